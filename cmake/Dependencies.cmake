@@ -1,0 +1,37 @@
+find_package(LibTorch 2.11 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(CURL 7.85 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(spdlog REQUIRED)
+find_package(TBB REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+
+# These ship no CMake package, or a different one in each distribution.
+function(mgc_find_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(external::${name} UNKNOWN IMPORTED)
+  set_target_properties(external::${name} PROPERTIES
+    IMPORTED_LOCATION "${${name}_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+endfunction()
+mgc_find_library(archive archive.h)
+mgc_find_library(hwy hwy/highway.h)
+mgc_find_library(mpg123 mpg123.h)
+mgc_find_library(samplerate samplerate.h)
+mgc_find_library(sndfile sndfile.h)
+mgc_find_library(xxhash xxhash.h)
+mgc_find_library(zip zip.h)
+
+# The kernels are built for these instruction sets, and one is chosen at run time.
+target_compile_definitions(external::hwy INTERFACE
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+
+# PyTorch's wheel carries the headers of another fmt than the one that spdlog was built with.
+# This folder, searched first, holds the right one and nothing else.
+find_path(FMT_INCLUDE_DIR fmt/format.h HINTS "${fmt_DIR}/../../../include" "${fmt_DIR}/../../../../include"
+          NO_DEFAULT_PATH REQUIRED)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/fmt-include")
+file(CREATE_LINK "${FMT_INCLUDE_DIR}/fmt" "${PROJECT_BINARY_DIR}/fmt-include/fmt" SYMBOLIC)
+include_directories(SYSTEM BEFORE "${PROJECT_BINARY_DIR}/fmt-include")

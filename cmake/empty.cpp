@@ -1,0 +1,1 @@
+// Gives the target that holds the precompiled LibTorch headers something to compile.

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "mgc/io/file.h"
+
+namespace mgc {
+
+/// Mono float samples, read in order. Faults in the file are InputErrors that name it.
+class AudioStream {
+ public:
+  virtual ~AudioStream() = default;
+
+  [[nodiscard]] virtual int rate() const = 0;
+  /// Fills `samples` and returns how many it got, which is fewer only at the end.
+  virtual size_t read(std::span<float> samples) = 0;
+};
+
+/// Opens a file of any format, told by its content. The samples are the mean of its channels.
+std::unique_ptr<AudioStream> open_audio(const fs::path& path);
+
+bool has_audio_extension(const fs::path& path);
+/// Whether the file is meant to be audio, by its extension or else by its content.
+bool is_audio_file(const fs::path& path);
+
+/// What decoding a whole file shows.
+struct AudioFacts {
+  int rate = 0;
+  int64_t samples = 0;
+  /// A hash of the rate and the samples: equal for one recording under other tags or containers.
+  std::string recording;
+};
+
+/// Decodes all of the file, so that any fault in it shows before the long work.
+AudioFacts examine_audio(const fs::path& path);
+
+}  // namespace mgc

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "mgc/features/feature_set.h"
+#include "mgc/nn/device.h"
+
+namespace mgc {
+
+/// The defaults are those of the paper's text.
+struct HeadSettings {
+  std::string name = "mlp";
+  int epochs = 200;
+  int patience = 30;
+  int batch_size = 1500;
+  double learning_rate = 0.001;
+  double dropout = 0.4;
+};
+
+struct LabelledTrack {
+  /// Its position in the SegmentMatrix.
+  size_t track = 0;
+  int label = 0;
+};
+
+/// All that a classifier learns from. It is never told of the test tracks.
+struct TrainingTask {
+  std::vector<LabelledTrack> train;
+  std::vector<LabelledTrack> validation;
+  int classes = 0;
+  uint64_t seed = 0;
+  /// Called after each epoch.
+  std::function<void()> on_epoch;
+};
+
+struct Epoch {
+  double train_loss = 0;
+  double validation_loss = 0;
+  double validation_accuracy = 0;
+  double seconds = 0;
+};
+
+struct TrainingLog {
+  std::vector<Epoch> epochs;
+  /// Counts from 1.
+  int best_epoch = 0;
+};
+
+class Classifier {
+ public:
+  virtual ~Classifier() = default;
+  virtual TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) = 0;
+  /// The class probabilities of each segment of `tracks`, in order: [segments, classes].
+  [[nodiscard]] virtual std::vector<float> predict(const SegmentMatrix& features,
+                                                   const std::vector<size_t>& tracks) const = 0;
+  virtual void save(const fs::path& path, const Metadata& metadata) const = 0;
+};
+
+/// An error if there is no head of that name.
+std::unique_ptr<Classifier> make_classifier(const HeadSettings& settings, nn::Device device);
+
+}  // namespace mgc

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace mgc {
+
+/// A fault in what the user supplied: a file, a flag or a model. Any other exception is a failure
+/// of mgc or of the machine. The message names the thing, the cause and what to do.
+class InputError : public std::runtime_error {
+ public:
+  template <typename... Args>
+  explicit InputError(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+}  // namespace mgc

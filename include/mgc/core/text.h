@@ -1,0 +1,38 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mgc {
+
+/// Lowers ASCII letters only, which leaves UTF-8 intact.
+std::string lower(std::string_view text);
+std::string_view trim(std::string_view text);
+std::vector<std::string> split(std::string_view text, char separator);
+bool is_utf8(std::string_view text);
+
+/// "a, b, c and 7 more", for messages.
+std::string list_some(const std::vector<std::string>& items, size_t most = 5);
+/// "1 file", "2 files".
+std::string count_of(size_t count, std::string_view noun);
+std::string format_bytes(uint64_t bytes);
+std::string format_duration(double seconds);
+
+/// The whole of `text` as a number, or nothing.
+template <typename Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number value{};
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, value);
+  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
+  return value;
+}
+
+/// An environment variable; an empty one counts as unset.
+std::optional<std::string> environment_variable(const char* name);
+
+}  // namespace mgc

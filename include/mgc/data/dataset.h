@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "mgc/audio/decoder.h"
+
+namespace mgc {
+
+struct Track {
+  /// Its relative path without the extension, which stays only where two would clash.
+  std::string id;
+  fs::path source;
+  std::string label;
+  /// Such as the artist. Tracks of one group stay on one side of the default split.
+  std::string group;
+  /// Its side in the dataset's own split, if there is one: train, validation or test.
+  std::string partition;
+
+  // Filled in by screen_tracks.
+  std::string file_hash;
+  AudioFacts audio;
+  /// Why it was left out, or empty.
+  std::string fault;
+};
+
+struct Dataset {
+  /// In order of id.
+  std::vector<Track> tracks;
+  /// Bad files. They keep their place when folds are drawn, so that no other track's fold moves.
+  std::vector<Track> skipped;
+
+  /// The labels of `tracks`, sorted.
+  [[nodiscard]] std::vector<std::string> classes() const;
+  /// Each track's position in `classes()`.
+  [[nodiscard]] std::vector<int> class_indices() const;
+};
+
+/// Lists a folder of genres, a CSV manifest, FMA or ISMIR 2004, without decoding anything.
+/// `subset` chooses among FMA's small, medium and large.
+Dataset load_dataset(const fs::path& path, const std::string& subset = "");
+
+/// The name under which `resample` leaves a manifest, when folders alone would lose something.
+inline constexpr std::string_view own_manifest_name = "mgc-manifest.csv";
+
+}  // namespace mgc

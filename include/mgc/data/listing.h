@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mgc/data/dataset.h"
+#include "mgc/io/csv.h"
+
+namespace mgc {
+
+struct Listing {
+  std::vector<fs::path> wanted;
+  std::vector<fs::path> others;
+};
+
+/// The files below `folder`, sorted and relative to it, following links. Litter of file managers
+/// is passed over. So are hidden folders, with a warning if they hold wanted files.
+Listing list_files(const fs::path& folder, const std::function<bool(const fs::path&)>& is_wanted);
+
+/// Warns that `files` are left out, and why.
+void warn_left_out(const std::vector<fs::path>& files, std::string_view reason);
+
+/// Gives each track an id: its source relative to `root`, or to the nearest folder above `root`
+/// that holds them all. So an id never has a `..` in it.
+void assign_ids(std::vector<Track>& tracks, const fs::path& root);
+
+/// Orders the tracks, sets those with a fault aside, drops repeated rows, and gives labels and
+/// groups that differ only in letter case one spelling. `source` names the listing in errors.
+Dataset make_dataset(std::vector<Track> tracks, const fs::path& source);
+
+/// The label, group and split of the current row of a manifest.
+Track read_track_columns(const CsvReader& csv);
+
+/// An id less the audio extension that it kept: the name that `a.wav` and `a.mp3` share.
+std::string shared_name(const std::string& id);
+
+/// Finds tracks by the names that split and label files give them: an id, a path with any
+/// extension, or a file stem that only one folder has.
+class TrackFinder {
+ public:
+  explicit TrackFinder(const std::vector<Track>& tracks);
+
+  /// The positions of the tracks, usually one, that `name` stands for.
+  /// `where` names the place of `name` in the error about an ambiguous one.
+  [[nodiscard]] std::vector<size_t> find(std::string name, const std::string& where) const;
+
+ private:
+  using Index = std::map<std::string, std::vector<size_t>>;
+  Index by_name_;
+  std::map<std::string, Index> by_stem_;
+};
+
+}  // namespace mgc

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+
+#include "mgc/data/dataset.h"
+
+namespace mgc {
+
+struct Screening {
+  /// A track needs `least_samples` once it is resampled to `rate`.
+  int rate = 16'000;
+  int64_t least_samples = 1;
+  bool skip_bad = false;
+  /// Facts from an earlier run, by file hash. Such files are not decoded again.
+  std::map<std::string, AudioFacts> known;
+};
+
+/// Hashes and decodes every track. Bad files are all named in one error, or with `skip_bad` are
+/// moved to `dataset.skipped`.
+void screen_tracks(Dataset& dataset, const Screening& screening);
+
+/// A screened track's samples at `rate`, and how many there are.
+std::unique_ptr<AudioStream> open_track(const Track& track, int rate);
+int64_t track_length(const Track& track, int rate);
+
+}  // namespace mgc

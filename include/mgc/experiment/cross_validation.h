@@ -1,0 +1,26 @@
+#pragma once
+
+#include "mgc/classifiers/classifier.h"
+#include "mgc/data/split.h"
+#include "mgc/experiment/results.h"
+
+namespace mgc {
+
+struct TrainingSettings {
+  HeadSettings head;
+  std::string split = "3fold";
+  uint64_t seed = 0;
+};
+
+/// Trains and tests a head on each fold of each layer, in folders under `out`. Folds that an
+/// earlier run finished with the same features and settings are not trained again. `config` is
+/// recorded as it is.
+Results cross_validate(const FeatureSource& source, const Split& split, const TrainingSettings& settings,
+                       nn::Device device, const Json& config, const fs::path& out);
+
+/// Votes again on the segment probabilities of a finished run.
+Results aggregate_run(const fs::path& run, const std::vector<Rule>& rules);
+/// Votes on another model's segment probabilities.
+Results aggregate_segments(const fs::path& csv, const std::vector<Rule>& rules);
+
+}  // namespace mgc

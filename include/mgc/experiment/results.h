@@ -1,0 +1,33 @@
+#pragma once
+
+#include "mgc/eval/evaluation.h"
+#include "mgc/nn/device.h"
+
+namespace mgc {
+
+/// What a run leaves: results.json and predictions.csv, as docs/formats.md describes them.
+class Results {
+ public:
+  /// `facts` holds the keys that stand beside `format` and `results`.
+  Results(Json facts, std::vector<Rule> rules);
+
+  /// Adds an entry: `description` with the evaluation's metrics merged in.
+  void add(Json description, const Evaluation& evaluation);
+  void set_timing(const std::string& stage, double seconds) { json_["timings"][stage] = seconds; }
+
+  [[nodiscard]] const Json& json() const { return json_; }
+  void write(const fs::path& folder) const;
+
+ private:
+  Json json_;
+  std::vector<Rule> rules_;
+  std::string predictions_;
+};
+
+/// A run's results.json, of a format that this mgc knows.
+Json read_results(const fs::path& folder);
+
+/// The versions and the hardware that figures depend on.
+Json describe_environment(nn::Device device);
+
+}  // namespace mgc

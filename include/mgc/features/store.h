@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "mgc/data/dataset.h"
+#include "mgc/encoders/layer.h"
+#include "mgc/io/json.h"
+#include "mgc/io/safetensors.h"
+
+namespace mgc {
+
+inline const std::string features_tensor = "features";
+
+struct Manifest {
+  std::string model;
+  std::string revision;
+  /// See ExtractorFacts.
+  Json recipe;
+  int64_t width = 0;
+  /// The layers that all tracks have.
+  std::vector<Layer> layers;
+  Dataset dataset;
+};
+
+/// A folder of features, laid out as docs/formats.md says. Each file carries a key made from its
+/// audio's content, its layer and the recipe, so it is judged by itself and can never pass for
+/// another's, whatever happened to the manifest.
+class FeatureStore {
+ public:
+  explicit FeatureStore(fs::path folder) : folder_(std::move(folder)) {}
+
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+  [[nodiscard]] fs::path file(Layer layer, const Track& track) const;
+  static std::string key(const Json& recipe, Layer layer, const Track& track);
+
+  /// Whether the track's file is there, whole, and made from this audio by this recipe.
+  [[nodiscard]] bool holds(const Json& recipe, Layer layer, const Track& track) const;
+  [[nodiscard]] std::unique_ptr<MatrixWriter> create(const Json& recipe, Layer layer, const Track& track,
+                                                     int64_t width) const;
+
+  [[nodiscard]] bool has_manifest() const;
+  [[nodiscard]] Manifest read_manifest() const;
+  /// What an earlier run learnt of the audio, by file hash.
+  [[nodiscard]] std::map<std::string, AudioFacts> known_audio() const;
+  /// Fills in `manifest.layers` from the files, which other processes may have added to.
+  void write_manifest(Manifest& manifest) const;
+
+ private:
+  fs::path folder_;
+};
+
+}  // namespace mgc

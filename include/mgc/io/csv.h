@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mgc/io/file.h"
+
+namespace mgc {
+
+using Row = std::vector<std::string>;
+
+/// Reads UTF-8 CSV of up to 2 GB as spreadsheets save it: with commas, semicolons, tabs or bars,
+/// any line ending, a byte-order mark, empty rows, and titles above the header. Cells are trimmed,
+/// and column names match in any letter case.
+class CsvReader {
+ public:
+  /// The header is the first row that has all the `required` columns; with it, the separator is
+  /// found too. With none required, the file has no header and uses commas.
+  CsvReader(const fs::path& path, const std::vector<std::string>& required);
+
+  /// Whether the constructor would find such a header.
+  static bool has_header(const fs::path& path, const std::vector<std::string>& required);
+
+  [[nodiscard]] const Row& header() const { return header_; }
+  [[nodiscard]] const Row& row_above_header() const { return above_header_; }
+  [[nodiscard]] std::optional<size_t> find_column(std::string_view name) const;
+
+  /// Moves to the next row that holds anything.
+  bool next();
+  /// Empty past the end of a short row.
+  [[nodiscard]] const std::string& cell(size_t column) const;
+  [[nodiscard]] const std::string& cell(std::string_view name) const;
+  /// An error when the cell is empty.
+  [[nodiscard]] const std::string& filled_cell(std::string_view name) const;
+  /// A finite number, with a decimal point or comma.
+  [[nodiscard]] double number(size_t column) const;
+  /// "FILE, line N", for errors about the current row.
+  [[nodiscard]] std::string where() const;
+
+ private:
+  struct Content {
+    fs::path path;
+    std::string text;
+  };
+
+  explicit CsvReader(Content content);
+  bool find_header(const std::vector<std::string>& required);
+  bool read_row();
+  void read_cell(std::string& cell);
+
+  fs::path path_;
+  std::string text_;
+  char separator_ = ',';
+  size_t position_ = 0;
+  size_t line_ = 0;
+  size_t next_line_ = 1;
+  bool open_quote_ = false;
+  Row header_;
+  Row above_header_;
+  Row row_;
+};
+
+/// One line of CSV. A cell that a spreadsheet would run as a formula gets a leading apostrophe,
+/// which CsvReader takes off again.
+std::string csv_line(const Row& cells);
+
+}  // namespace mgc

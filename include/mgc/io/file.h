@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace mgc {
+
+namespace fs = std::filesystem;
+
+/// An open file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept;
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+
+  [[nodiscard]] int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// A regular file to read, from any number of threads. Failures are InputErrors that name it.
+class InputFile {
+ public:
+  explicit InputFile(fs::path path);
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] uint64_t size() const { return size_; }
+  void read(uint64_t offset, std::span<std::byte> bytes) const;
+  /// Up to `most` bytes from `offset` on.
+  [[nodiscard]] std::string read_text(uint64_t offset, uint64_t most) const;
+  /// Passes the whole content to `consume`, a piece at a time.
+  void scan(const std::function<void(std::span<const std::byte>)>& consume) const;
+
+ private:
+  fs::path path_;
+  Descriptor descriptor_;
+  uint64_t size_ = 0;
+};
+
+/// The whole file, or a refusal when it is larger than `limit` bytes.
+std::string read_file(const fs::path& path, uint64_t limit);
+std::string hash_file(const fs::path& path);
+
+/// Writes all of `bytes` at `offset`. `path` is for the error.
+void write_bytes(const Descriptor& file, uint64_t offset, std::span<const std::byte> bytes,
+                 const fs::path& path);
+
+/// A file that appears whole at `commit()`, or not at all. It makes its folders.
+class AtomicFile {
+ public:
+  explicit AtomicFile(fs::path path);
+  ~AtomicFile();
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+
+  void append(std::span<const std::byte> bytes);
+  void overwrite(uint64_t offset, std::span<const std::byte> bytes);
+  void commit();
+  /// For libraries that write through a descriptor of their own accord.
+  [[nodiscard]] int descriptor() const { return descriptor_.number(); }
+
+ private:
+  fs::path path_;
+  fs::path temporary_;
+  Descriptor descriptor_;
+  uint64_t size_ = 0;
+};
+
+void write_file(const fs::path& path, std::string_view content);
+
+/// Deletes what killed processes of this host left unfinished under `folder`.
+void remove_abandoned_files(const fs::path& folder);
+
+/// Makes `folder` if need be, and refuses one that cannot be written.
+void prepare_output_folder(const fs::path& folder);
+/// Refuses unless `bytes` more fit in `folder`. `what` begins the message.
+void require_disk_space(const fs::path& folder, uint64_t bytes, std::string_view what);
+
+/// Whether `path` is `folder` or lies below it, after resolving links.
+bool is_inside(const fs::path& path, const fs::path& folder);
+/// Whether `name` is relative and has no `..`, so that it stays inside any folder it is joined to.
+bool is_contained_name(const fs::path& name);
+/// The extension with its dot, in lower case.
+std::string extension_of(const fs::path& path);
+
+/// Holds an exclusive advisory lock on `path`, waiting for it if need be.
+class FileLock {
+ public:
+  explicit FileLock(const fs::path& path);
+
+ private:
+  Descriptor descriptor_;
+};
+
+}  // namespace mgc

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string_view>
+
+#include "mgc/core/error.h"
+#include "mgc/io/file.h"
+
+namespace mgc {
+
+using Json = nlohmann::json;
+
+/// Parses a JSON object nested at most 32 deep. `source` names it in errors.
+Json parse_json(std::string_view text, const std::string& source);
+/// The same for a file of at most 256 MB.
+Json read_json(const fs::path& path);
+void write_json(const fs::path& path, const Json& json);
+
+/// Refuses a stored file whose `format` this build does not know.
+void require_format(int found, int supported, const std::string& source);
+
+/// Runs `read`, and turns a missing key or a wrong type into an InputError that names `source`.
+template <typename Read>
+auto interpret_json(const std::string& source, Read read) {
+  try {
+    return read();
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw InputError("{} is not as expected: {}.", source, message.substr(message.find("] ") + 2));
+  }
+}
+
+}  // namespace mgc

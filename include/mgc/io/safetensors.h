@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mgc/io/tensor_file.h"
+
+namespace mgc {
+
+using Metadata = std::map<std::string, std::string>;
+
+class SafetensorsFile : public TensorFile {
+ public:
+  explicit SafetensorsFile(const fs::path& path);
+
+  /// A value of `__metadata__`, or an empty string.
+  [[nodiscard]] std::string metadata(const std::string& key) const;
+  /// A float32 tensor's values, in row-major order.
+  [[nodiscard]] std::vector<float> read_floats(const std::string& name) const;
+
+ private:
+  Metadata metadata_;
+};
+
+struct FloatTensor {
+  std::string name;
+  Shape shape;
+  std::span<const float> values;
+};
+
+void write_safetensors(const fs::path& path, const std::vector<FloatTensor>& tensors,
+                       const Metadata& metadata);
+
+/// Writes one float32 matrix whose height is not known beforehand.
+class MatrixWriter {
+ public:
+  MatrixWriter(const fs::path& path, std::string name, int64_t width, Metadata metadata);
+
+  /// Whole rows.
+  void append(std::span<const float> values);
+  void commit();
+
+ private:
+  AtomicFile file_;
+  std::string name_;
+  int64_t width_;
+  Metadata metadata_;
+  size_t header_size_;
+  int64_t rows_ = 0;
+};
+
+}  // namespace mgc

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+namespace mgc::nn {
+
+/// Where networks run. This header keeps LibTorch's out of modules that need no tensors.
+struct Device {
+  /// Negative for the CPU.
+  int cuda_index = -1;
+
+  [[nodiscard]] bool is_cpu() const { return cuda_index < 0; }
+  /// "cpu" or "cuda:N"
+  [[nodiscard]] std::string name() const;
+};
+
+/// Resolves `auto`, `cpu`, `cuda` or `cuda:N`, and sets LibTorch up for plain float32 arithmetic.
+/// Call it before any other use of this module.
+Device select_device(const std::string& request);
+
+/// Which code does the arithmetic: mgc's kernels for an instruction set, or "libtorch". On the
+/// CPU it is the best there is, unless MGC_KERNELS names another.
+std::string kernel_set(Device device);
+
+std::string libtorch_version();
+bool built_with_cuda();
+
+}  // namespace mgc::nn

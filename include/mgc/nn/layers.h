@@ -1,0 +1,92 @@
+#pragma once
+
+// Frozen layers. Each takes its weights in PyTorch's layout, runs on the device that they are on,
+// and keeps activations time-major: [time, channels].
+
+#include <ATen/core/Tensor.h>
+
+#include <memory>
+#include <vector>
+
+#include "mgc/nn/activation.h"
+
+namespace mgc::nn {
+
+namespace cpu {
+struct PackedMatrix;
+struct WinogradWeights;
+}  // namespace cpu
+
+class Linear {
+ public:
+  Linear() = default;
+  /// `weight` is [out, in]. `bias` is [out], or undefined.
+  Linear(const at::Tensor& weight, at::Tensor bias);
+
+  /// activation(x × weightᵀ + bias) + residual, from [time, in] to [time, out].
+  at::Tensor operator()(const at::Tensor& x, Activation activation = Activation::none,
+                        const at::Tensor& residual = {}) const;
+
+ private:
+  at::Tensor weight_;
+  at::Tensor bias_;
+  std::shared_ptr<cpu::PackedMatrix> packed_;
+};
+
+struct LayerNorm {
+  at::Tensor scale;
+  at::Tensor shift;
+  double epsilon = 0;
+
+  at::Tensor operator()(const at::Tensor& x, Activation activation = Activation::none) const;
+};
+
+/// A convolution with no padding.
+class Conv1d {
+ public:
+  /// `weight` is [out, in, taps]. `bias` is [out], or undefined.
+  Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride);
+
+  /// [time, in] to [(time - taps) / stride + 1, out].
+  at::Tensor operator()(const at::Tensor& x, Activation activation) const;
+
+ private:
+  int64_t taps_;
+  int64_t stride_;
+  at::Tensor bias_;
+  Linear on_patches_;
+  std::shared_ptr<cpu::WinogradWeights> winograd_;
+};
+
+/// wav2vec2's position embedding: x + gelu(a grouped convolution of x that keeps its length).
+class PositionalConv {
+ public:
+  /// `weight` is [width, width / groups, taps].
+  PositionalConv(const at::Tensor& weight, at::Tensor bias);
+
+  at::Tensor operator()(const at::Tensor& x) const;
+
+ private:
+  int64_t taps_;
+  int64_t groups_;
+  at::Tensor weight_;
+  at::Tensor bias_;
+  std::vector<std::shared_ptr<cpu::PackedMatrix>> packed_groups_;
+};
+
+/// WavLM's bias on the score of a query for a key: gate[query] × by_distance[key - query].
+struct RelativeBias {
+  /// [heads, 2 × time - 1], from distance 1 - time up.
+  at::Tensor by_distance;
+  /// [time, heads]
+  at::Tensor gate;
+};
+
+/// Self-attention from [time, 3 × width], queries then keys then values, to [time, width].
+at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias = {});
+
+/// How many frames of a convolutional front end to compute at a time: few enough on the CPU that
+/// its first, widest activations stay in cache.
+int64_t front_end_tile(at::Device device);
+
+}  // namespace mgc::nn

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <span>
+
+#include "mgc/io/tensor_file.h"
+#include "mgc/nn/device.h"
+
+namespace mgc::nn {
+
+at::Device torch_device(Device device);
+
+/// A stored tensor of any floating type, as contiguous float32 on the CPU.
+at::Tensor load_tensor(const TensorFile& file, const std::string& name);
+
+/// The values of a contiguous float32 tensor on the CPU.
+std::span<const float> values_of(const at::Tensor& tensor);
+
+/// [rows, width] to [indices, width].
+at::Tensor gather_rows(const at::Tensor& matrix, std::span<const int64_t> indices);
+
+}  // namespace mgc::nn

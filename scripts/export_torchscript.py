@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Exports wav2vec2, HuBERT, WavLM, MERT or AST as a TorchScript file for `mgc --model FILE.pt`."""
+
+import argparse
+import csv
+import json
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+try:
+    import torch
+    import transformers
+    from reference import AST, Reference, distance
+except ImportError as missing:
+    sys.exit(f"error: {missing}. Install what the export needs: pip install torch transformers")
+
+
+def describe(reference: Reference) -> dict[str, Any]:
+    """The contract's mgc.json; docs/models.md explains it."""
+    config, preprocessor = reference.model.config, reference.preprocessor
+    facts = {
+        "format": 1,
+        "layers": reference.layer_names,
+        "width": config.hidden_size,
+        "sample_rate": preprocessor.sampling_rate,
+        "normalize": preprocessor.do_normalize,
+    }
+    if reference.model_type == AST:
+        return facts | {
+            "input": "fbank",
+            "mel_bins": config.num_mel_bins,
+            "window_frames": config.max_length,
+            "mean": preprocessor.mean,
+            "std": preprocessor.std,
+            "patch_size": config.patch_size,
+            "time_stride": config.time_stride,
+            "frequency_stride": config.frequency_stride,
+            "special_tokens": 2,
+        }
+    length, hop = 1, 1
+    for taps, stride in zip(config.conv_kernel, config.conv_stride, strict=True):
+        length, hop = length + (taps - 1) * hop, hop * stride
+    return facts | {"input": "waveform", "frame_length": length, "frame_hop": hop}
+
+
+def follow_input_device(graph: Any) -> None:
+    """Replaces each device that tracing wrote into the graph by the device of the input."""
+    torch._C._jit_pass_inline(graph)
+    device = graph.create("prim::device", [list(graph.inputs())[1]])
+    device.output().setType(torch._C.DeviceObjType.get())
+    graph.prependNode(device)
+    for node in graph.findAllNodes("prim::Constant"):
+        if node.output().type().kind() == "DeviceObjType":
+            node.output().replaceAllUsesWith(device.output())
+            node.destroy()
+
+
+def export(reference: Reference, out: Path) -> None:
+    def noise(seconds: float) -> torch.Tensor:
+        count = int(seconds * reference.preprocessor.sampling_rate)
+        return reference.prepare(0.1 * torch.randn(count, generator=torch.Generator().manual_seed(0)).numpy())
+
+    with torch.no_grad(), warnings.catch_warnings():
+        # The tracer warns of every Python condition. The check below is what shows that none of
+        # them fixed the length.
+        warnings.simplefilter("ignore")
+        traced: Any = torch.jit.trace(reference, noise(1), check_trace=False)  # type: ignore[no-untyped-call]
+        follow_input_device(traced.graph)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = out.with_name(f".{out.name}.{os.getpid()}.part")
+        try:
+            # Through a file object, so that the temporary name does not end up in the archive.
+            with unfinished.open("wb") as file:
+                torch.jit.save(traced, file, _extra_files={"mgc.json": json.dumps(describe(reference))})
+            other = noise(2.3)
+            saved = torch.jit.load(unfinished)  # type: ignore[no-untyped-call]
+            worst = max(map(distance, saved(other), reference(other)))
+            if not worst < 1e-4:
+                raise ValueError(f"the traced graph is {worst:.1e} from the model at another length")
+            unfinished.replace(out)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+
+def resolve(model: str) -> tuple[str, str]:
+    """The folder or hub id, and the revision, that a model's name stands for."""
+    if Path(model, "config.json").exists():
+        return model, "main"
+    name, _, revision = model.partition("@")
+    with (Path(__file__).resolve().parents[1] / "configs/models.csv").open(encoding="utf-8") as table:
+        hub_ids = {row["name"]: row["hub_id"] for row in csv.DictReader(table)}
+    return hub_ids.get(name.lower(), name), revision or "main"
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", help="a short name, a hub id or a checkpoint folder")
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE.pt")
+    options = parser.parse_args(arguments)
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    try:
+        source, revision = resolve(options.model)
+        export(Reference(source, revision=revision), options.out)
+    except (OSError, ValueError) as error:
+        print(f"error: cannot export {options.model}: {error}", file=sys.stderr)
+        return 2
+    print(options.out)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,118 @@
+#include "mgc/data/dataset.h"
+
+#include <algorithm>
+#include <set>
+
+#include "data/layouts.h"
+#include "mgc/core/error.h"
+#include "mgc/core/log.h"
+#include "mgc/core/text.h"
+#include "mgc/data/listing.h"
+
+namespace mgc {
+namespace {
+
+Dataset load_manifest(const fs::path& path) {
+  CsvReader csv(path, {"path", "label"});
+  const bool own = path.filename() == own_manifest_name;
+  std::vector<Track> tracks;
+  while (csv.next()) {
+    Track track = read_track_columns(csv);
+    std::string name = csv.filled_cell("path");
+    std::error_code error;
+    if (!fs::exists(path.parent_path() / name, error)) std::replace(name.begin(), name.end(), '\\', '/');
+    track.source = path.parent_path() / name;
+    if (own) track.fault = csv.cell("skipped");
+    tracks.push_back(std::move(track));
+  }
+  assign_ids(tracks, path.parent_path().empty() ? "." : path.parent_path());
+  return make_dataset(std::move(tracks), path);
+}
+
+Dataset load_resampled_folder(const fs::path& folder) {
+  Dataset dataset = load_manifest(folder / own_manifest_name);
+  std::set<fs::path> listed;
+  for (const Track& track : dataset.tracks) listed.insert(track.source);
+  std::vector<fs::path> unlisted = list_files(folder, is_audio_file).wanted;
+  std::erase_if(unlisted, [&](const fs::path& file) { return listed.contains(folder / file); });
+  warn_left_out(unlisted, fmt::format("missing from {}", own_manifest_name));
+  return dataset;
+}
+
+// GTZAN's archives wrap the genres in one or two folders of well-known names.
+std::optional<fs::path> wrapper_of(const std::vector<fs::path>& files) {
+  static const std::set<std::string> wrappers{"data", "genres", "genres_original", "gtzan"};
+  const fs::path first = *files.front().begin();
+  const bool wrapped = wrappers.contains(lower(first.string())) &&
+                       std::all_of(files.begin(), files.end(), [&](const fs::path& file) {
+                         return *file.begin() == first && std::distance(file.begin(), file.end()) > 2;
+                       });
+  return wrapped ? std::optional(first) : std::nullopt;
+}
+
+Dataset load_genre_folders(fs::path root) {
+  Listing listing = list_files(root, is_audio_file);
+  std::vector<fs::path>& files = listing.wanted;
+  if (!listing.others.empty()) {
+    log_info("ignoring {} with no audio: {}", count_of(listing.others.size(), "file"),
+             list_some({listing.others.begin(), listing.others.end()}, 3));
+  }
+  while (const auto wrapper = files.empty() ? std::nullopt : wrapper_of(files)) {
+    root /= *wrapper;
+    for (fs::path& file : files) file = file.lexically_relative(*wrapper);
+  }
+  std::vector<Track> tracks;
+  std::vector<fs::path> loose;
+  for (const fs::path& file : files) {
+    if (!file.has_parent_path()) {
+      loose.push_back(file);
+      continue;
+    }
+    Track& track = tracks.emplace_back();
+    track.source = root / file;
+    track.label = file.begin()->string();
+  }
+  if (tracks.empty()) {
+    throw InputError("{} has no audio in genre folders. Give a folder with a subfolder for each "
+                     "genre, or a CSV with the columns path and label.", root.string());
+  }
+  warn_left_out(loose, "outside any genre folder");
+  assign_ids(tracks, root);
+  return make_dataset(std::move(tracks), root);
+}
+
+}  // namespace
+
+std::vector<std::string> Dataset::classes() const {
+  std::set<std::string> names;
+  for (const Track& track : tracks) names.insert(track.label);
+  return {names.begin(), names.end()};
+}
+
+std::vector<int> Dataset::class_indices() const {
+  const std::vector<std::string> names = classes();
+  std::vector<int> indices;
+  indices.reserve(tracks.size());
+  for (const Track& track : tracks) {
+    indices.push_back(static_cast<int>(std::lower_bound(names.begin(), names.end(), track.label) - names.begin()));
+  }
+  return indices;
+}
+
+Dataset load_dataset(const fs::path& path, const std::string& subset) {
+  if (!fs::exists(path)) throw InputError("{} does not exist.", path.string());
+  if (fs::is_directory(path) && fs::exists(path / own_manifest_name) && subset.empty()) {
+    return load_resampled_folder(path);
+  }
+  if (auto fma = load_fma(path, subset)) return std::move(*fma);
+  if (!subset.empty()) throw InputError("--subset is for FMA, and {} is not FMA.", path.string());
+  if (auto ismir = load_ismir2004(path)) return std::move(*ismir);
+  if (fs::is_directory(path)) return load_genre_folders(path);
+  if (is_audio_file(path)) {
+    throw InputError("{} is one audio file. Give a folder with a subfolder for each genre, or a CSV "
+                     "with the columns path and label.", path.string());
+  }
+  return load_manifest(path);
+}
+
+}  // namespace mgc

@@ -1,0 +1,195 @@
+#include "mgc/data/listing.h"
+
+#include <algorithm>
+#include <set>
+
+#include "mgc/core/error.h"
+#include "mgc/core/log.h"
+#include "mgc/core/text.h"
+
+namespace mgc {
+namespace {
+
+constexpr size_t depth_limit = 32;
+
+bool is_litter(const std::string& name) {
+  const std::string lowered = lower(name);
+  return name.starts_with("._") || name.starts_with(".mgc-") || lowered == ".ds_store" ||
+         lowered == "thumbs.db" || lowered == "desktop.ini" || name == "__MACOSX" || name == ".git";
+}
+
+// "...And Justice for All" is an album; ".ipynb_checkpoints" is not.
+bool is_hidden(const std::string& name) {
+  return name.starts_with('.') && !name.starts_with("..");
+}
+
+// `ancestors` holds the real paths of the folders being walked, which breaks loops of links.
+void walk(const fs::path& root, const fs::path& relative, std::vector<fs::path>& ancestors,
+          std::vector<fs::path>& files) {
+  const fs::path folder = root / relative;
+  if (ancestors.size() > depth_limit) {
+    throw InputError("{} is nested more than {} folders deep.", folder.string(), depth_limit);
+  }
+  std::error_code error;
+  const fs::directory_iterator entries(folder, error);
+  if (error) throw InputError("{} cannot be listed ({}).", folder.string(), error.message());
+  const fs::path real = fs::canonical(folder);
+  if (std::any_of(ancestors.begin(), ancestors.end(), [&](auto& above) { return is_inside(above, real); })) {
+    return;
+  }
+  ancestors.push_back(real);
+  for (const fs::directory_entry& entry : entries) {
+    const fs::path name = entry.path().filename();
+    if (is_litter(name.string())) continue;
+    if (entry.is_directory(error)) {
+      walk(root, relative / name, ancestors, files);
+    } else {
+      files.push_back(relative / name);
+    }
+  }
+  ancestors.pop_back();
+}
+
+// Gives values that differ only in letter case their commonest spelling.
+void unify_spelling(std::vector<Track>& tracks, std::string Track::*field, const fs::path& source) {
+  std::map<std::string, std::map<std::string, int>> spellings;
+  for (const Track& track : tracks) ++spellings[lower(track.*field)][track.*field];
+  std::map<std::string, std::string> chosen;
+  for (const auto& [lowered, counts] : spellings) {
+    const auto rarer = [](auto& first, auto& second) { return first.second < second.second; };
+    chosen[lowered] = std::max_element(counts.begin(), counts.end(), rarer)->first;
+    if (counts.size() > 1) {
+      log_info("{} spells \"{}\" in {} ways; they count as one", source.string(), chosen[lowered], counts.size());
+    }
+  }
+  for (Track& track : tracks) track.*field = chosen[lower(track.*field)];
+}
+
+// GTZAN's "blues.00000" has no extension, although it looks as if it had.
+std::string without_extension(const std::string& name) {
+  const std::string extension = fs::path(name).extension().string();
+  const bool numeric = extension.find_first_not_of(".0123456789") == std::string::npos;
+  const bool real = !numeric && extension.size() <= 12 && extension.find(' ') == std::string::npos;
+  return real ? name.substr(0, name.size() - extension.size()) : name;
+}
+
+}  // namespace
+
+Listing list_files(const fs::path& folder, const std::function<bool(const fs::path&)>& is_wanted) {
+  std::vector<fs::path> files;
+  std::vector<fs::path> ancestors;
+  walk(folder, "", ancestors, files);
+  std::sort(files.begin(), files.end());
+  Listing listing;
+  std::vector<fs::path> hidden;
+  for (const fs::path& file : files) {
+    const fs::path parent = file.parent_path();
+    const bool in_hidden_folder = std::any_of(parent.begin(), parent.end(), is_hidden);
+    if (is_wanted(folder / file)) {
+      (in_hidden_folder ? hidden : listing.wanted).push_back(file);
+    } else if (!in_hidden_folder) {
+      listing.others.push_back(file);
+    }
+  }
+  warn_left_out(hidden, "in hidden folders");
+  return listing;
+}
+
+void warn_left_out(const std::vector<fs::path>& files, std::string_view reason) {
+  if (files.empty()) return;
+  log_warning("left out {} {}: {}", count_of(files.size(), "file"), reason,
+              list_some({files.begin(), files.end()}));
+}
+
+void assign_ids(std::vector<Track>& tracks, const fs::path& root) {
+  const auto normal = [](const fs::path& path) { return fs::absolute(path).lexically_normal(); };
+  fs::path base = normal(root / "x").parent_path();
+  for (const Track& track : tracks) {
+    if (!is_utf8(track.source.string())) {
+      throw InputError("{} has a name that is not UTF-8. Rename it.", track.source.string());
+    }
+    while (!is_contained_name(normal(track.source).lexically_relative(base))) base = base.parent_path();
+  }
+  std::vector<std::string> full_names;
+  for (Track& track : tracks) {
+    full_names.push_back(normal(track.source).lexically_relative(base).string());
+    track.id = without_extension(full_names.back());
+  }
+  // Giving a.wav its extension back can make it clash with a.wav.flac, hence the loop.
+  for (bool changed = true; changed;) {
+    changed = false;
+    std::map<std::string, std::set<std::string>> owners;
+    for (size_t index = 0; index < tracks.size(); ++index) owners[tracks[index].id].insert(full_names[index]);
+    for (size_t index = 0; index < tracks.size(); ++index) {
+      if (owners[tracks[index].id].size() == 1) continue;
+      tracks[index].id = full_names[index];
+      changed = true;
+    }
+  }
+}
+
+Dataset make_dataset(std::vector<Track> tracks, const fs::path& source) {
+  unify_spelling(tracks, &Track::label, source);
+  unify_spelling(tracks, &Track::group, source);
+  std::stable_sort(tracks.begin(), tracks.end(), [](auto& a, auto& b) { return a.id < b.id; });
+  Dataset dataset;
+  for (size_t index = 0; index < tracks.size(); ++index) {
+    const Track& track = tracks[index];
+    if (index > 0 && track.id == tracks[index - 1].id) {
+      const Track& earlier = tracks[index - 1];
+      if (std::tie(track.label, track.group, track.partition) !=
+          std::tie(earlier.label, earlier.group, earlier.partition)) {
+        throw InputError("{} lists {} twice, with different labels, groups or splits.", source.string(), track.id);
+      }
+      log_warning("{} lists {} twice; it counts once", source.string(), track.id);
+      continue;
+    }
+    (track.fault.empty() ? dataset.tracks : dataset.skipped).push_back(track);
+  }
+  if (dataset.tracks.empty()) throw InputError("{} lists no tracks.", source.string());
+  return dataset;
+}
+
+Track read_track_columns(const CsvReader& csv) {
+  Track track;
+  track.label = csv.filled_cell("label");
+  track.group = csv.cell("group");
+  track.partition = lower(csv.cell("split"));
+  return track;
+}
+
+std::string shared_name(const std::string& id) {
+  return has_audio_extension(id) ? without_extension(id) : id;
+}
+
+TrackFinder::TrackFinder(const std::vector<Track>& tracks) {
+  for (size_t index = 0; index < tracks.size(); ++index) {
+    const std::string& id = tracks[index].id;
+    const std::string name = shared_name(id);
+    by_name_[name].push_back(index);
+    if (name != id) by_name_[id].push_back(index);
+    by_stem_[lower(fs::path(name).filename().string())][name].push_back(index);
+  }
+}
+
+std::vector<size_t> TrackFinder::find(std::string name, const std::string& where) const {
+  std::replace(name.begin(), name.end(), '\\', '/');
+  const fs::path path = fs::path(name).lexically_normal();
+  for (const std::string& candidate : {path.string(), without_extension(path.string())}) {
+    if (const auto found = by_name_.find(candidate); found != by_name_.end()) return found->second;
+  }
+  const std::string file = lower(path.filename().string());
+  for (const std::string& candidate : {file, without_extension(file)}) {
+    const auto found = by_stem_.find(candidate);
+    if (found == by_stem_.end()) continue;
+    const Index& owners = found->second;
+    if (owners.size() > 1) {
+      throw InputError("{}: {} could be {} or {}. Give its relative path.", where, name,
+                       owners.begin()->first, std::next(owners.begin())->first);
+    }
+    return owners.begin()->second;
+  }
+  return {};
+}
+
+}  // namespace mgc

@@ -1,0 +1,73 @@
+// The Audio Spectrogram Transformer (Gong, Chung and Glass, 2021).
+
+#include <ATen/ATen.h>
+
+#include "encoders/native.h"
+
+namespace mgc {
+namespace {
+
+Embedding load_ast_embedding(const Weights& weights, const Spectrogram& input, int64_t width) {
+  const int64_t size = input.patch_size;
+  const std::string projection = "embeddings.patch_embeddings.projection.";
+  const at::Tensor kernel = weights.get(projection + "weight", {width, 1, size, size});
+  const at::Tensor positions = weights.get("embeddings.position_embeddings", {1, input.tokens(), width})[0];
+  const at::Tensor special = at::cat({weights.get("embeddings.cls_token", {1, 1, width})[0],
+                                      weights.get("embeddings.distillation_token", {1, 1, width})[0]});
+  return [input, size, project = nn::Linear(kernel.flatten(1), weights.get(projection + "bias", {width})),
+          special_tokens = special + positions.slice(0, 0, input.special_tokens),
+          patch_positions = positions.slice(0, input.special_tokens)](const at::Tensor& spectrogram) {
+    const at::Tensor patches = spectrogram.t().unfold(0, size, input.frequency_stride).unfold(1, size, input.time_stride);
+    const at::Tensor rows = patches.reshape({-1, size * size}).contiguous();
+    return at::cat({special_tokens, project(rows, nn::Activation::none, patch_positions)});
+  };
+}
+
+// transformers 5 renamed the parts.
+BlockNames ast_block_names(const Weights& weights) {
+  const bool older = !weights.has("layers.0.layernorm_before.weight");
+  return {.blocks = older ? "encoder.layer." : "layers.",
+          .query = older ? "attention.attention.query" : "attention.q_proj",
+          .key = older ? "attention.attention.key" : "attention.k_proj",
+          .value = older ? "attention.attention.value" : "attention.v_proj",
+          .attention_out = older ? "attention.output.dense" : "attention.o_proj",
+          .attention_norm = "layernorm_before",
+          .expand = older ? "intermediate.dense" : "mlp.fc1",
+          .contract = older ? "output.dense" : "mlp.fc2",
+          .feed_forward_norm = "layernorm_after"};
+}
+
+}  // namespace
+
+Architecture ast_architecture(const ConfigReader& config, const ConfigReader& preprocessor) {
+  TransformerConfig transformer = read_transformer_config(config, 1e-12);
+  transformer.pre_norm = true;
+  transformer.qkv_bias = config.get<bool>("qkv_bias", true);
+  for (const auto& [key, fallback] : {std::pair{"num_mel_bins", 128}, std::pair{"max_length", 1024}}) {
+    if (config.count(key, fallback) != preprocessor.count(key, fallback)) {
+      throw InputError("{} and {} disagree on {}.", config.source(), preprocessor.source(), key);
+    }
+  }
+  const Json facts{{"input", "fbank"},
+                   {"sample_rate", preprocessor.count("sampling_rate", 16'000, 192'000)},
+                   {"normalize", preprocessor.get<bool>("do_normalize", true)},
+                   {"mean", preprocessor.get<double>("mean", -4.2677393)},
+                   {"std", preprocessor.get<double>("std", 4.5689974)},
+                   {"mel_bins", config.count("num_mel_bins", 128)},
+                   {"window_frames", config.count("max_length", 1024)},
+                   {"patch_size", config.count("patch_size", 16)},
+                   {"time_stride", config.count("time_stride", 10)},
+                   {"frequency_stride", config.count("frequency_stride", 10)},
+                   {"special_tokens", 2}};
+  const InputFormat input = read_input_format(facts, config.source());
+  return {.input = input,
+          .transformer = transformer,
+          .anchor = "embeddings.patch_embeddings.projection.weight",
+          .final_norm = "layernorm",
+          .block_names = ast_block_names,
+          .load_embedding = [spectrogram = input.spectrogram.value(), width = transformer.width](const Weights& weights) {
+            return load_ast_embedding(weights, spectrogram, width);
+          }};
+}
+
+}  // namespace mgc

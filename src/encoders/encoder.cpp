@@ -1,0 +1,20 @@
+#include "mgc/encoders/encoder.h"
+
+#include "encoders/native.h"
+#include "encoders/torchscript.h"
+#include "mgc/core/hash.h"
+
+namespace mgc {
+
+std::unique_ptr<Model> open_model(const ModelFiles& files) {
+  return files.config.empty() ? open_torchscript_model(files.weights.front()) : open_native_model(files);
+}
+
+std::string hash_model(const ModelFiles& files) {
+  std::string hashes;
+  if (!files.config.empty()) hashes = hash_file(files.config) + hash_file(files.preprocessor);
+  for (const fs::path& path : files.weights) hashes += hash_file(path);
+  return hash_text(hashes);
+}
+
+}  // namespace mgc

@@ -1,0 +1,110 @@
+#include "mgc/encoders/model_files.h"
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "mgc/core/registry.h"
+#include "mgc/io/hub.h"
+#include "mgc/io/json.h"
+
+namespace mgc {
+namespace {
+
+const std::map<std::string, std::string> short_names{
+#include "models.inc"  // configs/models.csv
+};
+
+using Lookup = std::function<std::optional<fs::path>(const std::string&)>;
+
+std::set<std::string> shard_names(const fs::path& index) {
+  const Json json = read_json(index);
+  std::set<std::string> names;
+  interpret_json(index.string(), [&] {
+    for (const Json& name : json.at("weight_map")) names.insert(name.get<std::string>());
+  });
+  for (const std::string& name : names) {
+    if (!is_contained_name(name)) throw InputError("{} names {}, which is outside its folder.", index.string(), name);
+  }
+  if (names.empty()) throw InputError("{} names no shards.", index.string());
+  return names;
+}
+
+// Fills in the paths, and returns what is missing, if anything is.
+std::optional<std::string> collect(ModelFiles& files, const Lookup& lookup) {
+  const auto config = lookup("config.json");
+  if (!config) return "config.json";
+  auto preprocessor = lookup("preprocessor_config.json");
+  if (!preprocessor) preprocessor = lookup("processor_config.json");  // as transformers 5 saves it
+  if (!preprocessor) return "preprocessor_config.json, which says how audio is to be normalised";
+  files.config = *config;
+  files.preprocessor = *preprocessor;
+  files.weights.clear();
+  for (const std::string form : {"model.safetensors", "pytorch_model.bin"}) {
+    if (const auto whole = lookup(form)) {
+      files.weights = {*whole};
+      return std::nullopt;
+    }
+    if (const auto index = lookup(form + ".index.json")) {
+      for (const std::string& name : shard_names(*index)) {
+        const auto shard = lookup(name);
+        if (!shard) return "the shard " + name;
+        files.weights.push_back(*shard);
+      }
+      return std::nullopt;
+    }
+  }
+  return "model.safetensors or pytorch_model.bin";
+}
+
+ModelFiles locate_on_disk(const fs::path& path) {
+  ModelFiles files;
+  files.name = path.string();
+  if (!fs::is_directory(path)) {
+    const std::string extension = extension_of(path);
+    if (extension == ".safetensors" || extension == ".bin" || extension == ".json") {
+      throw InputError("{} is part of a checkpoint. Give its folder as the model.", path.string());
+    }
+    files.weights = {path};
+    return files;
+  }
+  const auto missing = collect(files, [&](const std::string& name) {
+    return fs::exists(path / name) ? std::optional(path / name) : std::nullopt;
+  });
+  if (missing) throw InputError("the checkpoint {} lacks {}.", path.string(), *missing);
+  return files;
+}
+
+ModelFiles locate_on_hub(const std::string& id, const std::string& revision, Refresh refresh) {
+  HubRepository repository(HubRepository::Kind::model, id, revision);
+  ModelFiles files;
+  files.name = id;
+  // A cached model is used as it is, so that a sweep's revision cannot change midway.
+  const bool use_cache = refresh == Refresh::if_missing || HubRepository::offline();
+  if (!use_cache || collect(files, [&](auto& name) { return repository.cached(name); })) {
+    if (const auto missing = collect(files, [&](auto& name) { return repository.download(name); })) {
+      throw InputError("the model {} (revision {}) is not on the hub, or lacks {}.", id, revision, *missing);
+    }
+    repository.record_revision();
+  }
+  files.revision = repository.commit();
+  return files;
+}
+
+}  // namespace
+
+ModelFiles locate_model(const std::string& model, Refresh refresh) {
+  const size_t at = model.find('@');
+  const std::string name = model.substr(0, at);
+  const std::string revision = at == std::string::npos ? "main" : model.substr(at + 1);
+  const auto known = short_names.find(lower(name));
+  // An output folder named after the model must not hide it.
+  const bool shadows = known != short_names.end() && !fs::exists(fs::path(model) / "config.json");
+  if (fs::exists(model) && !shadows) return locate_on_disk(model);
+  if (known != short_names.end()) return locate_on_hub(known->second, revision, refresh);
+  if (HubRepository::is_valid_id(name) && extension_of(name) != ".pt") return locate_on_hub(name, revision, refresh);
+  throw InputError("the model {} is not a file, a folder, a hub id (owner/name) or a short name. The "
+                   "short names are {}.", model, list_names(short_names));
+}
+
+}  // namespace mgc

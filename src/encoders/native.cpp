@@ -1,0 +1,108 @@
+#include "encoders/native.h"
+
+#include <algorithm>
+
+#include "mgc/core/parallel.h"
+#include "mgc/core/registry.h"
+#include "mgc/nn/tensors.h"
+
+namespace mgc {
+namespace {
+
+Architecture read_architecture(const ModelFiles& files) {
+  using Reader = Architecture (*)(const ConfigReader&, const ConfigReader&);
+  static const std::map<std::string, Reader> families{{"audio-spectrogram-transformer", ast_architecture},
+                                                      {"hubert", wav2vec2_architecture},
+                                                      {"mert_model", wav2vec2_architecture},
+                                                      {"wav2vec2", wav2vec2_architecture},
+                                                      {"wavlm", wav2vec2_architecture}};
+  const ConfigReader config(read_json(files.config), files.config.string());
+  const auto type = config.get<std::string>("model_type");
+  const auto family = families.find(type);
+  if (family == families.end()) {
+    throw InputError("{} has the model_type {}; mgc runs {}. Export another to TorchScript to use it.",
+                     files.config.string(), type, list_names(families));
+  }
+  Json preprocessor = read_json(files.preprocessor);
+  if (files.preprocessor.filename() == "processor_config.json") {
+    preprocessor = ConfigReader(preprocessor, files.preprocessor.string()).get<Json::object_t>("feature_extractor");
+  }
+  return family->second(config, ConfigReader(preprocessor, files.preprocessor.string()));
+}
+
+class NativeEncoder : public Encoder {
+ public:
+  NativeEncoder(const Architecture& architecture, const Weights& weights, const Pass& pass)
+      : wanted_(pass.layers), first_(pass.start.value_or(Layer{0})), device_(weights.device()) {
+    const TransformerConfig& config = architecture.transformer;
+    const BlockNames names = architecture.block_names(weights);
+    blocks_.resize(static_cast<size_t>(std::min(wanted_.back().index, config.blocks) - first_.index));
+    parallel_jobs(std::ssize(blocks_) + 1, 4, [&](int64_t job) {
+      if (job > 0) {
+        blocks_[job - 1] = std::make_unique<TransformerBlock>(weights, names, config, first_.index + job - 1);
+      } else if (!pass.start) {
+        embedding_ = architecture.load_embedding(weights);
+      }
+    });
+    if (config.buckets) distance_bias_.emplace(weights, names, config.heads, *config.buckets);
+    if (wanted_.back() == Layer::final() && !architecture.final_norm.empty()) {
+      final_norm_ = weights.norm(architecture.final_norm, config.width, config.epsilon);
+    }
+  }
+
+  void encode(const at::Tensor& input, const Emit& emit) const override {
+    const auto offer = [&](Layer layer, const at::Tensor& state) {
+      if (std::binary_search(wanted_.begin(), wanted_.end(), layer)) emit(layer, state);
+    };
+    at::Tensor state = embedding_ ? embedding_(input.to(device_)) : input.to(device_);
+    Layer layer = first_;
+    offer(layer, state);
+    const at::Tensor by_distance = distance_bias_ ? distance_bias_->for_length(state.size(0)) : at::Tensor();
+    for (const auto& block : blocks_) {
+      state = (*block)(state, by_distance);
+      offer(Layer{++layer.index}, state);
+    }
+    offer(Layer::final(), final_norm_ ? (*final_norm_)(state) : state);
+  }
+
+ private:
+  std::vector<Layer> wanted_;
+  Layer first_;
+  at::Device device_;
+  Embedding embedding_;
+  std::optional<DistanceBias> distance_bias_;
+  std::vector<std::unique_ptr<TransformerBlock>> blocks_;
+  std::optional<nn::LayerNorm> final_norm_;
+};
+
+class NativeModel : public Model {
+ public:
+  explicit NativeModel(const ModelFiles& files)
+      : weight_files_(files.weights), architecture_(read_architecture(files)) {
+    facts_ = {"native", architecture_.input, architecture_.transformer.width, {}, true};
+    for (int index = 0; index <= architecture_.transformer.blocks; ++index) facts_.layers.push_back({index});
+    facts_.layers.push_back(Layer::final());
+    // A damaged file is refused now, before any audio is read.
+    const Weights readable(weight_files_, architecture_.anchor, at::kCPU);
+  }
+
+  [[nodiscard]] const ModelFacts& facts() const override { return facts_; }
+
+  [[nodiscard]] std::unique_ptr<Encoder> load(const Pass& pass, nn::Device device) const override {
+    const Weights weights(weight_files_, architecture_.anchor, nn::torch_device(device));
+    return std::make_unique<NativeEncoder>(architecture_, weights, pass);
+  }
+
+ private:
+  std::vector<fs::path> weight_files_;
+  Architecture architecture_;
+  ModelFacts facts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Model> open_native_model(const ModelFiles& files) {
+  return std::make_unique<NativeModel>(files);
+}
+
+}  // namespace mgc

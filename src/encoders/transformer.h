@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+
+#include "encoders/config_reader.h"
+#include "encoders/weights.h"
+
+namespace mgc {
+
+/// WavLM's table of biases by distance.
+struct Buckets {
+  int64_t count = 0;
+  int64_t max_distance = 0;
+};
+
+struct TransformerConfig {
+  int64_t width = 0;
+  int64_t heads = 0;
+  int64_t inner_width = 0;
+  int blocks = 0;
+  double epsilon = 0;
+  /// Whether a block normalises before attention and feed-forward, or after them.
+  bool pre_norm = false;
+  bool qkv_bias = true;
+  std::optional<Buckets> buckets;
+};
+
+/// The keys that all families share. Their defaults are those of transformers' base models.
+TransformerConfig read_transformer_config(const ConfigReader& config, double default_epsilon);
+
+/// What a family calls the parts of block N, after `blocks` + "N.".
+struct BlockNames {
+  std::string blocks;
+  std::string query, key, value, attention_out, attention_norm;
+  std::string expand, contract, feed_forward_norm;
+};
+
+/// WavLM's bias for each head and distance. Its first block holds the table, and all blocks use it.
+class DistanceBias {
+ public:
+  DistanceBias(const Weights& weights, const BlockNames& names, int64_t heads, Buckets buckets);
+
+  /// [heads, 2 × time - 1]
+  [[nodiscard]] at::Tensor for_length(int64_t time) const;
+
+ private:
+  Buckets buckets_;
+  at::Tensor table_;  // [buckets, heads]
+};
+
+class TransformerBlock {
+ public:
+  /// `index` counts from 0, as checkpoints do.
+  TransformerBlock(const Weights& weights, const BlockNames& names, const TransformerConfig& config, int index);
+
+  /// [time, width] to the same. `by_distance` is DistanceBias's, or undefined.
+  at::Tensor operator()(const at::Tensor& x, const at::Tensor& by_distance) const;
+
+ private:
+  [[nodiscard]] at::Tensor attend(const at::Tensor& x, const at::Tensor& by_distance, const at::Tensor& residual) const;
+  [[nodiscard]] at::Tensor feed_forward(const at::Tensor& x, const at::Tensor& residual) const;
+
+  int64_t heads_;
+  bool pre_norm_;
+  nn::Linear qkv_, attention_out_, expand_, contract_, gate_;
+  nn::LayerNorm attention_norm_, feed_forward_norm_;
+  at::Tensor gate_scale_;  // [heads]
+};
+
+}  // namespace mgc

@@ -1,0 +1,47 @@
+#include "encoders/weights.h"
+
+#include "mgc/core/error.h"
+#include "mgc/nn/tensors.h"
+
+namespace mgc {
+
+Weights::Weights(const std::vector<fs::path>& files, const std::string& anchor, at::Device device)
+    : source_(files.size() == 1 ? files[0] : files[0].parent_path()), device_(device) {
+  std::vector<std::string> prefixes;
+  for (const fs::path& path : files) {
+    const TensorFile& file = *files_.emplace_back(open_tensor_file(path));
+    for (const auto& [name, record] : file.tensors()) {
+      const bool added = owners_.emplace(name, &file).second;
+      if (added && (name == anchor || name.ends_with("." + anchor))) {
+        prefixes.push_back(name.substr(0, name.size() - anchor.size()));
+      }
+    }
+  }
+  if (prefixes.empty()) throw InputError("{} lacks the tensor {}.", source_, anchor);
+  if (prefixes.size() > 1) {
+    throw InputError("{} holds two encoders, \"{}\" and \"{}\". Save one alone.", source_, prefixes[0], prefixes[1]);
+  }
+  prefix_ = prefixes[0];
+}
+
+at::Tensor Weights::get(const std::string& name, const Shape& shape) const {
+  const std::string full = prefix_ + name;
+  if (!has(name)) throw InputError("{} lacks the tensor {}.", source_, full);
+  const TensorFile& file = *owners_.at(full);
+  if (file.at(full).shape != shape) {
+    throw InputError("{} in {} has the shape {}, and config.json implies {}.", full, file.path().string(),
+                     format_shape(file.at(full).shape), format_shape(shape));
+  }
+  return nn::load_tensor(file, full).to(device_);
+}
+
+nn::Linear Weights::linear(const std::string& name, int64_t inputs, int64_t outputs) const {
+  const at::Tensor weight = get(name + ".weight", {outputs, inputs});
+  return {weight, get(name + ".bias", {outputs})};
+}
+
+nn::LayerNorm Weights::norm(const std::string& name, int64_t width, double epsilon) const {
+  return {get(name + ".weight", {width}), get(name + ".bias", {width}), epsilon};
+}
+
+}  // namespace mgc

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "mgc/encoders/model_files.h"
+#include "mgc/io/tensor_file.h"
+#include "mgc/nn/layers.h"
+
+namespace mgc {
+
+/// A checkpoint's tensors by name, across shards and without the prefix of a task model.
+/// Only those asked for are read, so task heads and unneeded blocks cost nothing.
+class Weights {
+ public:
+  /// `anchor` names a tensor that the model must have; what precedes it is the prefix.
+  Weights(const std::vector<fs::path>& files, const std::string& anchor, at::Device device);
+
+  [[nodiscard]] at::Device device() const { return device_; }
+  [[nodiscard]] bool has(const std::string& name) const { return owners_.contains(prefix_ + name); }
+  /// A missing tensor and a wrong shape are errors.
+  [[nodiscard]] at::Tensor get(const std::string& name, const Shape& shape) const;
+
+  [[nodiscard]] nn::Linear linear(const std::string& name, int64_t inputs, int64_t outputs) const;
+  [[nodiscard]] nn::LayerNorm norm(const std::string& name, int64_t width, double epsilon) const;
+
+ private:
+  std::vector<std::unique_ptr<TensorFile>> files_;
+  std::map<std::string, const TensorFile*> owners_;
+  std::string source_;
+  std::string prefix_;
+  at::Device device_;
+};
+
+}  // namespace mgc

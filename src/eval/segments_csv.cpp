@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "mgc/core/text.h"
+#include "mgc/eval/evaluation.h"
+#include "mgc/io/csv.h"
+
+namespace mgc {
+namespace {
+
+constexpr size_t class_limit = 1000;
+
+struct GenreColumns {
+  std::vector<std::string> names;  // sorted
+  std::vector<size_t> columns;
+  std::map<std::string, int> by_lowered_name;
+};
+
+GenreColumns find_genres(const CsvReader& csv, const fs::path& path) {
+  GenreColumns genres;
+  for (const std::string& name : csv.header()) {
+    const std::string lowered = lower(name);
+    // pandas leaves its index unnamed, and calls it "Unnamed: 0" after a round trip.
+    if (name.empty() || name.starts_with("Unnamed: ") || lowered == "track" || lowered == "label" || lowered == "fold") continue;
+    genres.names.push_back(name);
+  }
+  if (genres.names.size() < 2 || genres.names.size() > class_limit) {
+    throw InputError("{} needs one column of probabilities for each of 2 to {} genres, beside track and label.",
+                     path.string(), class_limit);
+  }
+  std::ranges::sort(genres.names);
+  for (const std::string& name : genres.names) {
+    genres.by_lowered_name[lower(name)] = static_cast<int>(genres.columns.size());
+    genres.columns.push_back(csv.find_column(name).value_or(0));
+  }
+  return genres;
+}
+
+void read_probabilities(const CsvReader& csv, const GenreColumns& genres, std::vector<double>& probabilities) {
+  for (size_t index = 0; index < probabilities.size(); ++index) {
+    probabilities[index] = csv.number(genres.columns[index]);
+    if (probabilities[index] < 0 || probabilities[index] > 1.001) {
+      throw InputError("{}, column {}: {} is not a probability from 0 to 1.", csv.where(), genres.names[index],
+                       probabilities[index]);
+    }
+  }
+  // Wide enough for values rounded to two places.
+  const double sum = std::accumulate(probabilities.begin(), probabilities.end(), 0.0);
+  if (std::abs(sum - 1) > 0.1) {
+    throw InputError("{}: the probabilities add up to {:.3g}, not 1. Is a genre's column missing?", csv.where(), sum);
+  }
+}
+
+int read_fold(const CsvReader& csv, std::optional<size_t> column) {
+  if (!column) return 1;
+  const double fold = csv.number(*column);
+  if (fold < 0 || fold > 1000 || fold != std::floor(fold)) {
+    throw InputError("{}: the fold must be a whole number from 0 to 1000.", csv.where());
+  }
+  return static_cast<int>(fold);
+}
+
+}  // namespace
+
+Evaluation read_segments_csv(const fs::path& path) {
+  CsvReader csv(path, {"track", "label"});
+  const GenreColumns genres = find_genres(csv, path);
+  const std::optional<size_t> fold_column = csv.find_column("fold");
+  Evaluation evaluation(genres.names, "");
+  struct Seen {
+    size_t handle;
+    int label;
+  };
+  std::map<std::pair<int, std::string>, Seen> tracks;
+  std::vector<double> probabilities(genres.names.size());
+  while (csv.next()) {
+    const auto genre = genres.by_lowered_name.find(lower(csv.filled_cell("label")));
+    if (genre == genres.by_lowered_name.end()) {
+      throw InputError("{}: the label \"{}\" has no column. The genres are {}.", csv.where(), csv.cell("label"),
+                       list_some(genres.names, 20));
+    }
+    const int label = genre->second;
+    const std::pair key{read_fold(csv, fold_column), csv.filled_cell("track")};
+    auto track = tracks.find(key);
+    if (track == tracks.end()) track = tracks.emplace(key, Seen{evaluation.add_track(key.second, label, key.first), label}).first;
+    if (track->second.label != label) {
+      throw InputError("{}: {} has the label {} here and {} above.", csv.where(), key.second, genres.names[label],
+                       genres.names[track->second.label]);
+    }
+    read_probabilities(csv, genres, probabilities);
+    evaluation.add_segment(track->second.handle, probabilities);
+  }
+  if (tracks.empty()) throw InputError("{} has no rows of segments.", path.string());
+  return evaluation;
+}
+
+}  // namespace mgc

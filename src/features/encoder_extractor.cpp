@@ -1,0 +1,102 @@
+#include <ATen/ATen.h>
+
+#include "features/encoder_input.h"
+#include "mgc/audio/resampler.h"
+#include "mgc/core/parallel.h"
+#include "mgc/data/screening.h"
+#include "mgc/encoders/encoder.h"
+#include "mgc/features/store.h"
+#include "mgc/io/safetensors.h"
+#include "mgc/nn/tensors.h"
+
+namespace mgc {
+namespace {
+
+// Raise this with any change that alters the values by more than rounding.
+constexpr int implementation = 1;
+// With more threads than this, the others help inside each track, and memory stays bounded.
+constexpr int native_tracks_at_once = 8;
+
+class EncoderExtractor : public Extractor {
+ public:
+  EncoderExtractor(const ModelFiles& files, const ExtractorSettings& settings, nn::Device device)
+      : model_(open_model(files)), input_(model_->facts().input, settings), device_(device) {
+    const ModelFacts& model = model_->facts();
+    facts_.model = files.name;
+    facts_.revision = files.revision;
+    facts_.sample_rate = model.input.sample_rate;
+    facts_.least_samples = model.input.framing.length;
+    facts_.width = model.width;
+    facts_.layers = select_layers(settings.layers, model.layers, files.name);
+    facts_.recipe = {{"backend", model.backend},   {"checkpoint", hash_model(files)},
+                     {"implementation", implementation}, {"preprocessing", input_.recipe()},
+                     {"precision", "exact"},       {"resampler", resampler_name}};
+    facts_.tracks_at_once = model.backend == "native" ? native_tracks_at_once : 1;
+    // AST's stored features lack the tokens of the padding, which its later blocks attend to.
+    if (model.resumable && !model.input.spectrogram) {
+      std::copy_if(model.layers.rbegin(), model.layers.rend(), std::back_inserter(facts_.possible_starts),
+                   [&](Layer layer) { return layer < facts_.layers.front(); });
+    }
+  }
+
+  [[nodiscard]] const ExtractorFacts& facts() const override { return facts_; }
+
+  [[nodiscard]] int64_t count_segments(const Track& track) const override {
+    int64_t segments = 0;
+    for (const Window& window : windows(track)) segments += input_.count_segments(window);
+    return segments;
+  }
+
+  void load(std::optional<Layer> start) override { encoder_ = model_->load({facts_.layers, start}, device_); }
+
+  void extract(const Track& track, const std::optional<fs::path>& stored, const Sink& sink) const override {
+    if (stored) return extract_from_state(track, *stored, sink);
+    WindowReader reader(open_track(track, facts_.sample_rate));
+    for (const Window& window : windows(track)) {
+      std::vector<float> samples = reader.read(window);
+      if (std::ssize(samples) != window.size()) fail_as_changed(track);
+      encode(input_.prepare(samples), window, sink);
+    }
+    if (hash_file(track.source) != track.file_hash) fail_as_changed(track);
+  }
+
+ private:
+  [[noreturn]] static void fail_as_changed(const Track& track) {
+    throw InputError("{} changed while mgc was running. Run the command again.", track.source.string());
+  }
+
+  [[nodiscard]] std::vector<Window> windows(const Track& track) const {
+    return input_.windows(track_length(track, facts_.sample_rate));
+  }
+
+  void extract_from_state(const Track& track, const fs::path& stored, const Sink& sink) const {
+    const SafetensorsFile file(stored);
+    uint64_t offset = 0;
+    for (const Window& window : windows(track)) {
+      const at::Tensor state = at::empty({input_.count_segments(window), facts_.width}, at::kFloat);
+      file.read(file.at(features_tensor), offset, {static_cast<std::byte*>(state.mutable_data_ptr()), state.nbytes()});
+      offset += state.nbytes();
+      encode(state, window, sink);
+    }
+  }
+
+  void encode(const at::Tensor& input, const Window& window, const Sink& sink) const {
+    encoder_->encode(input, [&](Layer layer, const at::Tensor& state) {
+      sink(layer, nn::values_of(input_.segments(state, window)));
+    });
+  }
+
+  std::unique_ptr<Model> model_;
+  EncoderInput input_;
+  nn::Device device_;
+  ExtractorFacts facts_;
+  std::unique_ptr<Encoder> encoder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Extractor> make_extractor(const ExtractorSettings& settings, nn::Device device) {
+  return std::make_unique<EncoderExtractor>(locate_model(settings.model), settings, device);
+}
+
+}  // namespace mgc

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "mgc/features/feature_set.h"
+
+namespace mgc {
+
+/// One track's features: the tensor `features`, or a file's only tensor.
+class SegmentFile {
+ public:
+  explicit SegmentFile(const FeatureSet::File& source);
+
+  [[nodiscard]] int64_t segments() const { return segments_; }
+  [[nodiscard]] int64_t width() const { return width_; }
+  /// Fills `values` with segments × width float32 numbers, all of them finite.
+  void read(std::span<float> values) const;
+
+ private:
+  std::unique_ptr<TensorFile> file_;
+  std::string name_;
+  int64_t segments_ = 0;
+  int64_t width_ = 0;
+};
+
+}  // namespace mgc

@@ -1,0 +1,134 @@
+#include "mgc/features/store.h"
+
+#include <algorithm>
+
+#include "mgc/core/hash.h"
+#include "mgc/core/text.h"
+
+namespace mgc {
+namespace {
+
+constexpr int store_format = 1;
+constexpr std::string_view manifest_name = "manifest.json";
+constexpr std::string_view layer_prefix = "layer-";
+
+Json tracks_to_json(const std::vector<Track>& tracks) {
+  Json list = Json::array();
+  for (const Track& track : tracks) {
+    Json entry{{"id", track.id}, {"source", track.source.string()}, {"label", track.label}};
+    if (!track.group.empty()) entry["group"] = track.group;
+    if (!track.partition.empty()) entry["split"] = track.partition;
+    if (track.fault.empty()) {
+      entry.update({{"file_hash", track.file_hash},
+                    {"recording", track.audio.recording},
+                    {"sample_rate", track.audio.rate},
+                    {"samples", track.audio.samples}});
+    } else {
+      entry["reason"] = track.fault;
+    }
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
+std::vector<Track> tracks_from_json(const Json& list) {
+  std::vector<Track> tracks;
+  for (const Json& entry : list) {
+    tracks.push_back({.id = entry.at("id"),
+                      .source = entry.at("source").get<std::string>(),
+                      .label = entry.at("label"),
+                      .group = entry.value("group", ""),
+                      .partition = entry.value("split", ""),
+                      .file_hash = entry.value("file_hash", ""),
+                      .audio = {entry.value("sample_rate", 0), entry.value("samples", int64_t{0}),
+                                entry.value("recording", "")},
+                      .fault = entry.value("reason", "")});
+  }
+  return tracks;
+}
+
+}  // namespace
+
+fs::path FeatureStore::file(Layer layer, const Track& track) const {
+  return folder_ / fmt::format("{}{}/{}.safetensors", layer_prefix, layer.name(), track.id);
+}
+
+std::string FeatureStore::key(const Json& recipe, Layer layer, const Track& track) {
+  return hash_text(Json{recipe, layer.name(), track.file_hash}.dump());
+}
+
+bool FeatureStore::holds(const Json& recipe, Layer layer, const Track& track) const {
+  const fs::path path = file(layer, track);
+  if (!fs::exists(path)) return false;
+  try {
+    const SafetensorsFile stored(path);
+    return stored.metadata("key") == key(recipe, layer, track) && stored.tensors().contains(features_tensor);
+  } catch (const InputError&) {
+    return false;  // damaged, so it is made again
+  }
+}
+
+std::unique_ptr<MatrixWriter> FeatureStore::create(const Json& recipe, Layer layer, const Track& track,
+                                                   int64_t width) const {
+  // The key "format" is left alone: other libraries expect a framework's name there.
+  const Metadata metadata{{"mgc_format", std::to_string(store_format)}, {"key", key(recipe, layer, track)}};
+  return std::make_unique<MatrixWriter>(file(layer, track), features_tensor, width, metadata);
+}
+
+bool FeatureStore::has_manifest() const {
+  return fs::exists(folder_ / manifest_name);
+}
+
+Manifest FeatureStore::read_manifest() const {
+  const fs::path path = folder_ / manifest_name;
+  const Json json = read_json(path);
+  return interpret_json(path.string(), [&] {
+    require_format(json.at("format"), store_format, path.string());
+    Manifest manifest{json.at("model"), json.at("revision"), json.at("recipe"), json.at("width"), {},
+                      {tracks_from_json(json.at("tracks")), tracks_from_json(json.at("skipped"))}};
+    for (const Json& name : json.at("layers")) manifest.layers.push_back(Layer::parse(name.get<std::string>()));
+    if (manifest.dataset.tracks.empty()) throw InputError("{} lists no tracks.", path.string());
+    return manifest;
+  });
+}
+
+std::map<std::string, AudioFacts> FeatureStore::known_audio() const {
+  std::map<std::string, AudioFacts> known;
+  if (!has_manifest()) return known;
+  try {
+    const Manifest manifest = read_manifest();
+    for (const Track& track : manifest.dataset.tracks) {
+      if (track.audio.rate > 0) known[track.file_hash] = track.audio;
+    }
+  } catch (const InputError& error) {
+    // It may be someone else's file, or a newer mgc's, so it is not overwritten.
+    throw InputError("{} Choose another folder, or delete that file to have it made again.", error.what());
+  }
+  return known;
+}
+
+void FeatureStore::write_manifest(Manifest& manifest) const {
+  const FileLock lock(folder_ / ".lock");
+  manifest.layers.clear();
+  const std::vector<Track>& tracks = manifest.dataset.tracks;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    const std::string name = entry.path().filename().string();
+    const std::string suffix = name.substr(std::min(name.size(), layer_prefix.size()));
+    if (!name.starts_with(layer_prefix) || (suffix != "final" && !parse_number<uint16_t>(suffix))) continue;
+    const Layer layer = Layer::parse(suffix);
+    if (std::all_of(tracks.begin(), tracks.end(), [&](auto& track) { return holds(manifest.recipe, layer, track); })) {
+      manifest.layers.push_back(layer);
+    }
+  }
+  std::sort(manifest.layers.begin(), manifest.layers.end());
+  write_json(folder_ / manifest_name, {{"format", store_format},
+                                       {"model", manifest.model},
+                                       {"revision", manifest.revision},
+                                       {"recipe", manifest.recipe},
+                                       {"width", manifest.width},
+                                       {"layers", layer_names(manifest.layers)},
+                                       {"tracks", tracks_to_json(tracks)},
+                                       {"skipped", tracks_to_json(manifest.dataset.skipped)}});
+}
+
+}  // namespace mgc

@@ -1,0 +1,187 @@
+#include "mgc/io/csv.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "mgc/core/error.h"
+#include "mgc/core/text.h"
+
+namespace mgc {
+namespace {
+
+constexpr uint64_t size_limit = 2'000'000'000;
+constexpr uint64_t header_search_bytes = 1'000'000;
+constexpr int header_search_rows = 50;
+constexpr size_t column_limit = 100'000;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+// Apostrophes are skipped so that a cell that starts with one also survives the round trip.
+bool looks_like_formula(std::string_view cell) {
+  const size_t first = cell.find_first_not_of('\'');
+  return first != std::string_view::npos &&
+         std::string_view("=+-@\t\r").find(cell[first]) != std::string_view::npos;
+}
+
+bool same_name(std::string_view first, std::string_view second) {
+  return first.size() == second.size() && lower(first) == lower(second);
+}
+
+bool is_empty(const Row& row, size_t from = 0) {
+  return std::all_of(row.begin() + static_cast<ptrdiff_t>(std::min(from, row.size())), row.end(),
+                     [](const std::string& cell) { return cell.empty(); });
+}
+
+}  // namespace
+
+CsvReader::CsvReader(Content content) : path_(std::move(content.path)), text_(std::move(content.text)) {
+  if (text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
+}
+
+CsvReader::CsvReader(const fs::path& path, const std::vector<std::string>& required)
+    : CsvReader(Content{path, read_file(path, size_limit)}) {
+  if (!is_utf8(text_) || text_.find('\0') != std::string::npos) {
+    throw InputError("{} is not UTF-8 text. Save it as \"CSV UTF-8\".", path.string());
+  }
+  if (!required.empty() && !find_header(required)) {
+    throw InputError("{} has no header with the columns {} in its first {} rows.", path.string(),
+                     fmt::join(required, " and "), header_search_rows);
+  }
+}
+
+bool CsvReader::has_header(const fs::path& path, const std::vector<std::string>& required) {
+  return CsvReader(Content{path, InputFile(path).read_text(0, header_search_bytes)}).find_header(required);
+}
+
+bool CsvReader::find_header(const std::vector<std::string>& required) {
+  for (const char separator : {',', ';', '\t', '|'}) {
+    separator_ = separator;
+    position_ = 0;
+    next_line_ = 1;
+    above_header_.clear();
+    for (int rows = 0; rows < header_search_rows && read_row(); ++rows) {
+      const auto present = [&](const std::string& name) {
+        return std::any_of(row_.begin(), row_.end(), [&](auto& cell) { return same_name(cell, name); });
+      };
+      if (std::all_of(required.begin(), required.end(), present)) {
+        header_ = row_;
+        return true;
+      }
+      if (!is_empty(row_)) above_header_ = row_;
+    }
+  }
+  return false;
+}
+
+void CsvReader::read_cell(std::string& cell) {
+  cell.clear();
+  while (position_ < text_.size() && text_[position_] == ' ') ++position_;
+  if (position_ < text_.size() && text_[position_] == '"') {
+    open_quote_ = true;
+    while (open_quote_ && ++position_ < text_.size()) {
+      const char letter = text_[position_];
+      // A doubled quote stands for itself, and a single one closes the cell.
+      if (letter == '"') open_quote_ = text_[++position_] == '"';
+      if (open_quote_) cell += letter;
+      if (letter == '\n') ++next_line_;
+    }
+  }
+  const size_t begin = position_;
+  while (position_ < text_.size() && text_[position_] != separator_ && text_[position_] != '\n' &&
+         text_[position_] != '\r') {
+    ++position_;
+  }
+  cell.append(text_, begin, position_ - begin);
+  if (const std::string_view trimmed = trim(cell); trimmed.size() != cell.size()) {
+    cell = std::string(trimmed);
+  }
+  if (cell.starts_with('\'') && looks_like_formula(cell)) cell.erase(0, 1);
+}
+
+bool CsvReader::read_row() {
+  if (position_ >= text_.size()) return false;
+  line_ = next_line_++;
+  open_quote_ = false;
+  size_t cells = 0;
+  do {
+    if (cells == column_limit) throw InputError("{} has over {} columns.", where(), column_limit);
+    if (cells == row_.size()) row_.emplace_back();
+    read_cell(row_[cells++]);
+  } while (position_ < text_.size() && text_[position_++] == separator_);
+  if (position_ < text_.size() && text_.compare(position_ - 1, 2, "\r\n") == 0) ++position_;
+  row_.resize(cells);
+  return true;
+}
+
+bool CsvReader::next() {
+  while (read_row()) {
+    if (open_quote_) throw InputError("{}: a quote is opened and never closed.", where());
+    // Files that were joined end to end repeat their header.
+    if (is_empty(row_) || row_ == header_) continue;
+    if (!header_.empty() && !is_empty(row_, header_.size())) {
+      throw InputError("{} has {} cells, and the header has {}. Put quotes around a cell that holds "
+                       "'{}'.", where(), row_.size(), header_.size(), separator_);
+    }
+    return true;
+  }
+  return false;
+}
+
+std::optional<size_t> CsvReader::find_column(std::string_view name) const {
+  std::optional<size_t> found;
+  for (size_t column = 0; column < header_.size(); ++column) {
+    if (!same_name(header_[column], name)) continue;
+    if (found) throw InputError("{} has two columns named {}.", path_.string(), name);
+    found = column;
+  }
+  return found;
+}
+
+const std::string& CsvReader::cell(size_t column) const {
+  static const std::string nothing;
+  return column < row_.size() ? row_[column] : nothing;
+}
+
+const std::string& CsvReader::cell(std::string_view name) const {
+  return cell(find_column(name).value_or(row_.size()));
+}
+
+const std::string& CsvReader::filled_cell(std::string_view name) const {
+  const std::string& found = cell(name);
+  if (found.empty()) throw InputError("{} has no {}.", where(), name);
+  return found;
+}
+
+double CsvReader::number(size_t column) const {
+  std::optional<double> value = parse_number<double>(cell(column));
+  if (!value) {
+    std::string text = cell(column).substr(cell(column).starts_with('+') ? 1 : 0);
+    std::replace(text.begin(), text.end(), ',', '.');
+    value = parse_number<double>(text);
+  }
+  if (!value || !std::isfinite(*value)) {
+    throw InputError("{}, column {}: \"{}\" is not a number.", where(),
+                     column < header_.size() ? header_[column] : std::to_string(column + 1), cell(column));
+  }
+  return *value;
+}
+
+std::string CsvReader::where() const {
+  return fmt::format("{}, line {}", path_.string(), line_);
+}
+
+std::string csv_line(const Row& cells) {
+  std::string line;
+  for (const std::string& cell : cells) {
+    if (&cell != cells.data()) line += ',';
+    const bool quoted = cell.find_first_of(",;\t\"\r\n") != std::string::npos;
+    if (quoted) line += '"';
+    if (looks_like_formula(cell)) line += '\'';
+    for (const char letter : cell) line.append(letter == '"' ? 2 : 1, letter);
+    if (quoted) line += '"';
+  }
+  return line + '\n';
+}
+
+}  // namespace mgc

@@ -1,0 +1,202 @@
+#include "mgc/io/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+#include <vector>
+
+#include "mgc/core/error.h"
+#include "mgc/core/hash.h"
+#include "mgc/core/text.h"
+
+namespace mgc {
+namespace {
+
+[[noreturn]] void fail_to_write(const fs::path& path) {
+  throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+}
+
+// Unfinished files carry their host and process, so that a later run can tell the abandoned
+// from those that another process is still writing.
+const std::string& temporary_prefix() {
+  static const std::string prefix = [] {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    return ".mgc-" + hash_text(host.data()).substr(0, 8) + "-";
+  }();
+  return prefix;
+}
+
+}  // namespace
+
+Descriptor::Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(number_, other.number_);
+  return *this;
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+// O_NONBLOCK keeps a named pipe from hanging the open.
+InputFile::InputFile(fs::path path)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  struct stat status {};
+  if (descriptor_.number() < 0 || fstat(descriptor_.number(), &status) != 0) {
+    throw InputError("{} cannot be read ({}).", path_.string(), std::strerror(errno));
+  }
+  if (!S_ISREG(status.st_mode)) throw InputError("{} is not a regular file.", path_.string());
+  size_ = static_cast<uint64_t>(status.st_size);
+}
+
+void InputFile::read(uint64_t offset, std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count =
+        pread(descriptor_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count == 0) throw InputError("{} is cut short.", path_.string());
+    if (count < 0) throw InputError("{} cannot be read ({}).", path_.string(), std::strerror(errno));
+    offset += static_cast<uint64_t>(count);
+    bytes = bytes.subspan(static_cast<size_t>(count));
+  }
+}
+
+std::string InputFile::read_text(uint64_t offset, uint64_t most) const {
+  std::string text(std::min(most, size_ - std::min(offset, size_)), '\0');
+  read(offset, std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+void InputFile::scan(const std::function<void(std::span<const std::byte>)>& consume) const {
+  std::vector<std::byte> buffer(std::min<uint64_t>(size_, 1 << 18));
+  for (uint64_t offset = 0; offset < size_; offset += buffer.size()) {
+    const auto piece = std::span(buffer).first(std::min<uint64_t>(buffer.size(), size_ - offset));
+    read(offset, piece);
+    consume(piece);
+  }
+}
+
+std::string read_file(const fs::path& path, uint64_t limit) {
+  const InputFile file(path);
+  if (file.size() > limit) {
+    throw InputError("{} is {}; the limit for such a file is {}.", path.string(),
+                     format_bytes(file.size()), format_bytes(limit));
+  }
+  return file.read_text(0, limit);
+}
+
+std::string hash_file(const fs::path& path) {
+  Hasher hasher;
+  InputFile(path).scan([&](std::span<const std::byte> piece) { hasher.add(piece); });
+  return hasher.digest();
+}
+
+void write_bytes(const Descriptor& file, uint64_t offset, std::span<const std::byte> bytes,
+                 const fs::path& path) {
+  while (!bytes.empty()) {
+    const ssize_t count = pwrite(file.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0) fail_to_write(path);
+    offset += static_cast<uint64_t>(count);
+    bytes = bytes.subspan(static_cast<size_t>(count));
+  }
+}
+
+AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
+  static std::atomic<uint64_t> counter = 0;
+  const fs::path folder = fs::absolute(path_).parent_path();
+  fs::create_directories(folder);
+  do {
+    temporary_ = folder / fmt::format("{}{}-{}.part", temporary_prefix(), getpid(), counter++);
+    descriptor_ = Descriptor(open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  } while (descriptor_.number() < 0 && errno == EEXIST);
+  if (descriptor_.number() < 0) fail_to_write(path_);
+}
+
+AtomicFile::~AtomicFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void AtomicFile::append(std::span<const std::byte> bytes) {
+  overwrite(size_, bytes);
+  size_ += bytes.size();
+}
+
+void AtomicFile::overwrite(uint64_t offset, std::span<const std::byte> bytes) {
+  write_bytes(descriptor_, offset, bytes, path_);
+}
+
+void AtomicFile::commit() {
+  // Without the sync, a node that loses power could keep the name and lose the content.
+  if (fdatasync(descriptor()) != 0 || rename(temporary_.c_str(), path_.c_str()) != 0) {
+    fail_to_write(path_);
+  }
+  temporary_.clear();
+}
+
+void write_file(const fs::path& path, std::string_view content) {
+  AtomicFile file(path);
+  file.append(std::as_bytes(std::span(content)));
+  file.commit();
+}
+
+void remove_abandoned_files(const fs::path& folder) {
+  std::error_code error;  // other processes add and remove files meanwhile
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename().string();
+    if (!name.starts_with(temporary_prefix()) || !name.ends_with(".part")) continue;
+    const auto owner = parse_number<int>(split(name.substr(temporary_prefix().size()), '-')[0]);
+    if (owner && kill(*owner, 0) != 0 && errno == ESRCH) unlink(entry->path().c_str());
+  }
+}
+
+void prepare_output_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error || access(folder.c_str(), W_OK) != 0) {
+    throw InputError("{} cannot be used as an output folder ({}).", folder.string(),
+                     error ? error.message() : std::strerror(errno));
+  }
+  remove_abandoned_files(folder);
+}
+
+void require_disk_space(const fs::path& folder, uint64_t bytes, std::string_view what) {
+  const uint64_t available = fs::space(folder).available;
+  if (bytes > available) {
+    throw InputError("{} would take {}, and {} has {} free. Make room, or choose another folder.",
+                     what, format_bytes(bytes), folder.string(), format_bytes(available));
+  }
+}
+
+bool is_inside(const fs::path& path, const fs::path& folder) {
+  const auto resolved = [](const fs::path& given) { return fs::weakly_canonical(fs::absolute(given)); };
+  return is_contained_name(resolved(path).lexically_relative(resolved(folder)));
+}
+
+bool is_contained_name(const fs::path& name) {
+  return !name.empty() && name.is_relative() && name.native().find('\0') == std::string::npos &&
+         std::find(name.begin(), name.end(), "..") == name.end();
+}
+
+std::string extension_of(const fs::path& path) {
+  return lower(path.extension().string());
+}
+
+FileLock::FileLock(const fs::path& path) {
+  fs::create_directories(path.parent_path());
+  descriptor_ = Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (descriptor_.number() < 0) fail_to_write(path);
+  // Some cluster file systems have no locks. Files are still whole and checked without them.
+  flock(descriptor_.number(), LOCK_EX);
+}
+
+}  // namespace mgc

@@ -1,0 +1,38 @@
+#include "mgc/io/json.h"
+
+namespace mgc {
+namespace {
+
+// nlohmann_json parses without recursion but copies and prints with it. Its parser callback could
+// watch the depth, but makes parsing quadratic.
+void require_shallow(const Json& json, int levels_left, const std::string& source) {
+  if (!json.is_structured()) return;
+  if (levels_left == 0) throw InputError("{} is nested more than 32 deep.", source);
+  for (const Json& child : json) require_shallow(child, levels_left - 1, source);
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text, const std::string& source) {
+  Json json = interpret_json(source, [&] { return Json::parse(text, nullptr, true, true); });
+  if (!json.is_object()) throw InputError("{} must hold a JSON object.", source);
+  require_shallow(json, 32, source);
+  return json;
+}
+
+Json read_json(const fs::path& path) {
+  return parse_json(read_file(path, 256'000'000), path.string());
+}
+
+void write_json(const fs::path& path, const Json& json) {
+  write_file(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+void require_format(int found, int supported, const std::string& source) {
+  if (found != supported) {
+    throw InputError("{} has format {}, and this mgc reads format {}. Use a newer mgc.", source,
+                     found, supported);
+  }
+}
+
+}  // namespace mgc

@@ -1,0 +1,38 @@
+#pragma once
+
+// Each operation has two bodies: mgc's kernels on the CPU, and LibTorch's operations on any device.
+// MGC_KERNELS=libtorch selects the second on the CPU too, which tests CUDA's path without a GPU.
+
+#include <ATen/ATen.h>
+
+#include "mgc/nn/activation.h"
+#include "nn/cpu/kernels.h"
+
+namespace mgc::nn {
+
+bool uses_cpu_kernels(at::Device device);
+
+inline cpu::Matrix as_matrix(const at::Tensor& tensor) {
+  TORCH_CHECK(tensor.dim() == 2 && (tensor.stride(1) == 1 || tensor.size(1) == 1),
+              "the CPU kernels need a matrix with contiguous rows");
+  return {tensor.const_data_ptr<float>(), tensor.size(0), tensor.size(1), tensor.stride(0)};
+}
+
+inline cpu::Output as_output(const at::Tensor& tensor) {
+  return {tensor.mutable_data_ptr<float>(), tensor.stride(0)};
+}
+
+inline const float* data_or_null(const at::Tensor& tensor) {
+  TORCH_CHECK(!tensor.defined() || tensor.is_contiguous(), "the CPU kernels need contiguous data");
+  return tensor.defined() ? tensor.const_data_ptr<float>() : nullptr;
+}
+
+/// An uninitialised float32 matrix on the CPU, in recycled memory.
+at::Tensor new_matrix(int64_t rows, int64_t columns);
+
+inline at::Tensor activate(const at::Tensor& tensor, Activation activation) {
+  if (activation == Activation::gelu) return at::gelu(tensor);
+  return activation == Activation::relu ? at::relu(tensor) : tensor;
+}
+
+}  // namespace mgc::nn

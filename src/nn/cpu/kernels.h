@@ -1,0 +1,108 @@
+#pragma once
+
+// The tuned float32 kernels. They know nothing of tensors, are compiled once for each instruction
+// set, and give the same bits whatever the number of threads.
+
+#include <hwy/aligned_allocator.h>
+
+#include <array>
+#include <cstdint>
+
+#include "mgc/nn/activation.h"
+
+namespace mgc::nn::cpu {
+
+/// A matrix to read. One of its strides is 1; rows may overlap, as a convolution's patches do.
+struct Matrix {
+  const float* data = nullptr;
+  int64_t rows = 0;
+  int64_t columns = 0;
+  int64_t row_stride = 0;
+  int64_t column_stride = 1;
+
+  [[nodiscard]] Matrix transposed() const { return {data, columns, rows, column_stride, row_stride}; }
+  [[nodiscard]] Matrix row_range(int64_t begin, int64_t end) const {
+    return {data + begin * row_stride, end - begin, columns, row_stride, column_stride};
+  }
+};
+
+/// Rows to write, of a size that the operation implies.
+struct Output {
+  float* data = nullptr;
+  int64_t row_stride = 0;
+
+  [[nodiscard]] float* row(int64_t index) const { return data + index * row_stride; }
+};
+
+/// Aligned floats that only ever grow, so that scratch space is allocated once.
+class Buffer {
+ public:
+  float* reserve(int64_t size);
+  [[nodiscard]] const float* data() const { return floats_.get(); }
+
+ private:
+  hwy::AlignedFreeUniquePtr<float[]> floats_;  // NOLINT(modernize-avoid-c-arrays)
+  int64_t capacity_ = 0;
+};
+
+/// The right-hand side of a product, cut into the panels that the micro-kernel reads.
+struct PackedMatrix {
+  Buffer panels;
+  int64_t rows = 0;
+  int64_t columns = 0;
+};
+
+/// What follows a product while it is still in cache, in this order.
+struct Epilogue {
+  const float* bias = nullptr;
+  Activation activation = Activation::none;
+  float dropout = 0;
+  uint32_t dropout_seed = 0;
+  /// Added last; laid out like the output.
+  const float* residual = nullptr;
+};
+
+void pack(const Matrix& matrix, PackedMatrix& packed);
+
+/// out = left × right, on the calling thread.
+void multiply(const Matrix& left, const PackedMatrix& right, Output out);
+/// out = epilogue(left × right), on the pool.
+void linear(const Matrix& left, const PackedMatrix& right, Output out, const Epilogue& epilogue);
+
+/// Applies `epilogue` to the given rows and columns of `out`.
+struct Block {
+  int64_t first_row, end_row, first_column, end_column;
+};
+void finish(Output out, const Block& block, const Epilogue& epilogue);
+
+struct Norm {
+  const float* scale;
+  const float* shift;
+  float epsilon;
+};
+void layer_norm(const Matrix& input, const Norm& norm, Activation activation, Output out);
+
+/// out = gradient × scale where activated > 0, else 0: the way back through ReLU and dropout.
+void mask_gradient(const float* gradient, const float* activated, float scale, int64_t count,
+                   float* out);
+
+/// A convolution with 3 taps and stride 2, transformed for `winograd_convolve`.
+struct WinogradWeights {
+  std::array<PackedMatrix, 4> even;
+  PackedMatrix odd;
+};
+/// `weight` is outputs × (3 × inputs), tap by tap.
+WinogradWeights winograd_transform(const Matrix& weight);
+/// `input` is time × channels; `out` gets (time - 1) / 2 rows.
+void winograd_convolve(const Matrix& input, const WinogradWeights& weights, Output out,
+                       const Epilogue& epilogue);
+
+/// Null pointers stand for no bias. See nn::RelativeBias for the shapes.
+struct AttentionBias {
+  const float* by_distance = nullptr;
+  const float* gate = nullptr;
+};
+/// `qkv` is time × (3 × width); `out` gets time × width.
+void attention(const Matrix& qkv, int64_t heads, const AttentionBias& bias, Output out);
+
+}  // namespace mgc::nn::cpu

@@ -1,0 +1,88 @@
+#include "mgc/nn/device.h"
+
+#include <ATen/Parallel.h>
+#include <hwy/targets.h>
+#include <torch/cuda.h>
+#include <torch/version.h>
+
+#include "mgc/core/error.h"
+#include "mgc/core/text.h"
+#include "nn/backend.h"
+
+namespace mgc::nn {
+namespace {
+
+std::string choose_cpu_kernels() {
+  std::string wanted = lower(environment_variable("MGC_KERNELS").value_or(""));
+  if (wanted == "libtorch") return wanted;
+  std::vector<std::string> names{"libtorch"};
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {  // best first
+    std::string name = target == HWY_AVX3                              ? "avx512"
+                       : target == HWY_EMU128 || target == HWY_SCALAR ? "portable"
+                                                                       : lower(hwy::TargetName(target));
+    if (wanted.empty()) return name;
+    if (wanted == name) {
+      hwy::DisableTargets(target - 1);  // better targets have lower bits
+      return name;
+    }
+    names.push_back(name);
+  }
+  throw InputError("MGC_KERNELS is {}, and this processor offers {}.", wanted, list_some(names));
+}
+
+const std::string& cpu_kernels() {
+  static const std::string chosen = choose_cpu_kernels();
+  return chosen;
+}
+
+Device find_device(const std::string& request) {
+  if (request == "cpu") return {};
+  std::optional<int> index = request == "auto" || request == "cuda" ? std::optional(0) : std::nullopt;
+  if (request.starts_with("cuda:")) index = parse_number<int>(request.substr(5));
+  if (!index || *index < 0) {
+    throw InputError("the device {} is unknown. Use auto, cpu, cuda or cuda:N.", request);
+  }
+  const auto gpus = static_cast<int>(static_cast<uint8_t>(torch::cuda::device_count()));
+  if (*index < gpus) return {*index};
+  if (request == "auto") return {};
+  if (gpus > 0) throw InputError("there is no {}: the GPUs are cuda:0 to cuda:{}.", request, gpus - 1);
+  throw InputError("--device {} needs a GPU, but {}. Use --device cpu or auto.", request,
+                   built_with_cuda() ? "CUDA finds none (see nvidia-smi and CUDA_VISIBLE_DEVICES)"
+                                     : "this mgc was built with a LibTorch that has no CUDA");
+}
+
+}  // namespace
+
+std::string Device::name() const {
+  return is_cpu() ? "cpu" : fmt::format("cuda:{}", cuda_index);
+}
+
+Device select_device(const std::string& request) {
+  cpu_kernels();
+  // mgc's own pool keeps the cores busy; a second one would only fight it.
+  at::set_num_threads(1);
+  // TF32 keeps ten bits of each factor, far from the 1e-4 that `exact` promises.
+  at::globalContext().setAllowTF32CuBLAS(false);
+  at::globalContext().setAllowTF32CuDNN(false);
+  at::globalContext().setDeterministicCuDNN(true);
+  return find_device(lower(request));
+}
+
+std::string kernel_set(Device device) {
+  return device.is_cpu() ? cpu_kernels() : "libtorch";
+}
+
+bool uses_cpu_kernels(at::Device device) {
+  static const bool wanted = cpu_kernels() != "libtorch";
+  return wanted && device.is_cpu();
+}
+
+std::string libtorch_version() {
+  return TORCH_VERSION;
+}
+
+bool built_with_cuda() {
+  return at::detail::getCUDAHooks().isBuilt();
+}
+
+}  // namespace mgc::nn

@@ -1,0 +1,128 @@
+#include "mgc/nn/layers.h"
+
+#include "mgc/core/parallel.h"
+#include "nn/backend.h"
+
+namespace mgc::nn {
+namespace {
+
+std::shared_ptr<cpu::PackedMatrix> pack_weight(const at::Tensor& weight) {
+  auto packed = std::make_shared<cpu::PackedMatrix>();
+  cpu::pack(as_matrix(weight.contiguous()).transposed(), *packed);
+  return packed;
+}
+
+// In time-major activations a patch is a run of consecutive values, so a convolution is a product
+// with overlapping rows and needs no copy. This orders the weights to match: [out, taps × in].
+at::Tensor tap_major(const at::Tensor& weight) {
+  return weight.transpose(1, 2).reshape({weight.size(0), -1}).contiguous();
+}
+
+}  // namespace
+
+Linear::Linear(const at::Tensor& weight, at::Tensor bias) : bias_(std::move(bias)) {
+  if (uses_cpu_kernels(weight.device())) {
+    packed_ = pack_weight(weight);
+  } else {
+    weight_ = weight;
+  }
+}
+
+at::Tensor Linear::operator()(const at::Tensor& x, Activation activation,
+                              const at::Tensor& residual) const {
+  if (!packed_) {
+    const at::Tensor y = activate(at::linear(x, weight_, bias_), activation);
+    return residual.defined() ? y + residual : y;
+  }
+  TORCH_CHECK(x.size(1) == packed_->rows, "linear: the input has the wrong width");
+  at::Tensor y = new_matrix(x.size(0), packed_->columns);
+  cpu::linear(as_matrix(x), *packed_, as_output(y),
+              {.bias = data_or_null(bias_), .activation = activation, .residual = data_or_null(residual)});
+  return y;
+}
+
+at::Tensor LayerNorm::operator()(const at::Tensor& x, Activation activation) const {
+  if (!uses_cpu_kernels(x.device())) {
+    return activate(at::layer_norm(x, {x.size(1)}, scale, shift, epsilon), activation);
+  }
+  at::Tensor y = new_matrix(x.size(0), x.size(1));
+  cpu::layer_norm(as_matrix(x), {data_or_null(scale), data_or_null(shift), static_cast<float>(epsilon)},
+                  activation, as_output(y));
+  return y;
+}
+
+Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride)
+    : taps_(weight.size(2)), stride_(stride), bias_(bias) {
+  if (uses_cpu_kernels(weight.device()) && taps_ == 3 && stride_ == 2) {
+    winograd_ = std::make_shared<cpu::WinogradWeights>(cpu::winograd_transform(as_matrix(tap_major(weight))));
+  } else {
+    on_patches_ = Linear(tap_major(weight), bias);
+  }
+}
+
+at::Tensor Conv1d::operator()(const at::Tensor& x, Activation activation) const {
+  const int64_t length = (x.size(0) - taps_) / stride_ + 1;
+  if (!winograd_) {
+    const int64_t channels = x.size(1);
+    return on_patches_(x.contiguous().as_strided({length, taps_ * channels}, {stride_ * channels, 1}), activation);
+  }
+  at::Tensor y = new_matrix(length, winograd_->odd.columns);
+  cpu::winograd_convolve(as_matrix(x), *winograd_, as_output(y),
+                         {.bias = data_or_null(bias_), .activation = activation});
+  return y;
+}
+
+PositionalConv::PositionalConv(const at::Tensor& weight, at::Tensor bias)
+    : taps_(weight.size(2)), groups_(weight.size(0) / weight.size(1)), bias_(std::move(bias)) {
+  if (!uses_cpu_kernels(weight.device())) {
+    weight_ = weight;
+    return;
+  }
+  for (const at::Tensor& group : weight.chunk(groups_)) packed_groups_.push_back(pack_weight(tap_major(group)));
+}
+
+at::Tensor PositionalConv::operator()(const at::Tensor& x) const {
+  const int64_t time = x.size(0);
+  const int64_t padding = taps_ / 2;
+  if (packed_groups_.empty()) {
+    const at::Tensor y = at::conv1d(x.t().unsqueeze(0), weight_, bias_, at::IntArrayRef(1),
+                                    at::IntArrayRef(padding), at::IntArrayRef(1), groups_);
+    return x + at::gelu(y[0].slice(1, 0, time).t());  // an even kernel gives one frame too many
+  }
+  const int64_t channels = x.size(1) / groups_;
+  at::Tensor y = new_matrix(time, x.size(1));
+  parallel_for(groups_, [&](int64_t group) {
+    const int64_t first = group * channels;
+    const at::Tensor padded = new_matrix(time + 2 * padding, channels).zero_();
+    padded.narrow(0, padding, time).copy_(x.narrow(1, first, channels));
+    cpu::linear({data_or_null(padded), time, taps_ * channels, channels}, *packed_groups_[group],
+                as_output(y.narrow(1, first, channels)),
+                {.bias = data_or_null(bias_) + first, .activation = Activation::gelu,
+                 .residual = data_or_null(x) + first});
+  });
+  return y;
+}
+
+at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias) {
+  const int64_t time = qkv.size(0);
+  const int64_t width = qkv.size(1) / 3;
+  if (uses_cpu_kernels(qkv.device())) {
+    at::Tensor y = new_matrix(time, width);
+    cpu::attention(as_matrix(qkv), heads, {data_or_null(bias.by_distance), data_or_null(bias.gate)}, as_output(y));
+    return y;
+  }
+  // Four dimensions throughout: with three, LibTorch silently takes its unfused path.
+  const at::Tensor parts = qkv.view({1, time, 3, heads, width / heads}).permute({2, 0, 3, 1, 4});
+  std::optional<at::Tensor> mask;
+  if (bias.gate.defined()) {
+    mask = (bias.by_distance.unfold(1, time, 1).flip(1) * bias.gate.t().unsqueeze(2)).contiguous().unsqueeze(0);
+  }
+  const at::Tensor y = at::scaled_dot_product_attention(parts[0], parts[1], parts[2], mask);
+  return y[0].transpose(0, 1).reshape({time, width});
+}
+
+int64_t front_end_tile(at::Device device) {
+  return device.is_cpu() ? 72 : 4096;
+}
+
+}  // namespace mgc::nn

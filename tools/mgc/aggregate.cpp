@@ -1,0 +1,45 @@
+#include "common_options.h"
+
+namespace mgc::cli {
+namespace {
+
+class AggregateCommand : public Command {
+ public:
+  AggregateCommand() {
+    name = "aggregate";
+    summary = "Vote on segment probabilities, from a run or from any model's CSV";
+    example = "mgc aggregate segments.csv --rule sum,product --out votes";
+    options = {{"input", &input_, "A run's folder, or a CSV of track,label and a column for each genre", true},
+               {"--rule", &rules_, "The votes to take"},
+               {"--out", &out_, "A folder for predictions.csv and results.json"}};
+    output_.add_to(*this);
+  }
+
+  void run(const Json& /*config*/) override {
+    const std::vector<Rule> rules = select_rules(rules_);
+    const fs::path out = out_;
+    if (!out.empty() && (fs::exists(out / "heads") || is_inside(input_, out / "predictions.csv"))) {
+      throw InputError("{} holds a run or the input, which would be overwritten. Choose another --out.", out_);
+    }
+    const Results results = fs::is_directory(input_) ? aggregate_run(input_, rules) : aggregate_segments(input_, rules);
+    if (!out.empty()) {
+      prepare_output_folder(out);
+      results.write(out);
+    }
+    output_.print(results);
+  }
+
+ private:
+  OutputOption output_;
+  std::string input_;
+  std::string rules_ = "majority,sum,product,weighted";
+  std::string out_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_aggregate_command() {
+  return std::make_unique<AggregateCommand>();
+}
+
+}  // namespace mgc::cli

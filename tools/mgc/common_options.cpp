@@ -1,0 +1,85 @@
+#include "common_options.h"
+
+#include "mgc/core/log.h"
+#include "mgc/core/parallel.h"
+#include "mgc/core/text.h"
+#include "mgc/report/summary.h"
+
+namespace mgc::cli {
+namespace {
+
+void add(Command& command, std::initializer_list<Option> options) {
+  command.options.insert(command.options.end(), options);
+}
+
+}  // namespace
+
+void DataOptions::add_to(Command& command) {
+  add(command, {{"data", &path, "A folder with a subfolder for each genre, a CSV manifest, FMA or ISMIR 2004", true},
+                {.name = "--subset", .value = &subset, .help = "FMA's small, medium, large or full",
+                 .choices = {"small", "medium", "large", "full"}},
+                {"--skip-bad", &skip_bad, "Leave out files that cannot be used, and record them"}});
+}
+
+Dataset DataOptions::load() const {
+  Dataset dataset = load_dataset(path, subset);
+  log_info("{}: {} in {}", path, count_of(dataset.tracks.size(), "track"), count_of(dataset.classes().size(), "genre"));
+  return dataset;
+}
+
+void ThreadOption::add_to(Command& command) {
+  add(command, {{"--threads", &threads, "CPU threads; 0 takes all that the process may use", false, {{0, 4096}}}});
+}
+
+void ThreadOption::apply() const {
+  if (threads > 0) set_thread_count(threads);
+}
+
+void ComputeOptions::add_to(Command& command) {
+  add(command, {{"--device", &device, "auto, cpu, cuda or cuda:N"},
+                {.name = "--precision", .value = &precision, .help = "exact is float32 throughout", .choices = {"exact"}}});
+  threads.add_to(command);
+}
+
+nn::Device ComputeOptions::start() const {
+  threads.apply();
+  const nn::Device chosen = nn::select_device(device);
+  log_info("device: {} ({} kernels, {})", chosen.name(), nn::kernel_set(chosen),
+           count_of(static_cast<size_t>(thread_count()), "thread"));
+  return chosen;
+}
+
+void OutputOption::add_to(Command& command) {
+  add(command, {{"--json", &json, "Print the result as JSON"}});
+}
+
+void OutputOption::print(const Json& data, const std::string& text) const {
+  fmt::print("{}", json ? data.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : text);
+}
+
+void OutputOption::print(const Results& results) const {
+  print(results.json(), format_summary(results.json()));
+}
+
+void add_extractor_options(Command& command, ExtractorSettings& settings) {
+  add(command,
+      {{"--model", &settings.model, "A short name, a hub id, a checkpoint folder or a TorchScript file", true},
+       {"--layers", &settings.layers, "A list such as 2,5,final or 0-4, or all"},
+       {"--window", &settings.window_seconds, "Seconds to encode in one pass; AST's are fixed", false, {{0.1, 600}}},
+       {"--ast-first-window", &settings.ast_first_window, "AST as published: the first window alone, with all its tokens"}});
+}
+
+void add_training_options(Command& command, TrainingSettings& settings) {
+  HeadSettings& head = settings.head;
+  add(command,
+      {{"--head", &head.name, "The classifier"},
+       {"--split", &settings.split, "3fold, paper, official, or a CSV of track,fold"},
+       {"--seed", &settings.seed, "Seeds the head, and the folds of 3fold"},
+       {"--epochs", &head.epochs, "The most epochs", false, {{1, 1e6}}},
+       {"--patience", &head.patience, "Stop after this many epochs with no better validation loss", false, {{1, 1e6}}},
+       {"--batch-size", &head.batch_size, "Segments in each step", false, {{1, 1e6}}},
+       {"--learning-rate", &head.learning_rate, "Adam's step size", false, {{1e-9, 10}}},
+       {"--dropout", &head.dropout, "The share of hidden units to drop", false, {{0, 0.99}}}});
+}
+
+}  // namespace mgc::cli

@@ -1,0 +1,51 @@
+#include "common_options.h"
+#include "mgc/core/text.h"
+#include "mgc/features/extraction.h"
+
+namespace mgc::cli {
+namespace {
+
+class ExtractCommand : public Command {
+ public:
+  ExtractCommand() {
+    name = "extract";
+    summary = "Store an encoder's layers for every track";
+    example = "mgc extract gtzan/genres --model wavlm-large --layers 5,10,final --out features/wavlm";
+    data_.add_to(*this);
+    add_extractor_options(*this, settings_);
+    options.push_back({"--out", &out_, "The feature store", true});
+    compute_.add_to(*this);
+    output_.add_to(*this);
+  }
+
+  void run(const Json& /*config*/) override {
+    const nn::Device device = compute_.start();
+    Dataset dataset = data_.load();
+    const std::unique_ptr<Extractor> extractor = make_extractor(settings_, device);
+    const FeatureStore store(out_);
+    screen_for_extraction(dataset, *extractor, store, data_.skip_bad);
+    const ExtractionSummary done = extract_features(dataset, *extractor, store);
+    const std::vector<std::string> layers = layer_names(done.manifest.layers);
+    output_.print({{"out", out_}, {"model", done.manifest.model}, {"revision", done.manifest.revision},
+                   {"layers", layers}, {"computed", done.computed}, {"reused", done.reused},
+                   {"skipped", dataset.skipped.size()}, {"seconds", done.seconds}},
+                  fmt::format("{}: {} computed and {} reused in {}; stored layers: {}\n", out_,
+                              count_of(done.computed, "track"), done.reused, format_duration(done.seconds),
+                              list_some(layers, layers.size())));
+  }
+
+ private:
+  DataOptions data_;
+  ExtractorSettings settings_;
+  ComputeOptions compute_;
+  OutputOption output_;
+  std::string out_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_extract_command() {
+  return std::make_unique<ExtractCommand>();
+}
+
+}  // namespace mgc::cli

@@ -1,0 +1,61 @@
+#include "common_options.h"
+#include "mgc/core/progress.h"
+#include "mgc/features/extraction.h"
+
+namespace mgc::cli {
+namespace {
+
+class RunCommand : public Command {
+ public:
+  RunCommand() {
+    name = "run";
+    summary = "Extract, train and vote in one go";
+    example = "mgc run gtzan/genres --model wav2vec2-base-960h --layers 2 --split paper --out runs/base";
+    data_.add_to(*this);
+    add_extractor_options(*this, extraction_);
+    options.push_back({"--out", &out_, "The run's folder", true});
+    options.push_back({"--features", &features_, "The feature store, which runs can share [OUT/features]"});
+    add_training_options(*this, training_);
+    compute_.add_to(*this);
+    output_.add_to(*this);
+  }
+
+  void run(const Json& config) override {
+    const Stopwatch watch;
+    const nn::Device device = compute_.start();
+    // All that can be refused is tried before the long work.
+    make_classifier(training_.head, device);
+    Dataset dataset = data_.load();
+    std::unique_ptr<Extractor> extractor = make_extractor(extraction_, device);
+    const FeatureStore store(features_.empty() ? fs::path(out_) / "features" : fs::path(features_));
+    screen_for_extraction(dataset, *extractor, store, data_.skip_bad);
+    const Split split = make_split(dataset, training_.split, training_.seed);
+    prepare_output_folder(out_);
+
+    const ExtractionSummary extracted = extract_features(dataset, *extractor, store);
+    const FeatureSource source = open_stored_features(store, extracted.manifest, extractor->facts().layers);
+    extractor.reset();
+    Results results = cross_validate(source, split, training_, device, config, out_);
+    results.set_timing("extract_seconds", extracted.seconds);
+    results.set_timing("total_seconds", watch.seconds());
+    results.write(out_);
+    output_.print(results);
+  }
+
+ private:
+  DataOptions data_;
+  ExtractorSettings extraction_;
+  TrainingSettings training_;
+  ComputeOptions compute_;
+  OutputOption output_;
+  std::string out_;
+  std::string features_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_run_command() {
+  return std::make_unique<RunCommand>();
+}
+
+}  // namespace mgc::cli
