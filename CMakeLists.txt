@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(mgc VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MGC_BUILD_TESTS "Build the C++ tests (needs GoogleTest)" OFF)
+option(MGC_BUILD_FUZZER "Build the fuzzer (needs Clang; see scripts/fuzz.sh)" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,6 +27,4 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
 add_subdirectory(src)
 add_subdirectory(tools/mgc)
-if(MGC_BUILD_TESTS)
-  add_subdirectory(tests)
-endif()
+add_subdirectory(tests)

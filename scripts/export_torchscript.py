@@ -12,7 +12,7 @@ from typing import Any
 
 try:
     import torch
-    import transformers
+
     from reference import AST, Reference, distance
 except ImportError as missing:
     sys.exit(f"error: {missing}. Install what the export needs: pip install torch transformers")
@@ -67,7 +67,7 @@ def export(reference: Reference, out: Path) -> None:
         # The tracer warns of every Python condition. The check below is what shows that none of
         # them fixed the length.
         warnings.simplefilter("ignore")
-        traced: Any = torch.jit.trace(reference, noise(1), check_trace=False)  # type: ignore[no-untyped-call]
+        traced: Any = torch.jit.trace(reference, noise(1), check_trace=False)
         follow_input_device(traced.graph)
         out.parent.mkdir(parents=True, exist_ok=True)
         unfinished = out.with_name(f".{out.name}.{os.getpid()}.part")
@@ -76,7 +76,7 @@ def export(reference: Reference, out: Path) -> None:
             with unfinished.open("wb") as file:
                 torch.jit.save(traced, file, _extra_files={"mgc.json": json.dumps(describe(reference))})
             other = noise(2.3)
-            saved = torch.jit.load(unfinished)  # type: ignore[no-untyped-call]
+            saved = torch.jit.load(unfinished)
             worst = max(map(distance, saved(other), reference(other)))
             if not worst < 1e-4:
                 raise ValueError(f"the traced graph is {worst:.1e} from the model at another length")
@@ -100,7 +100,6 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("model", help="a short name, a hub id or a checkpoint folder")
     parser.add_argument("--out", required=True, type=Path, metavar="FILE.pt")
     options = parser.parse_args(arguments)
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     try:
         source, revision = resolve(options.model)
         export(Reference(source, revision=revision), options.out)

@@ -8,6 +8,9 @@ import torch
 import transformers
 from transformers.utils import cached_file
 
+transformers.logging.disable_progress_bar()
+transformers.logging.set_verbosity_error()
+
 AST = "audio-spectrogram-transformer"
 # MERT's own classes come as code in its repository. With the options that mgc accepts, they
 # compute what HuBERT's do, so that code need not be run.

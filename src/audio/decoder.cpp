@@ -21,7 +21,9 @@ enum class Container { unknown, mpeg, other };
 Container sniff(const InputFile& file) {
   uint64_t start = 0;
   std::string head = file.read_text(0, 16);
-  const auto byte = [&](size_t at) { return at < head.size() ? static_cast<uint8_t>(head[at]) : 0U; };
+  const auto byte = [&](size_t at) {
+    return at < head.size() ? static_cast<uint8_t>(head[at]) : 0U;
+  };
   while (head.starts_with("ID3")) {  // a tag, whose length has seven bits in each byte
     start += 10 + (byte(6) << 21U | byte(7) << 14U | byte(8) << 7U | byte(9));
     head = file.read_text(start, 16);
@@ -29,9 +31,10 @@ Container sniff(const InputFile& file) {
   const auto has = [&](size_t at, std::string_view signature) {
     return head.size() >= at && std::string_view(head).substr(at).starts_with(signature);
   };
-  for (const auto signature : {".snd"sv, "dns."sv, "fLaC"sv, "OggS"sv, "caff"sv, "riff."sv, "wvpk"sv,
-                               "MAC "sv, "MPCK"sv, "TTA1"sv, "DSD "sv, "#!AMR"sv, "NIST_1A"sv,
-                               "\x1A\x45\xDF\xA3"sv, "\x30\x26\xB2\x75"sv, "\x0B\x77"sv}) {
+  for (const auto signature :
+       {".snd"sv, "dns."sv, "fLaC"sv, "OggS"sv, "caff"sv, "riff."sv, "wvpk"sv, "MAC "sv, "MPCK"sv,
+        "TTA1"sv, "DSD "sv, "#!AMR"sv, "NIST_1A"sv, "\x1A\x45\xDF\xA3"sv, "\x30\x26\xB2\x75"sv,
+        "\x0B\x77"sv}) {
     if (has(0, signature)) return Container::other;  // the last three: Matroska, WMA and AC-3
   }
   if (has(8, "WAVE") || has(8, "AIF")) return Container::other;
@@ -44,6 +47,16 @@ Container sniff(const InputFile& file) {
     return (byte(1) & 6U) == 0 ? Container::other : Container::mpeg;
   }
   return start > 0 ? Container::mpeg : Container::unknown;
+}
+
+// Installing ffmpeg would not help with these, so they get a message of their own.
+void refuse_wide_integers(const InputFile& file) {
+  const std::string head = file.read_text(0, 36);
+  if (head.size() < 36 || head.compare(8, 8, "WAVEfmt ") != 0 || head[20] != 1) return;
+  if (const int bits = static_cast<uint8_t>(head[34]); bits > 32 && bits <= 56) {
+    throw InputError("{} has {}-bit integer samples, which neither libsndfile nor ffmpeg decodes.",
+                     file.path().string(), bits);
+  }
 }
 
 }  // namespace
@@ -63,8 +76,10 @@ size_t Codec::read(std::span<float> samples) {
     const size_t frames = decode(interleaved_) / channels_;
     for (size_t frame = 0; frame < frames; ++frame) {
       const float* first = &interleaved_[frame * channels_];
-      const float mean = std::accumulate(first + 1, first + channels_, *first) / static_cast<float>(channels_);
-      if (!std::isfinite(mean)) throw InputError("{} holds samples that are not finite numbers.", name());
+      const float mean =
+          std::accumulate(first + 1, first + channels_, *first) / static_cast<float>(channels_);
+      if (!std::isfinite(mean))
+        throw InputError("{} holds samples that are not finite numbers.", name());
       samples[filled++] = mean;
     }
     frames_ += static_cast<int64_t>(frames);
@@ -78,8 +93,9 @@ void Codec::require_frames(int64_t frames, int64_t announced) const {
   // Tag editors and cutters often leave the header a frame or two out.
   const int64_t slack = std::min<int64_t>(rate_ / 4, announced / 10);
   if (frames < announced - slack) {
-    throw InputError("{} is cut short: it holds {:.2f} s of the {:.2f} s that its header announces.",
-                     name(), static_cast<double>(frames) / rate_, static_cast<double>(announced) / rate_);
+    throw InputError(
+        "{} is cut short: it holds {:.2f} s of the {:.2f} s that its header announces.", name(),
+        static_cast<double>(frames) / rate_, static_cast<double>(announced) / rate_);
   }
 }
 
@@ -93,9 +109,12 @@ std::unique_ptr<AudioStream> open_audio(const fs::path& path) {
     return open_with_mpg123(path);  // it looks past the junk that some MP3s start with
   }
   if (auto stream = open_with_sndfile(path, refusal)) return stream;
-  if (container == Container::unknown) throw InputError("{} is not audio (no known header).", path.string());
+  if (container == Container::unknown)
+    throw InputError("{} is not audio (no known header).", path.string());
+  refuse_wide_integers(file);
   if (auto stream = open_with_ffmpeg(path)) return stream;
-  throw InputError("{} needs ffmpeg, since libsndfile cannot read it ({}). Install ffmpeg.", path.string(), refusal);
+  throw InputError("{} needs ffmpeg, since libsndfile cannot read it ({}). Install ffmpeg.",
+                   path.string(), refusal);
 }
 
 bool has_audio_extension(const fs::path& path) {

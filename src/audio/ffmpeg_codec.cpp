@@ -23,20 +23,37 @@ class FfmpegProcess {
  public:
   explicit FfmpegProcess(const fs::path& path) : messages_(memfd_create("ffmpeg", MFD_CLOEXEC)) {
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
+    if (pipe2(ends.data(), O_CLOEXEC) != 0)
+      throw std::system_error(errno, std::generic_category(), "pipe");
     output_ = Descriptor(ends[0]);
     const Descriptor write_end(ends[1]);
     // The "file:" prefix and the whitelist keep a name or a playlist from being taken for a URL.
-    std::vector<std::string> words{"ffmpeg", "-nostdin", "-v", "error", "-xerror",
-                                   "-protocol_whitelist", "file", "-i", "file:" + path.string(),
-                                   "-map", "0:a:0", "-c:a", "pcm_f32be", "-map_metadata", "-1", "-f", "au", "-"};
+    std::vector<std::string> words{"ffmpeg",
+                                   "-nostdin",
+                                   "-v",
+                                   "error",
+                                   "-xerror",
+                                   "-protocol_whitelist",
+                                   "file",
+                                   "-i",
+                                   "file:" + path.string(),
+                                   "-map",
+                                   "0:a:0",
+                                   "-c:a",
+                                   "pcm_f32be",
+                                   "-map_metadata",
+                                   "-1",
+                                   "-f",
+                                   "au",
+                                   "-"};
     std::vector<char*> arguments(words.size() + 1);
     for (size_t index = 0; index < words.size(); ++index) arguments[index] = words[index].data();
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, write_end.number(), STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, messages_.number(), STDERR_FILENO);
-    if (posix_spawnp(&process_, "ffmpeg", &actions, nullptr, arguments.data(), environ) != 0) process_ = 0;
+    if (posix_spawnp(&process_, "ffmpeg", &actions, nullptr, arguments.data(), environ) != 0)
+      process_ = 0;
     posix_spawn_file_actions_destroy(&actions);
   }
 
@@ -75,7 +92,8 @@ class FfmpegCodec : public Codec {
   FfmpegCodec(const fs::path& path, std::unique_ptr<FfmpegProcess> process)
       : Codec(path), process_(std::move(process)) {
     SF_INFO info{};
-    stream_.reset(sf_open_fd(fcntl(process_->output(), F_DUPFD_CLOEXEC, 0), SFM_READ, &info, SF_TRUE));
+    stream_.reset(
+        sf_open_fd(fcntl(process_->output(), F_DUPFD_CLOEXEC, 0), SFM_READ, &info, SF_TRUE));
     if (!stream_) {
       process_->finish(name());
       throw InputError("{} holds no samples.", name());
@@ -85,7 +103,8 @@ class FfmpegCodec : public Codec {
 
  private:
   size_t decode(std::span<float> interleaved) override {
-    return static_cast<size_t>(sf_read_float(stream_.get(), interleaved.data(), std::ssize(interleaved)));
+    return static_cast<size_t>(
+        sf_read_float(stream_.get(), interleaved.data(), std::ssize(interleaved)));
   }
 
   void check_complete(int64_t /*frames*/) override {

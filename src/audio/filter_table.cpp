@@ -70,7 +70,8 @@ FilterTable::FilterTable(int64_t inputs, int64_t outputs)
     const int64_t first = first_input(output);
     const int64_t index = std::max<int64_t>(1, divide_up(first, spacing));
     const int64_t tap = index * spacing - first;
-    if (index <= inputs && tap < taps_) coefficients_[output % outputs * taps_ + tap] = response[output];
+    if (index <= inputs && tap < taps_)
+      coefficients_[output % outputs * taps_ + tap] = response[output];
   }
 }
 
@@ -81,7 +82,8 @@ void FilterTable::apply(const float* input, int64_t first_output, std::span<floa
   int64_t phase = first_output % outputs_;
   int64_t part = first_output * inputs_ % outputs_;
   for (float& sample : output) {
-    sample = HWY_DYNAMIC_DISPATCH(filter_sample)(input, &coefficients_[phase * taps_], static_cast<size_t>(taps_));
+    sample = HWY_DYNAMIC_DISPATCH(filter_sample)(input, &coefficients_[phase * taps_],
+                                                 static_cast<size_t>(taps_));
     if (++phase == outputs_) phase = 0;
     input += whole_step;
     part += part_step;

@@ -20,7 +20,9 @@ class FilterTable {
 
   /// Output `n` reads `taps()` inputs from `first_input(n)` on, which is negative at first.
   [[nodiscard]] int64_t taps() const { return taps_; }
-  [[nodiscard]] int64_t first_input(int64_t output) const { return output * inputs_ / outputs_ - reach_; }
+  [[nodiscard]] int64_t first_input(int64_t output) const {
+    return output * inputs_ / outputs_ - reach_;
+  }
 
   /// Computes outputs from `first_output` on. `input` points at `first_input(first_output)`.
   void apply(const float* input, int64_t first_output, std::span<float> output) const;

@@ -18,7 +18,8 @@ constexpr size_t block_size = 1 << 15;
 /// Feeds a filter with the source and then with silence, and ends where the source's time does.
 class Resampler : public AudioStream {
  public:
-  Resampler(std::unique_ptr<AudioStream> source, int rate) : source_(std::move(source)), rate_(rate) {}
+  Resampler(std::unique_ptr<AudioStream> source, int rate)
+      : source_(std::move(source)), rate_(rate) {}
 
   [[nodiscard]] int rate() const final { return rate_; }
 
@@ -123,7 +124,8 @@ std::unique_ptr<AudioStream> resampled(std::unique_ptr<AudioStream> source, int 
   if (const FilterTable* table = FilterTable::find(from_rate, rate)) {
     return std::make_unique<TableResampler>(std::move(source), rate, *table);
   }
-  return std::make_unique<DirectResampler>(std::move(source), rate, static_cast<double>(rate) / from_rate);
+  return std::make_unique<DirectResampler>(std::move(source), rate,
+                                           static_cast<double>(rate) / from_rate);
 }
 
 }  // namespace mgc

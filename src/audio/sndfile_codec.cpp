@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <sndfile.h>
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 
@@ -21,7 +22,8 @@ class SndfileCodec : public Codec {
 
  private:
   size_t decode(std::span<float> interleaved) override {
-    const sf_count_t count = sf_read_float(file_.get(), interleaved.data(), std::ssize(interleaved));
+    const sf_count_t count =
+        sf_read_float(file_.get(), interleaved.data(), std::ssize(interleaved));
     if (sf_error(file_.get()) != SF_ERR_NO_ERROR) {
       throw InputError("{} is cut short or damaged ({})", name(), sf_strerror(file_.get()));
     }
@@ -36,15 +38,21 @@ class SndfileCodec : public Codec {
     sf_command(file_.get(), SFC_GET_LOG_INFO, log.data(), log.size() - 1);
     for (const std::string& line : split(log.data(), '\n')) {
       const std::string_view text = trim(line);
-      if (!text.starts_with("data :") && !text.starts_with("SSND :") && !text.starts_with("Data Size")) continue;
+      const auto opens_line = [&](const char* name) { return text.starts_with(name); };
+      // WAV, AIFF, AU and RF64.
+      if (std::ranges::none_of(std::array{"data :", "SSND :", "Data Size", "Riff size"},
+                               opens_line))
+        continue;
       const size_t colon = text.find(':');
       const size_t remark = text.find(" (should be ");
       if (remark == std::string_view::npos) continue;
       const auto announced = parse_number<double>(trim(text.substr(colon + 1, remark - colon - 1)));
-      const auto present = parse_number<double>(text.substr(remark + 12, text.size() - remark - 13));
+      const auto present =
+          parse_number<double>(text.substr(remark + 12, text.size() - remark - 13));
       // Programs that write to a pipe cannot know the length, and announce about 2 or 4 GB.
       if (announced && present && *present > 0 && *announced < 0x7f00'0000) {
-        require_frames(frames, static_cast<int64_t>(static_cast<double>(frames) * *announced / *present));
+        require_frames(frames,
+                       static_cast<int64_t>(static_cast<double>(frames) * *announced / *present));
       }
     }
   }

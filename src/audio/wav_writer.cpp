@@ -17,7 +17,8 @@ void write_wav(const fs::path& path, AudioStream& audio, int64_t samples) {
   info.format = (samples < 1'000'000'000 ? SF_FORMAT_WAV : SF_FORMAT_RF64) | SF_FORMAT_FLOAT;
   Handle<SNDFILE, sf_close> writer(sf_open_fd(file.descriptor(), SFM_WRITE, &info, SF_FALSE));
   const auto require = [&](bool success) {
-    if (!success) throw std::runtime_error("cannot write " + path.string() + ": " + sf_strerror(writer.get()));
+    if (!success)
+      throw std::runtime_error("cannot write " + path.string() + ": " + sf_strerror(writer.get()));
   };
   require(writer != nullptr);
   // The PEAK chunk holds the time of writing, which would make every rerun a changed file.

@@ -21,7 +21,8 @@ std::vector<float> WindowReader::read(const Window& window) {
   const size_t had = held_.size();
   held_.resize(static_cast<size_t>(window.end - held_begin_));
   held_.resize(had + audio_->read(std::span(held_).subspan(had)));
-  held_.erase(held_.begin(), held_.begin() + std::min(window.begin - held_begin_, std::ssize(held_)));
+  held_.erase(held_.begin(),
+              held_.begin() + std::min(window.begin - held_begin_, std::ssize(held_)));
   held_begin_ = window.begin;
   return held_;
 }

@@ -12,13 +12,15 @@ namespace {
 
 class Mlp : public Network {
  public:
-  Mlp(const std::vector<int64_t>& widths, double dropout, at::Device device, Random& random) : dropout_(dropout) {
+  Mlp(const std::vector<int64_t>& widths, double dropout, at::Device device, Random& random)
+      : dropout_(dropout) {
     for (size_t index = 0; index + 1 < widths.size(); ++index) {
       // PyTorch's default: uniform within 1 / √inputs.
       const double bound = 1 / std::sqrt(static_cast<double>(widths[index]));
       const auto draw = [&](at::IntArrayRef shape) {
         const at::Tensor tensor = at::empty(shape, at::kFloat);
-        std::generate_n(tensor.mutable_data_ptr<float>(), tensor.numel(), [&] { return random.uniform(-bound, bound); });
+        std::generate_n(tensor.mutable_data_ptr<float>(), tensor.numel(),
+                        [&] { return random.uniform(-bound, bound); });
         return tensor.to(device).requires_grad_();
       };
       layers_.push_back({draw({widths[index], widths[index + 1]}), draw({widths[index + 1]})});
@@ -66,8 +68,10 @@ class Mlp : public Network {
 
 }  // namespace
 
-std::unique_ptr<Network> make_mlp(const HeadSettings& settings, NetworkShape shape, at::Device device, Random& random) {
-  return std::make_unique<Mlp>(std::vector<int64_t>{shape.inputs, 128, 64, shape.classes}, settings.dropout, device, random);
+std::unique_ptr<Network> make_mlp(const HeadSettings& settings, NetworkShape shape,
+                                  at::Device device, Random& random) {
+  return std::make_unique<Mlp>(std::vector<int64_t>{shape.inputs, 128, 64, shape.classes},
+                               settings.dropout, device, random);
 }
 
 }  // namespace mgc

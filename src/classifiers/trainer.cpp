@@ -24,7 +24,8 @@ struct Examples {
 std::vector<int64_t> rows_of(const SegmentMatrix& features, const std::vector<size_t>& tracks) {
   std::vector<int64_t> rows;
   for (const size_t track : tracks) {
-    for (int64_t row = features.offsets[track]; row < features.offsets[track + 1]; ++row) rows.push_back(row);
+    for (int64_t row = features.offsets[track]; row < features.offsets[track + 1]; ++row)
+      rows.push_back(row);
   }
   return rows;
 }
@@ -34,7 +35,8 @@ struct Example {
   int64_t label;
 };
 
-std::vector<Example> examples_of(const SegmentMatrix& features, const std::vector<LabelledTrack>& tracks) {
+std::vector<Example> examples_of(const SegmentMatrix& features,
+                                 const std::vector<LabelledTrack>& tracks) {
   std::vector<Example> examples;
   for (const auto& [track, label] : tracks) {
     for (const int64_t row : rows_of(features, {track})) examples.push_back({row, label});
@@ -68,32 +70,40 @@ class Trainer : public Classifier {
     TrainingLog log;
     double best_loss = std::numeric_limits<double>::infinity();
     std::vector<at::Tensor> best(parameters.size());
-    for (int number = 1; number <= settings_.epochs && number - log.best_epoch <= settings_.patience; ++number) {
+    for (int number = 1;
+         number <= settings_.epochs && number - log.best_epoch <= settings_.patience; ++number) {
       const Stopwatch watch;
       random.shuffle(training);
       Epoch epoch;
       epoch.train_loss = train_epoch(matrix, unzip(training, device_), optimiser, random);
       const at::Tensor guesses = log_probabilities(matrix, validation.rows);
-      epoch.validation_loss = -guesses.gather(1, validation.labels.unsqueeze(1)).mean(at::kDouble).item<double>();
-      epoch.validation_accuracy = guesses.argmax(1).eq(validation.labels).mean(at::kDouble).item<double>();
+      epoch.validation_loss =
+          -guesses.gather(1, validation.labels.unsqueeze(1)).mean(at::kDouble).item<double>();
+      epoch.validation_accuracy =
+          guesses.argmax(1).eq(validation.labels).mean(at::kDouble).item<double>();
       if (!std::isfinite(epoch.train_loss + epoch.validation_loss)) {
-        throw InputError("training diverged in epoch {}. Lower --learning-rate, or scale the features.", number);
+        throw InputError(
+            "training diverged in epoch {}. Lower --learning-rate, or scale the features.", number);
       }
       if (epoch.validation_loss < best_loss) {
         best_loss = epoch.validation_loss;
         log.best_epoch = number;
-        std::ranges::transform(parameters, best.begin(), [](auto& tensor) { return tensor.detach().clone(); });
+        std::ranges::transform(parameters, best.begin(),
+                               [](auto& tensor) { return tensor.detach().clone(); });
       }
       epoch.seconds = watch.seconds();
       log.epochs.push_back(epoch);
       if (task.on_epoch) task.on_epoch();
     }
-    for (size_t index = 0; index < best.size(); ++index) parameters[index].detach().copy_(best[index]);
+    for (size_t index = 0; index < best.size(); ++index)
+      parameters[index].detach().copy_(best[index]);
     return log;
   }
 
-  [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features, const std::vector<size_t>& tracks) const override {
-    const at::Tensor probabilities = log_probabilities(on_host(features), rows_of(features, tracks)).exp_().cpu();
+  [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
+                                           const std::vector<size_t>& tracks) const override {
+    const at::Tensor probabilities =
+        log_probabilities(on_host(features), rows_of(features, tracks)).exp_().cpu();
     const std::span<const float> values = nn::values_of(probabilities);
     return {values.begin(), values.end()};
   }
@@ -110,7 +120,8 @@ class Trainer : public Classifier {
 
  private:
   static at::Tensor on_host(const SegmentMatrix& features) {
-    return at::from_blob(features.values.get(), {features.offsets.back(), features.width}, at::kFloat);
+    return at::from_blob(features.values.get(), {features.offsets.back(), features.width},
+                         at::kFloat);
   }
 
   // On the device if they fit; otherwise each batch is gathered on the host and sent over.
@@ -124,13 +135,16 @@ class Trainer : public Classifier {
   }
 
   // Returns the mean loss.
-  double train_epoch(const at::Tensor& matrix, const Examples& examples, nn::Adam& optimiser, Random& random) const {
+  double train_epoch(const at::Tensor& matrix, const Examples& examples, nn::Adam& optimiser,
+                     Random& random) const {
     const int64_t count = std::ssize(examples.rows);
     at::Tensor total = at::zeros({}, at::TensorOptions(device_).dtype(at::kDouble));
     for (int64_t begin = 0; begin < count; begin += settings_.batch_size) {
       const int64_t size = std::min<int64_t>(settings_.batch_size, count - begin);
-      const at::Tensor batch = nn::gather_rows(matrix, std::span(examples.rows).subspan(begin, size)).to(device_);
-      const at::Tensor loss = at::cross_entropy_loss(network_->forward(batch, &random), examples.labels.narrow(0, begin, size));
+      const at::Tensor batch =
+          nn::gather_rows(matrix, std::span(examples.rows).subspan(begin, size)).to(device_);
+      const at::Tensor loss = at::cross_entropy_loss(network_->forward(batch, &random),
+                                                     examples.labels.narrow(0, begin, size));
       optimiser.minimise(loss);
       total.add_(loss.detach(), size);
     }
@@ -138,13 +152,16 @@ class Trainer : public Classifier {
   }
 
   // [rows, classes]
-  [[nodiscard]] at::Tensor log_probabilities(const at::Tensor& matrix, std::span<const int64_t> rows) const {
+  [[nodiscard]] at::Tensor log_probabilities(const at::Tensor& matrix,
+                                             std::span<const int64_t> rows) const {
     at::Tensor all = at::empty({std::ssize(rows), classes_}, at::TensorOptions(device_));
-    parallel_pieces(std::ssize(rows), device_.is_cpu() ? 1536 : 65'536, [&](int64_t begin, int64_t end) {
-      const at::NoGradGuard no_gradients;
-      const at::Tensor batch = nn::gather_rows(matrix, rows.subspan(begin, end - begin)).to(device_);
-      all.slice(0, begin, end).copy_(network_->forward(batch, nullptr).log_softmax(1));
-    });
+    parallel_pieces(
+        std::ssize(rows), device_.is_cpu() ? 1536 : 65'536, [&](int64_t begin, int64_t end) {
+          const at::NoGradGuard no_gradients;
+          const at::Tensor batch =
+              nn::gather_rows(matrix, rows.subspan(begin, end - begin)).to(device_);
+          all.slice(0, begin, end).copy_(network_->forward(batch, nullptr).log_softmax(1));
+        });
     return all;
   }
 
@@ -157,7 +174,8 @@ class Trainer : public Classifier {
 
 }  // namespace
 
-std::unique_ptr<Classifier> make_trainer(NetworkFactory factory, const HeadSettings& settings, nn::Device device) {
+std::unique_ptr<Classifier> make_trainer(NetworkFactory factory, const HeadSettings& settings,
+                                         nn::Device device) {
   return std::make_unique<Trainer>(factory, settings, nn::torch_device(device));
 }
 

@@ -8,7 +8,8 @@
 
 namespace mgc {
 
-Progress::Progress(std::string task, int64_t total, Total kind) : task_(std::move(task)), total_(total), kind_(kind) {}
+Progress::Progress(std::string task, int64_t total, Total kind)
+    : task_(std::move(task)), total_(total), kind_(kind) {}
 
 Progress::~Progress() {
   if (log_is_terminal() && shown_at_ > 0) std::fputs("\r\033[K", stderr);
@@ -27,7 +28,8 @@ void Progress::advance(int64_t amount) {
   shown_at_ = now;
   const double share = std::min(1.0, static_cast<double>(done_) / static_cast<double>(total_));
   const std::string state =
-      fmt::format("{:.0f}%, {}{} left", 100 * share, kind_ == Total::exact ? "" : "at most ", format_duration(now * (1 - share) / share));
+      fmt::format("{:.0f}%, {}{} left", 100 * share, kind_ == Total::exact ? "" : "at most ",
+                  format_duration(now * (1 - share) / share));
   if (log_is_terminal()) {
     constexpr int bar_width = 24;
     const std::string filled(static_cast<size_t>(share * bar_width), '#');

@@ -20,7 +20,8 @@ Dataset load_manifest(const fs::path& path) {
     Track track = read_track_columns(csv);
     std::string name = csv.filled_cell("path");
     std::error_code error;
-    if (!fs::exists(path.parent_path() / name, error)) std::replace(name.begin(), name.end(), '\\', '/');
+    if (!fs::exists(path.parent_path() / name, error))
+      std::replace(name.begin(), name.end(), '\\', '/');
     track.source = path.parent_path() / name;
     if (own) track.fault = csv.cell("skipped");
     tracks.push_back(std::move(track));
@@ -43,10 +44,11 @@ Dataset load_resampled_folder(const fs::path& folder) {
 std::optional<fs::path> wrapper_of(const std::vector<fs::path>& files) {
   static const std::set<std::string> wrappers{"data", "genres", "genres_original", "gtzan"};
   const fs::path first = *files.front().begin();
-  const bool wrapped = wrappers.contains(lower(first.string())) &&
-                       std::all_of(files.begin(), files.end(), [&](const fs::path& file) {
-                         return *file.begin() == first && std::distance(file.begin(), file.end()) > 2;
-                       });
+  const bool wrapped =
+      wrappers.contains(lower(first.string())) &&
+      std::all_of(files.begin(), files.end(), [&](const fs::path& file) {
+        return *file.begin() == first && std::distance(file.begin(), file.end()) > 2;
+      });
   return wrapped ? std::optional(first) : std::nullopt;
 }
 
@@ -73,8 +75,10 @@ Dataset load_genre_folders(fs::path root) {
     track.label = file.begin()->string();
   }
   if (tracks.empty()) {
-    throw InputError("{} has no audio in genre folders. Give a folder with a subfolder for each "
-                     "genre, or a CSV with the columns path and label.", root.string());
+    throw InputError(
+        "{} has no audio in genre folders. Give a folder with a subfolder for each "
+        "genre, or a CSV with the columns path and label.",
+        root.string());
   }
   warn_left_out(loose, "outside any genre folder");
   assign_ids(tracks, root);
@@ -94,7 +98,8 @@ std::vector<int> Dataset::class_indices() const {
   std::vector<int> indices;
   indices.reserve(tracks.size());
   for (const Track& track : tracks) {
-    indices.push_back(static_cast<int>(std::lower_bound(names.begin(), names.end(), track.label) - names.begin()));
+    indices.push_back(static_cast<int>(std::lower_bound(names.begin(), names.end(), track.label) -
+                                       names.begin()));
   }
   return indices;
 }
@@ -109,8 +114,10 @@ Dataset load_dataset(const fs::path& path, const std::string& subset) {
   if (auto ismir = load_ismir2004(path)) return std::move(*ismir);
   if (fs::is_directory(path)) return load_genre_folders(path);
   if (is_audio_file(path)) {
-    throw InputError("{} is one audio file. Give a folder with a subfolder for each genre, or a CSV "
-                     "with the columns path and label.", path.string());
+    throw InputError(
+        "{} is one audio file. Give a folder with a subfolder for each genre, or a CSV "
+        "with the columns path and label.",
+        path.string());
   }
   return load_manifest(path);
 }

@@ -40,18 +40,21 @@ std::optional<Location> locate(const fs::path& given, const std::string& subset)
   if (!fs::is_directory(path)) {
     if (!CsvReader::has_header(path, columns)) return std::nullopt;
     found.table = path;
-    home = path.parent_path().filename() == "fma_metadata" ? path.parent_path().parent_path() : path.parent_path();
+    home = path.parent_path().filename() == "fma_metadata" ? path.parent_path().parent_path()
+                                                           : path.parent_path();
   } else if (!fs::exists(found.table)) {
     if (!is_audio_folder || !fs::exists(path / "000")) return std::nullopt;
-    throw InputError("{} has no genres without {}. Unpack fma_metadata.zip there.", given.string(), found.table.string());
+    throw InputError("{} has no genres without {}. Unpack fma_metadata.zip there.", given.string(),
+                     found.table.string());
   }
   for (size_t rank = subset.empty() ? 0 : rank_of(subset); rank < subsets.size(); ++rank) {
     found.audio = home / fmt::format("fma_{}", subsets[rank]);
     found.rank = subset.empty() ? rank : rank_of(subset);
     if (is_audio_folder ? rank == named_rank : fs::is_directory(found.audio)) return found;
   }
-  throw InputError("{} has no audio for FMA's {} subset: it needs the folder fma_{} in {}.", given.string(),
-                   subset.empty() ? "small" : subset, subset.empty() ? "small" : subset, home.string());
+  throw InputError("{} has no audio for FMA's {} subset: it needs the folder fma_{} in {}.",
+                   given.string(), subset.empty() ? "small" : subset,
+                   subset.empty() ? "small" : subset, home.string());
 }
 
 // "id" stands twice in the second row; the first row tells the artist's from the album's.
@@ -88,7 +91,8 @@ std::optional<Dataset> load_fma(const fs::path& path, const std::string& subset)
     track.partition = lower(csv.cell("split"));
   }
   log_info("reading FMA's {} subset from {}", subsets[location->rank], location->audio.string());
-  if (unlabelled > 0) log_warning("left out {} with no single top genre", count_of(unlabelled, "track"));
+  if (unlabelled > 0)
+    log_warning("left out {} with no single top genre", count_of(unlabelled, "track"));
   assign_ids(tracks, location->audio);
   return make_dataset(std::move(tracks), location->table);
 }

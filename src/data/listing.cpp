@@ -34,7 +34,8 @@ void walk(const fs::path& root, const fs::path& relative, std::vector<fs::path>&
   const fs::directory_iterator entries(folder, error);
   if (error) throw InputError("{} cannot be listed ({}).", folder.string(), error.message());
   const fs::path real = fs::canonical(folder);
-  if (std::any_of(ancestors.begin(), ancestors.end(), [&](auto& above) { return is_inside(above, real); })) {
+  if (std::any_of(ancestors.begin(), ancestors.end(),
+                  [&](auto& above) { return is_inside(above, real); })) {
     return;
   }
   ancestors.push_back(real);
@@ -59,7 +60,8 @@ void unify_spelling(std::vector<Track>& tracks, std::string Track::*field, const
     const auto rarer = [](auto& first, auto& second) { return first.second < second.second; };
     chosen[lowered] = std::max_element(counts.begin(), counts.end(), rarer)->first;
     if (counts.size() > 1) {
-      log_info("{} spells \"{}\" in {} ways; they count as one", source.string(), chosen[lowered], counts.size());
+      log_info("{} spells \"{}\" in {} ways; they count as one", source.string(), chosen[lowered],
+               counts.size());
     }
   }
   for (Track& track : tracks) track.*field = chosen[lower(track.*field)];
@@ -108,7 +110,8 @@ void assign_ids(std::vector<Track>& tracks, const fs::path& root) {
     if (!is_utf8(track.source.string())) {
       throw InputError("{} has a name that is not UTF-8. Rename it.", track.source.string());
     }
-    while (!is_contained_name(normal(track.source).lexically_relative(base))) base = base.parent_path();
+    while (!is_contained_name(normal(track.source).lexically_relative(base)))
+      base = base.parent_path();
   }
   std::vector<std::string> full_names;
   for (Track& track : tracks) {
@@ -119,7 +122,8 @@ void assign_ids(std::vector<Track>& tracks, const fs::path& root) {
   for (bool changed = true; changed;) {
     changed = false;
     std::map<std::string, std::set<std::string>> owners;
-    for (size_t index = 0; index < tracks.size(); ++index) owners[tracks[index].id].insert(full_names[index]);
+    for (size_t index = 0; index < tracks.size(); ++index)
+      owners[tracks[index].id].insert(full_names[index]);
     for (size_t index = 0; index < tracks.size(); ++index) {
       if (owners[tracks[index].id].size() == 1) continue;
       tracks[index].id = full_names[index];
@@ -139,7 +143,8 @@ Dataset make_dataset(std::vector<Track> tracks, const fs::path& source) {
       const Track& earlier = tracks[index - 1];
       if (std::tie(track.label, track.group, track.partition) !=
           std::tie(earlier.label, earlier.group, earlier.partition)) {
-        throw InputError("{} lists {} twice, with different labels, groups or splits.", source.string(), track.id);
+        throw InputError("{} lists {} twice, with different labels, groups or splits.",
+                         source.string(), track.id);
       }
       log_warning("{} lists {} twice; it counts once", source.string(), track.id);
       continue;

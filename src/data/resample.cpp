@@ -22,12 +22,14 @@ std::string file_name(const Track& track) {
 void refuse_to_overwrite_sources(const Dataset& dataset, const fs::path& out) {
   std::set<fs::path> sources;
   for (const auto* tracks : {&dataset.tracks, &dataset.skipped}) {
-    for (const Track& track : *tracks) sources.insert(fs::weakly_canonical(fs::absolute(track.source)));
+    for (const Track& track : *tracks)
+      sources.insert(fs::weakly_canonical(fs::absolute(track.source)));
   }
   for (const Track& track : dataset.tracks) {
     const fs::path target = out / file_name(track);
     if (sources.contains(fs::weakly_canonical(fs::absolute(target)))) {
-      throw InputError("{} is one of the inputs and would be overwritten. Choose another --out.", target.string());
+      throw InputError("{} is one of the inputs and would be overwritten. Choose another --out.",
+                       target.string());
     }
   }
 }
@@ -55,7 +57,8 @@ void warn_of_strangers(const Dataset& dataset, const fs::path& out) {
   std::set<std::string> strangers(files.begin(), files.end());
   for (const Track& track : dataset.tracks) strangers.erase(file_name(track));
   if (strangers.empty()) return;
-  log_warning("{} also holds {} from elsewhere: {}", out.string(), count_of(strangers.size(), "audio file"),
+  log_warning("{} also holds {} from elsewhere: {}", out.string(),
+              count_of(strangers.size(), "audio file"),
               list_some({strangers.begin(), strangers.end()}));
 }
 
@@ -66,7 +69,8 @@ void write_resampled(const Dataset& dataset, int rate, const fs::path& out) {
   prepare_output_folder(out);
   uint64_t bytes = 0;
   for (const Track& track : dataset.tracks) {
-    if (!fs::exists(out / file_name(track))) bytes += static_cast<uint64_t>(track_length(track, rate)) * sizeof(float);
+    if (!fs::exists(out / file_name(track)))
+      bytes += static_cast<uint64_t>(track_length(track, rate)) * sizeof(float);
   }
   require_disk_space(out, bytes, "the resampled audio");
 

@@ -47,8 +47,9 @@ void screen_tracks(Dataset& dataset, const Screening& screening) {
   if (count == tracks.size()) throw InputError("no file can be used:{}", faults);
   if (!screening.skip_bad) {
     const std::string_view them = count == 1 ? "it" : "them";
-    throw InputError("{} of {} files cannot be used:{}\nReplace {}, or pass --skip-bad to leave {} out.",
-                     count, tracks.size(), faults, them, them);
+    throw InputError(
+        "{} of {} files cannot be used:{}\nReplace {}, or pass --skip-bad to leave {} out.", count,
+        tracks.size(), faults, them, them);
   }
   log_warning("left out {}:{}", count_of(count, "bad file"), faults);
   dataset.skipped.insert(dataset.skipped.end(), bad, tracks.end());

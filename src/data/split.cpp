@@ -36,7 +36,10 @@ Fold make_fold(const std::vector<size_t>& parts, size_t training_part) {
   Fold fold;
   for (size_t index = 0; index < parts.size(); ++index) {
     const size_t role = (parts[index] + 3 - training_part) % 3;
-    (role == train ? fold.train : role == validation ? fold.validation : fold.test).push_back(index);
+    (role == train        ? fold.train
+     : role == validation ? fold.validation
+                          : fold.test)
+        .push_back(index);
   }
   return fold;
 }
@@ -57,8 +60,8 @@ std::vector<size_t> listed_thirds(const Dataset& dataset, const std::vector<List
   std::set<std::string> names;
   for (const ListedFold& row : rows) names.insert(row.fold);
   if (names.size() != 3) {
-    throw InputError("{} names {} ({}); a split file needs three.", source, count_of(names.size(), "fold"),
-                     list_some({names.begin(), names.end()}));
+    throw InputError("{} names {} ({}); a split file needs three.", source,
+                     count_of(names.size(), "fold"), list_some({names.begin(), names.end()}));
   }
   constexpr size_t unset = 3;
   std::vector<size_t> thirds(dataset.tracks.size(), unset);
@@ -97,14 +100,15 @@ Split paper_split(const Dataset& dataset) {
 Split file_split(const Dataset& dataset, const fs::path& path) {
   CsvReader csv(path, {"track", "fold"});
   std::vector<ListedFold> rows;
-  while (csv.next()) rows.push_back({csv.filled_cell("track"), lower(csv.filled_cell("fold")), csv.where()});
+  while (csv.next())
+    rows.push_back({csv.filled_cell("track"), lower(csv.filled_cell("fold")), csv.where()});
   return rotate(listed_thirds(dataset, rows, path.string()));
 }
 
 std::optional<Role> role_of(const Track& track) {
   static const std::map<std::string, Role> roles{
-      {"train", train},      {"training", train},        {"val", validation}, {"valid", validation},
-      {"dev", validation},   {"validation", validation}, {"test", test},      {"testing", test}};
+      {"train", train},    {"training", train},        {"val", validation}, {"valid", validation},
+      {"dev", validation}, {"validation", validation}, {"test", test},      {"testing", test}};
   const auto found = roles.find(track.partition);
   return found == roles.end() ? std::nullopt : std::optional(found->second);
 }
@@ -114,14 +118,16 @@ Split official_split(const Dataset& dataset, uint64_t seed) {
   for (const Track& track : dataset.tracks) {
     const std::optional<Role> role = role_of(track);
     if (!role) {
-      throw InputError("--split official needs FMA, ISMIR 2004, or a manifest whose split column says "
-                       "train, validation or test; {} has \"{}\".", track.id, track.partition);
+      throw InputError(
+          "--split official needs FMA, ISMIR 2004, or a manifest whose split column says "
+          "train, validation or test; {} has \"{}\".",
+          track.id, track.partition);
     }
     roles.push_back(*role);
   }
   if (std::find(roles.begin(), roles.end(), validation) == roles.end()) {
-    const std::vector<size_t> held_out =
-        deal(dataset, [](const Track& track) { return role_of(track) == train; }, {0.85, 0.15}, seed);
+    const std::vector<size_t> held_out = deal(
+        dataset, [](const Track& track) { return role_of(track) == train; }, {0.85, 0.15}, seed);
     auto next = held_out.begin();
     for (size_t& role : roles) {
       if (role == train) role = *next++;
@@ -133,7 +139,8 @@ Split official_split(const Dataset& dataset, uint64_t seed) {
 void require_trainable(const Dataset& dataset, const Split& split, const std::string& name) {
   const std::vector<std::string> classes = dataset.classes();
   if (classes.size() < 2) {
-    throw InputError("all tracks have the genre {}, and training needs at least two genres.", classes.front());
+    throw InputError("all tracks have the genre {}, and training needs at least two genres.",
+                     classes.front());
   }
   for (const Fold& fold : split) {
     std::set<std::string> untrained(classes.begin(), classes.end());
@@ -142,12 +149,15 @@ void require_trainable(const Dataset& dataset, const Split& split, const std::st
       const std::string& genre = *untrained.begin();
       const auto count = std::count_if(dataset.tracks.begin(), dataset.tracks.end(),
                                        [&](const Track& track) { return track.label == genre; });
-      throw InputError("the genre {} has too few tracks for the split {}: with its {}, a fold has none "
-                       "to train on. Three folds need at least 3 that share no recording or group. Add "
-                       "tracks, or remove the genre.", genre, name, count_of(static_cast<size_t>(count), "track"));
+      throw InputError(
+          "the genre {} has too few tracks for the split {}: with its {}, a fold has none "
+          "to train on. Three folds need at least 3 that share no recording or group. Add "
+          "tracks, or remove the genre.",
+          genre, name, count_of(static_cast<size_t>(count), "track"));
     }
     if (fold.validation.empty() || fold.test.empty()) {
-      throw InputError("the split {} leaves no {} tracks.", name, fold.test.empty() ? "test" : "validation");
+      throw InputError("the split {} leaves no {} tracks.", name,
+                       fold.test.empty() ? "test" : "validation");
     }
   }
 }
@@ -157,7 +167,8 @@ void require_trainable(const Dataset& dataset, const Split& split, const std::st
 Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed) {
   Split split;
   if (name == "3fold") {
-    split = rotate(deal(dataset, [](const Track&) { return true; }, {1, 1, 1}, seed));
+    split = rotate(deal(
+        dataset, [](const Track&) { return true; }, {1, 1, 1}, seed));
   } else if (name == "paper") {
     split = paper_split(dataset);
   } else if (name == "official") {
@@ -165,8 +176,10 @@ Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed)
   } else if (fs::is_regular_file(name)) {
     split = file_split(dataset, name);
   } else {
-    throw InputError("the split {} is unknown. Use 3fold, paper, official, or a CSV file with the "
-                     "columns track and fold.", name);
+    throw InputError(
+        "the split {} is unknown. Use 3fold, paper, official, or a CSV file with the "
+        "columns track and fold.",
+        name);
   }
   require_trainable(dataset, split, name);
   return split;

@@ -42,8 +42,11 @@ std::vector<size_t> stratify(const std::vector<Track>& tracks, const std::vector
                              Random& random) {
   std::vector<Unit> units = find_units(tracks);
   random.shuffle(units);
-  // Large units go first, so that single tracks can even out what they leave.
-  std::stable_sort(units.begin(), units.end(), [](auto& a, auto& b) { return a.size() > b.size(); });
+  // Large units go first, so that single tracks can even out what they leave. Taking one genre
+  // after another lets each one's remainder go to the smallest parts.
+  std::ranges::stable_sort(units, {}, [&](const Unit& unit) {
+    return std::pair(-std::ssize(unit), std::string_view(tracks[unit.front()].label));
+  });
 
   std::map<std::string, double> genre_size;
   for (const Track& track : tracks) ++genre_size[track.label];
@@ -62,7 +65,8 @@ std::vector<size_t> stratify(const std::vector<Track>& tracks, const std::vector
       }
       costs.emplace_back(growth / shares[part], part_size[part] / shares[part]);
     }
-    const auto best = static_cast<size_t>(std::min_element(costs.begin(), costs.end()) - costs.begin());
+    const auto best =
+        static_cast<size_t>(std::min_element(costs.begin(), costs.end()) - costs.begin());
     for (const size_t index : unit) {
       parts[index] = best;
       ++dealt[best][tracks[index].label];

@@ -11,13 +11,18 @@ Embedding load_ast_embedding(const Weights& weights, const Spectrogram& input, i
   const int64_t size = input.patch_size;
   const std::string projection = "embeddings.patch_embeddings.projection.";
   const at::Tensor kernel = weights.get(projection + "weight", {width, 1, size, size});
-  const at::Tensor positions = weights.get("embeddings.position_embeddings", {1, input.tokens(), width})[0];
-  const at::Tensor special = at::cat({weights.get("embeddings.cls_token", {1, 1, width})[0],
-                                      weights.get("embeddings.distillation_token", {1, 1, width})[0]});
-  return [input, size, project = nn::Linear(kernel.flatten(1), weights.get(projection + "bias", {width})),
+  const at::Tensor positions =
+      weights.get("embeddings.position_embeddings", {1, input.tokens(), width})[0];
+  const at::Tensor special =
+      at::cat({weights.get("embeddings.cls_token", {1, 1, width})[0],
+               weights.get("embeddings.distillation_token", {1, 1, width})[0]});
+  return [input, size,
+          project = nn::Linear(kernel.flatten(1), weights.get(projection + "bias", {width})),
           special_tokens = special + positions.slice(0, 0, input.special_tokens),
-          patch_positions = positions.slice(0, input.special_tokens)](const at::Tensor& spectrogram) {
-    const at::Tensor patches = spectrogram.t().unfold(0, size, input.frequency_stride).unfold(1, size, input.time_stride);
+          patch_positions =
+              positions.slice(0, input.special_tokens)](const at::Tensor& spectrogram) {
+    const at::Tensor patches =
+        spectrogram.t().unfold(0, size, input.frequency_stride).unfold(1, size, input.time_stride);
     const at::Tensor rows = patches.reshape({-1, size * size}).contiguous();
     return at::cat({special_tokens, project(rows, nn::Activation::none, patch_positions)});
   };
@@ -43,7 +48,8 @@ Architecture ast_architecture(const ConfigReader& config, const ConfigReader& pr
   TransformerConfig transformer = read_transformer_config(config, 1e-12);
   transformer.pre_norm = true;
   transformer.qkv_bias = config.get<bool>("qkv_bias", true);
-  for (const auto& [key, fallback] : {std::pair{"num_mel_bins", 128}, std::pair{"max_length", 1024}}) {
+  for (const auto& [key, fallback] :
+       {std::pair{"num_mel_bins", 128}, std::pair{"max_length", 1024}}) {
     if (config.count(key, fallback) != preprocessor.count(key, fallback)) {
       throw InputError("{} and {} disagree on {}.", config.source(), preprocessor.source(), key);
     }
@@ -65,7 +71,8 @@ Architecture ast_architecture(const ConfigReader& config, const ConfigReader& pr
           .anchor = "embeddings.patch_embeddings.projection.weight",
           .final_norm = "layernorm",
           .block_names = ast_block_names,
-          .load_embedding = [spectrogram = input.spectrogram.value(), width = transformer.width](const Weights& weights) {
+          .load_embedding = [spectrogram = input.spectrogram.value(),
+                             width = transformer.width](const Weights& weights) {
             return load_ast_embedding(weights, spectrogram, width);
           }};
 }

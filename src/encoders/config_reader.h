@@ -12,7 +12,8 @@ namespace mgc {
 /// Typed, bounded access to a model's settings, with errors that name the file and the key.
 class ConfigReader {
  public:
-  ConfigReader(Json json, std::string source) : json_(std::move(json)), source_(std::move(source)) {}
+  ConfigReader(Json json, std::string source)
+      : json_(std::move(json)), source_(std::move(source)) {}
 
   [[nodiscard]] const std::string& source() const { return source_; }
 
@@ -33,9 +34,11 @@ class ConfigReader {
     return bounded(key, get<double>(key, fallback), least, most);
   }
 
-  [[nodiscard]] std::vector<int64_t> counts(const std::string& key, std::vector<double> fallback, int64_t most) const {
+  [[nodiscard]] std::vector<int64_t> counts(const std::string& key, std::vector<double> fallback,
+                                            int64_t most) const {
     std::vector<int64_t> values;
-    for (const double value : get<std::vector<double>>(key, fallback)) values.push_back(bounded(key, value, 1, most));
+    for (const double value : get<std::vector<double>>(key, fallback))
+      values.push_back(bounded(key, value, 1, most));
     return values;
   }
 
@@ -43,14 +46,19 @@ class ConfigReader {
   void require(const std::string& key, const Json& supported) const {
     const auto found = json_.find(key);
     if (found == json_.end() || found->is_null() || *found == supported) return;
-    throw InputError("{} sets {} to {}, which mgc does not implement. Export the model to TorchScript "
-                     "to use it.", source_, key, found->dump());
+    throw InputError(
+        "{} sets {} to {}, which mgc does not implement. Export the model to TorchScript "
+        "to use it.",
+        source_, key, found->dump());
   }
 
  private:
-  [[nodiscard]] int64_t bounded(const std::string& key, double value, int64_t least, int64_t most) const {
-    if (value < static_cast<double>(least) || value > static_cast<double>(most) || value != std::floor(value)) {
-      throw InputError("{} has {} for {}; mgc takes whole numbers from {} to {}.", source_, value, key, least, most);
+  [[nodiscard]] int64_t bounded(const std::string& key, double value, int64_t least,
+                                int64_t most) const {
+    if (value < static_cast<double>(least) || value > static_cast<double>(most) ||
+        value != std::floor(value)) {
+      throw InputError("{} has {} for {}; mgc takes whole numbers from {} to {}.", source_, value,
+                       key, least, most);
     }
     return static_cast<int64_t>(value);
   }

@@ -20,8 +20,10 @@ ConvConfig::ConvConfig(const ConfigReader& config)
       layer_norm(config.get<std::string>("feat_extract_norm", "group") == "layer") {
   if (!layer_norm) config.require("feat_extract_norm", "group");
   config.require("feat_extract_activation", "gelu");
-  if (channels.empty() || channels.size() > 12 || taps.size() != channels.size() || strides.size() != channels.size()) {
-    throw InputError("{} needs conv_dim, conv_kernel and conv_stride of one length, from 1 to 12.", config.source());
+  if (channels.empty() || channels.size() > 12 || taps.size() != channels.size() ||
+      strides.size() != channels.size()) {
+    throw InputError("{} needs conv_dim, conv_kernel and conv_stride of one length, from 1 to 12.",
+                     config.source());
   }
   config.require("num_feat_extract_layers", channels.size());
 }
@@ -40,10 +42,13 @@ ConvFrontEnd::ConvFrontEnd(const Weights& weights, const ConvConfig& config) : c
     const std::string name = fmt::format("feature_extractor.conv_layers.{}.", index);
     const int64_t outputs = config.channels[index];
     const int64_t inputs = index == 0 ? 1 : config.channels[index - 1];
-    const at::Tensor weight = weights.get(name + "conv.weight", {outputs, inputs, config.taps[index]});
-    convolutions_.emplace_back(weight, config.bias ? weights.get(name + "conv.bias", {outputs}) : at::Tensor(),
-                               config.strides[index]);
-    if (index == 0 || config.layer_norm) norms_.push_back(weights.norm(name + "layer_norm", outputs, norm_epsilon));
+    const at::Tensor weight =
+        weights.get(name + "conv.weight", {outputs, inputs, config.taps[index]});
+    convolutions_.emplace_back(
+        weight, config.bias ? weights.get(name + "conv.bias", {outputs}) : at::Tensor(),
+        config.strides[index]);
+    if (index == 0 || config.layer_norm)
+      norms_.push_back(weights.norm(name + "layer_norm", outputs, norm_epsilon));
     if (index == 0) first_weight_ = weight.squeeze(1).to(at::kDouble);
   }
 }
@@ -61,7 +66,8 @@ nn::Conv1d ConvFrontEnd::first_with_group_norm(const at::Tensor& samples) const 
   const at::Tensor variance = (first_weight_.mm(covariance) * first_weight_).sum(1);
   const at::Tensor gain = norms_[0].scale * (variance + norm_epsilon).rsqrt();
   const at::Tensor weight = first_weight_ * gain.unsqueeze(1);
-  return {weight.unsqueeze(1).to(at::kFloat), (norms_[0].shift - weight.mv(mean)).to(at::kFloat), stride};
+  return {weight.unsqueeze(1).to(at::kFloat), (norms_[0].shift - weight.mv(mean)).to(at::kFloat),
+          stride};
 }
 
 at::Tensor ConvFrontEnd::operator()(const at::Tensor& samples) const {
@@ -74,8 +80,9 @@ at::Tensor ConvFrontEnd::operator()(const at::Tensor& samples) const {
     at::Tensor x = samples.slice(0, window.begin, window.end).unsqueeze(1);
     for (size_t index = 0; index < convolutions_.size(); ++index) {
       const nn::Conv1d& convolution = index == 0 ? first : convolutions_[index];
-      x = config_.layer_norm ? norms_[index](convolution(x, nn::Activation::none), nn::Activation::gelu)
-                             : convolution(x, nn::Activation::gelu);
+      x = config_.layer_norm
+              ? norms_[index](convolution(x, nn::Activation::none), nn::Activation::gelu)
+              : convolution(x, nn::Activation::gelu);
     }
     features.slice(0, begin, end).copy_(x);
   });

@@ -7,7 +7,8 @@
 namespace mgc {
 
 std::unique_ptr<Model> open_model(const ModelFiles& files) {
-  return files.config.empty() ? open_torchscript_model(files.weights.front()) : open_native_model(files);
+  return files.config.empty() ? open_torchscript_model(files.weights.front())
+                              : open_native_model(files);
 }
 
 std::string hash_model(const ModelFiles& files) {

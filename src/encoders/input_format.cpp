@@ -12,17 +12,20 @@ InputFormat read_input_format(const Json& facts, const std::string& source) {
   format.normalize = config.get<bool>("normalize");
   const auto input = config.get<std::string>("input", "waveform");
   if (input == "waveform") {
-    format.framing = {config.count("frame_length", {}, 1'000'000), config.count("frame_hop", {}, 1'000'000)};
+    format.framing = {config.count("frame_length", {}, 1'000'000),
+                      config.count("frame_hop", {}, 1'000'000)};
     return format;
   }
-  if (input != "fbank") throw InputError("{} has the input {}; mgc offers waveform and fbank.", source, input);
+  if (input != "fbank")
+    throw InputError("{} has the input {}; mgc offers waveform and fbank.", source, input);
   format.framing = dsp::kaldi_framing(format.sample_rate);
   Spectrogram& spectrogram = format.spectrogram.emplace();
   spectrogram.mel_bins = config.count("mel_bins", {}, 1024);
   spectrogram.window_frames = config.count("window_frames", {});
   spectrogram.mean = config.get<double>("mean");
   spectrogram.deviation = config.get<double>("std");
-  spectrogram.patch_size = config.count("patch_size", {}, std::min(spectrogram.mel_bins, spectrogram.window_frames));
+  spectrogram.patch_size =
+      config.count("patch_size", {}, std::min(spectrogram.mel_bins, spectrogram.window_frames));
   spectrogram.time_stride = config.count("time_stride", {});
   spectrogram.frequency_stride = config.count("frequency_stride", {});
   spectrogram.special_tokens = config.count("special_tokens", {}, 64, 0);
@@ -42,7 +45,9 @@ Json to_json(const InputFormat& format) {
                  {"frequency_stride", spectrogram->frequency_stride},
                  {"special_tokens", spectrogram->special_tokens}});
   } else {
-    json.update({{"input", "waveform"}, {"frame_length", format.framing.length}, {"frame_hop", format.framing.hop}});
+    json.update({{"input", "waveform"},
+                 {"frame_length", format.framing.length},
+                 {"frame_hop", format.framing.hop}});
   }
   return json;
 }

@@ -24,7 +24,8 @@ std::string describe(const std::vector<Layer>& layers) {
 Layer Layer::parse(std::string_view name) {
   if (lower(trim(name)) == "final") return final();
   const auto index = parse_number<uint16_t>(trim(name));
-  if (!index) throw InputError("\"{}\" is not a layer. Use a list such as 2,5,final or 0-4, or all.", name);
+  if (!index)
+    throw InputError("\"{}\" is not a layer. Use a list such as 2,5,final or 0-4, or all.", name);
   return {*index};
 }
 
@@ -34,7 +35,8 @@ std::string Layer::name() const {
 
 std::vector<std::string> layer_names(const std::vector<Layer>& layers) {
   std::vector<std::string> names(layers.size());
-  std::transform(layers.begin(), layers.end(), names.begin(), [](Layer layer) { return layer.name(); });
+  std::transform(layers.begin(), layers.end(), names.begin(),
+                 [](Layer layer) { return layer.name(); });
   return names;
 }
 
@@ -47,7 +49,8 @@ std::vector<Layer> select_layers(std::string_view list, const std::vector<Layer>
       const Layer layer = Layer::parse(name);
       const auto found = std::find(available.begin(), available.end(), layer);
       if (found == available.end()) {
-        throw InputError("{} has no layer {}. Its layers are {}.", owner, layer.name(), describe(available));
+        throw InputError("{} has no layer {}. Its layers are {}.", owner, layer.name(),
+                         describe(available));
       }
       return found;
     };

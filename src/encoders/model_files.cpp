@@ -24,7 +24,8 @@ std::set<std::string> shard_names(const fs::path& index) {
     for (const Json& name : json.at("weight_map")) names.insert(name.get<std::string>());
   });
   for (const std::string& name : names) {
-    if (!is_contained_name(name)) throw InputError("{} names {}, which is outside its folder.", index.string(), name);
+    if (!is_contained_name(name))
+      throw InputError("{} names {}, which is outside its folder.", index.string(), name);
   }
   if (names.empty()) throw InputError("{} names no shards.", index.string());
   return names;
@@ -82,8 +83,10 @@ ModelFiles locate_on_hub(const std::string& id, const std::string& revision, Ref
   // A cached model is used as it is, so that a sweep's revision cannot change midway.
   const bool use_cache = refresh == Refresh::if_missing || HubRepository::offline();
   if (!use_cache || collect(files, [&](auto& name) { return repository.cached(name); })) {
-    if (const auto missing = collect(files, [&](auto& name) { return repository.download(name); })) {
-      throw InputError("the model {} (revision {}) is not on the hub, or lacks {}.", id, revision, *missing);
+    if (const auto missing =
+            collect(files, [&](auto& name) { return repository.download(name); })) {
+      throw InputError("the model {} (revision {}) is not on the hub, or lacks {}.", id, revision,
+                       *missing);
     }
     repository.record_revision();
   }
@@ -102,9 +105,12 @@ ModelFiles locate_model(const std::string& model, Refresh refresh) {
   const bool shadows = known != short_names.end() && !fs::exists(fs::path(model) / "config.json");
   if (fs::exists(model) && !shadows) return locate_on_disk(model);
   if (known != short_names.end()) return locate_on_hub(known->second, revision, refresh);
-  if (HubRepository::is_valid_id(name) && extension_of(name) != ".pt") return locate_on_hub(name, revision, refresh);
-  throw InputError("the model {} is not a file, a folder, a hub id (owner/name) or a short name. The "
-                   "short names are {}.", model, list_names(short_names));
+  if (HubRepository::is_valid_id(name) && extension_of(name) != ".pt")
+    return locate_on_hub(name, revision, refresh);
+  throw InputError(
+      "the model {} is not a file, a folder, a hub id (owner/name) or a short name. The "
+      "short names are {}.",
+      model, list_names(short_names));
 }
 
 }  // namespace mgc

@@ -11,21 +11,24 @@ namespace {
 
 Architecture read_architecture(const ModelFiles& files) {
   using Reader = Architecture (*)(const ConfigReader&, const ConfigReader&);
-  static const std::map<std::string, Reader> families{{"audio-spectrogram-transformer", ast_architecture},
-                                                      {"hubert", wav2vec2_architecture},
-                                                      {"mert_model", wav2vec2_architecture},
-                                                      {"wav2vec2", wav2vec2_architecture},
-                                                      {"wavlm", wav2vec2_architecture}};
+  static const std::map<std::string, Reader> families{
+      {"audio-spectrogram-transformer", ast_architecture},
+      {"hubert", wav2vec2_architecture},
+      {"mert_model", wav2vec2_architecture},
+      {"wav2vec2", wav2vec2_architecture},
+      {"wavlm", wav2vec2_architecture}};
   const ConfigReader config(read_json(files.config), files.config.string());
   const auto type = config.get<std::string>("model_type");
   const auto family = families.find(type);
   if (family == families.end()) {
-    throw InputError("{} has the model_type {}; mgc runs {}. Export another to TorchScript to use it.",
-                     files.config.string(), type, list_names(families));
+    throw InputError(
+        "{} has the model_type {}; mgc runs {}. Export another to TorchScript to use it.",
+        files.config.string(), type, list_names(families));
   }
   Json preprocessor = read_json(files.preprocessor);
   if (files.preprocessor.filename() == "processor_config.json") {
-    preprocessor = ConfigReader(preprocessor, files.preprocessor.string()).get<Json::object_t>("feature_extractor");
+    preprocessor = ConfigReader(preprocessor, files.preprocessor.string())
+                       .get<Json::object_t>("feature_extractor");
   }
   return family->second(config, ConfigReader(preprocessor, files.preprocessor.string()));
 }
@@ -36,10 +39,12 @@ class NativeEncoder : public Encoder {
       : wanted_(pass.layers), first_(pass.start.value_or(Layer{0})), device_(weights.device()) {
     const TransformerConfig& config = architecture.transformer;
     const BlockNames names = architecture.block_names(weights);
-    blocks_.resize(static_cast<size_t>(std::min(wanted_.back().index, config.blocks) - first_.index));
+    blocks_.resize(
+        static_cast<size_t>(std::min(wanted_.back().index, config.blocks) - first_.index));
     parallel_jobs(std::ssize(blocks_) + 1, 4, [&](int64_t job) {
       if (job > 0) {
-        blocks_[job - 1] = std::make_unique<TransformerBlock>(weights, names, config, first_.index + job - 1);
+        blocks_[job - 1] =
+            std::make_unique<TransformerBlock>(weights, names, config, first_.index + job - 1);
       } else if (!pass.start) {
         embedding_ = architecture.load_embedding(weights);
       }
@@ -57,7 +62,8 @@ class NativeEncoder : public Encoder {
     at::Tensor state = embedding_ ? embedding_(input.to(device_)) : input.to(device_);
     Layer layer = first_;
     offer(layer, state);
-    const at::Tensor by_distance = distance_bias_ ? distance_bias_->for_length(state.size(0)) : at::Tensor();
+    const at::Tensor by_distance =
+        distance_bias_ ? distance_bias_->for_length(state.size(0)) : at::Tensor();
     for (const auto& block : blocks_) {
       state = (*block)(state, by_distance);
       offer(Layer{++layer.index}, state);
@@ -80,7 +86,8 @@ class NativeModel : public Model {
   explicit NativeModel(const ModelFiles& files)
       : weight_files_(files.weights), architecture_(read_architecture(files)) {
     facts_ = {"native", architecture_.input, architecture_.transformer.width, {}, true};
-    for (int index = 0; index <= architecture_.transformer.blocks; ++index) facts_.layers.push_back({index});
+    for (int index = 0; index <= architecture_.transformer.blocks; ++index)
+      facts_.layers.push_back({index});
     facts_.layers.push_back(Layer::final());
     // A damaged file is refused now, before any audio is read.
     const Weights readable(weight_files_, architecture_.anchor, at::kCPU);

@@ -34,19 +34,22 @@ ModelFacts read_contract(const fs::path& path) {
     throw InputError("{} is not a TorchScript file, or is cut short.", path.string());
   }
   if (text.empty()) {
-    throw InputError("{} holds no mgc.json to say how it takes audio. Export it with "
-                     "scripts/export_torchscript.py, or see docs/models.md.", path.string());
+    throw InputError(
+        "{} holds no mgc.json to say how it takes audio. Export it with "
+        "scripts/export_torchscript.py, or see docs/models.md.",
+        path.string());
   }
   const std::string source = "mgc.json in " + path.string();
   const Json json = parse_json(text, source);
   const ConfigReader contract(json, source);
   require_format(static_cast<int>(contract.count("format", {})), contract_format, source);
-  ModelFacts facts{"torchscript", read_input_format(json, source), contract.count("width", {}), {}, false};
+  ModelFacts facts{
+      "torchscript", read_input_format(json, source), contract.count("width", {}), {}, false};
   for (const Json& name : contract.get<Json::array_t>("layers")) {
     facts.layers.push_back(Layer::parse(name.is_string() ? name.get<std::string>() : name.dump()));
   }
-  if (facts.layers.empty() ||
-      std::adjacent_find(facts.layers.begin(), facts.layers.end(), std::greater_equal()) != facts.layers.end()) {
+  if (facts.layers.empty() || std::adjacent_find(facts.layers.begin(), facts.layers.end(),
+                                                 std::greater_equal()) != facts.layers.end()) {
     throw InputError("{} must list its layers in ascending order, with final last.", source);
   }
   return facts;
@@ -57,9 +60,11 @@ ModelFacts read_contract(const fs::path& path) {
 void prune(torch::jit::Graph& graph, const std::vector<size_t>& wanted) {
   torch::jit::Inline(graph);
   torch::jit::Node* result = graph.outputs()[0]->node();
-  if (result->kind() != c10::prim::TupleConstruct || result->inputs().size() <= wanted.back()) return;
+  if (result->kind() != c10::prim::TupleConstruct || result->inputs().size() <= wanted.back())
+    return;
   for (size_t output = 0; output < result->inputs().size(); ++output) {
-    if (!std::binary_search(wanted.begin(), wanted.end(), output)) result->replaceInput(output, result->input(wanted[0]));
+    if (!std::binary_search(wanted.begin(), wanted.end(), output))
+      result->replaceInput(output, result->input(wanted[0]));
   }
   torch::jit::EliminateDeadCode(graph.block());
 }
@@ -80,10 +85,12 @@ std::string last_line(const std::exception& error) {
 
 class TorchScriptEncoder : public Encoder {
  public:
-  TorchScriptEncoder(const fs::path& path, const ModelFacts& facts, const Pass& pass, at::Device device)
+  TorchScriptEncoder(const fs::path& path, const ModelFacts& facts, const Pass& pass,
+                     at::Device device)
       : name_(path), facts_(facts), device_(device) {
     for (const Layer layer : pass.layers) {
-      outputs_.push_back(static_cast<size_t>(std::find(facts.layers.begin(), facts.layers.end(), layer) - facts.layers.begin()));
+      outputs_.push_back(static_cast<size_t>(
+          std::find(facts.layers.begin(), facts.layers.end(), layer) - facts.layers.begin()));
     }
     try {
       module_ = torch::jit::load(name_, device);
@@ -97,14 +104,17 @@ class TorchScriptEncoder : public Encoder {
   void encode(const at::Tensor& input, const Emit& emit) const override {
     const std::vector<c10::IValue> states = forward(input.unsqueeze(0).to(device_));
     if (states.size() != facts_.layers.size()) {
-      throw InputError("{} returns {}, and its mgc.json lists {}.", name_, count_of(states.size(), "output"),
-                       count_of(facts_.layers.size(), "layer"));
+      throw InputError("{} returns {}, and its mgc.json lists {}.", name_,
+                       count_of(states.size(), "output"), count_of(facts_.layers.size(), "layer"));
     }
     for (const size_t output : outputs_) {
-      const at::Tensor state = states[output].isTensor() ? states[output].toTensor() : at::empty({0});
-      if (state.dim() != 3 || state.size(0) != 1 || state.size(1) == 0 || state.size(2) != facts_.width) {
-        throw InputError("{} returns the shape {} for layer {}; it must be [1, segments, {}].", name_,
-                         format_shape(state.sizes().vec()), facts_.layers[output].name(), facts_.width);
+      const at::Tensor state =
+          states[output].isTensor() ? states[output].toTensor() : at::empty({0});
+      if (state.dim() != 3 || state.size(0) != 1 || state.size(1) == 0 ||
+          state.size(2) != facts_.width) {
+        throw InputError("{} returns the shape {} for layer {}; it must be [1, segments, {}].",
+                         name_, format_shape(state.sizes().vec()), facts_.layers[output].name(),
+                         facts_.width);
       }
       emit(facts_.layers[output], state[0].to(at::kFloat));
     }

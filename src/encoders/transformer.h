@@ -51,13 +51,15 @@ class DistanceBias {
 class TransformerBlock {
  public:
   /// `index` counts from 0, as checkpoints do.
-  TransformerBlock(const Weights& weights, const BlockNames& names, const TransformerConfig& config, int index);
+  TransformerBlock(const Weights& weights, const BlockNames& names, const TransformerConfig& config,
+                   int index);
 
   /// [time, width] to the same. `by_distance` is DistanceBias's, or undefined.
   at::Tensor operator()(const at::Tensor& x, const at::Tensor& by_distance) const;
 
  private:
-  [[nodiscard]] at::Tensor attend(const at::Tensor& x, const at::Tensor& by_distance, const at::Tensor& residual) const;
+  [[nodiscard]] at::Tensor attend(const at::Tensor& x, const at::Tensor& by_distance,
+                                  const at::Tensor& residual) const;
   [[nodiscard]] at::Tensor feed_forward(const at::Tensor& x, const at::Tensor& residual) const;
 
   int64_t heads_;

@@ -20,31 +20,36 @@ struct EmbeddingConfig {
 at::Tensor positional_weight(const Weights& weights, const std::string& name, const Shape& shape) {
   if (weights.has(name + "weight")) return weights.get(name + "weight", shape);
   const bool older = weights.has(name + "weight_g") || weights.has(name + "weight_v");
-  const at::Tensor length =
-      weights.get(name + (older ? "weight_g" : "parametrizations.weight.original0"), {1, 1, shape[2]});
-  const at::Tensor direction = weights.get(name + (older ? "weight_v" : "parametrizations.weight.original1"), shape);
-  return direction * (length / direction.square().sum(at::IntArrayRef{0, 1}, /*keepdim=*/true).sqrt());
+  const at::Tensor length = weights.get(
+      name + (older ? "weight_g" : "parametrizations.weight.original0"), {1, 1, shape[2]});
+  const at::Tensor direction =
+      weights.get(name + (older ? "weight_v" : "parametrizations.weight.original1"), shape);
+  return direction *
+         (length / direction.square().sum(at::IntArrayRef{0, 1}, /*keepdim=*/true).sqrt());
 }
 
-Embedding load_embedding(const Weights& weights, const EmbeddingConfig& config, const TransformerConfig& transformer) {
+Embedding load_embedding(const Weights& weights, const EmbeddingConfig& config,
+                         const TransformerConfig& transformer) {
   const int64_t channels = config.convolutions.channels.back();
   const int64_t width = transformer.width;
   const auto norm_if = [&](bool present, const std::string& name, int64_t size) {
     return present ? std::optional(weights.norm(name, size, transformer.epsilon)) : std::nullopt;
   };
   const std::string position = "encoder.pos_conv_embed.conv.";
-  const at::Tensor position_weight =
-      positional_weight(weights, position, {width, width / config.position_groups, config.position_taps});
-  return [front_end = ConvFrontEnd(weights, config.convolutions),
-          projection_norm = norm_if(config.projection_norm, "feature_projection.layer_norm", channels),
-          projection = weights.linear("feature_projection.projection", channels, width),
-          add_position = nn::PositionalConv(position_weight, weights.get(position + "bias", {width})),
-          // Pre-norm models apply this norm after their last block instead.
-          input_norm = norm_if(!transformer.pre_norm, "encoder.layer_norm", width)](const at::Tensor& samples) {
-    at::Tensor x = front_end(samples);
-    x = add_position(projection(projection_norm ? (*projection_norm)(x) : x));
-    return input_norm ? (*input_norm)(x) : x;
-  };
+  const at::Tensor position_weight = positional_weight(
+      weights, position, {width, width / config.position_groups, config.position_taps});
+  return
+      [front_end = ConvFrontEnd(weights, config.convolutions),
+       projection_norm = norm_if(config.projection_norm, "feature_projection.layer_norm", channels),
+       projection = weights.linear("feature_projection.projection", channels, width),
+       add_position = nn::PositionalConv(position_weight, weights.get(position + "bias", {width})),
+       // Pre-norm models apply this norm after their last block instead.
+       input_norm =
+           norm_if(!transformer.pre_norm, "encoder.layer_norm", width)](const at::Tensor& samples) {
+        at::Tensor x = front_end(samples);
+        x = add_position(projection(projection_norm ? (*projection_norm)(x) : x));
+        return input_norm ? (*input_norm)(x) : x;
+      };
 }
 
 BlockNames block_names(const Weights& /*weights*/) {
@@ -75,15 +80,18 @@ Architecture wav2vec2_architecture(const ConfigReader& config, const ConfigReade
   transformer.pre_norm = config.get<bool>("do_stable_layer_norm", false);
   if (type == "wavlm") {
     const int64_t count = config.count("num_buckets", 320, 65'536, 4);
-    transformer.buckets = {count, config.count("max_bucket_distance", 800, 1'000'000, count / 4 + 1)};
+    transformer.buckets = {count,
+                           config.count("max_bucket_distance", 800, 1'000'000, count / 4 + 1)};
   }
   // transformers reads feat_proj_layer_norm for HuBERT alone.
   const bool optional_norm = type == "hubert" || type == "mert_model";
-  const EmbeddingConfig embedding{ConvConfig(config), !optional_norm || config.get<bool>("feat_proj_layer_norm", true),
+  const EmbeddingConfig embedding{ConvConfig(config),
+                                  !optional_norm || config.get<bool>("feat_proj_layer_norm", true),
                                   config.count("num_conv_pos_embeddings", 128),
                                   config.count("num_conv_pos_embedding_groups", 16)};
   if (transformer.width % embedding.position_groups != 0) {
-    throw InputError("{} has a hidden_size that num_conv_pos_embedding_groups does not divide.", config.source());
+    throw InputError("{} has a hidden_size that num_conv_pos_embedding_groups does not divide.",
+                     config.source());
   }
   const Framing framing = embedding.convolutions.framing();
   const Json input{{"sample_rate", preprocessor.count("sampling_rate", 16'000, 192'000)},
@@ -95,7 +103,9 @@ Architecture wav2vec2_architecture(const ConfigReader& config, const ConfigReade
           .anchor = "feature_projection.projection.weight",
           .final_norm = transformer.pre_norm ? "encoder.layer_norm" : "",
           .block_names = block_names,
-          .load_embedding = [=](const Weights& weights) { return load_embedding(weights, embedding, transformer); }};
+          .load_embedding = [=](const Weights& weights) {
+            return load_embedding(weights, embedding, transformer);
+          }};
 }
 
 }  // namespace mgc

@@ -19,7 +19,8 @@ Weights::Weights(const std::vector<fs::path>& files, const std::string& anchor, 
   }
   if (prefixes.empty()) throw InputError("{} lacks the tensor {}.", source_, anchor);
   if (prefixes.size() > 1) {
-    throw InputError("{} holds two encoders, \"{}\" and \"{}\". Save one alone.", source_, prefixes[0], prefixes[1]);
+    throw InputError("{} holds two encoders, \"{}\" and \"{}\". Save one alone.", source_,
+                     prefixes[0], prefixes[1]);
   }
   prefix_ = prefixes[0];
 }
@@ -29,8 +30,8 @@ at::Tensor Weights::get(const std::string& name, const Shape& shape) const {
   if (!has(name)) throw InputError("{} lacks the tensor {}.", source_, full);
   const TensorFile& file = *owners_.at(full);
   if (file.at(full).shape != shape) {
-    throw InputError("{} in {} has the shape {}, and config.json implies {}.", full, file.path().string(),
-                     format_shape(file.at(full).shape), format_shape(shape));
+    throw InputError("{} in {} has the shape {}, and config.json implies {}.", full,
+                     file.path().string(), format_shape(file.at(full).shape), format_shape(shape));
   }
   return nn::load_tensor(file, full).to(device_);
 }

@@ -35,7 +35,8 @@ Json Evaluation::metrics(const std::vector<Rule>& rules) const {
   for (const Rule& rule : rules) {
     std::map<int, Confusion> folds;
     for (const TrackVotes& track : tracks_) {
-      folds.try_emplace(track.fold, classes_.size()).first->second.add(track.label, track.ballot.winner(rule.name));
+      folds.try_emplace(track.fold, classes_.size())
+          .first->second.add(track.label, track.ballot.winner(rule.name));
     }
     by_rule[rule.name] = describe_folds(in_order(folds), classes_);
   }

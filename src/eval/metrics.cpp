@@ -77,7 +77,8 @@ Json summarise(const std::vector<double>& folds) {
   const double mean = ratio(std::accumulate(folds.begin(), folds.end(), 0.0), std::ssize(folds));
   double squares = 0;
   for (const double value : folds) squares += (value - mean) * (value - mean);
-  const Json deviation = folds.size() > 1 ? Json(std::sqrt(ratio(squares, std::ssize(folds) - 1))) : Json();
+  const Json deviation =
+      folds.size() > 1 ? Json(std::sqrt(ratio(squares, std::ssize(folds) - 1))) : Json();
   return {{"mean", mean}, {"std", deviation}, {"folds", folds}};
 }
 

@@ -22,12 +22,15 @@ GenreColumns find_genres(const CsvReader& csv, const fs::path& path) {
   for (const std::string& name : csv.header()) {
     const std::string lowered = lower(name);
     // pandas leaves its index unnamed, and calls it "Unnamed: 0" after a round trip.
-    if (name.empty() || name.starts_with("Unnamed: ") || lowered == "track" || lowered == "label" || lowered == "fold") continue;
+    if (name.empty() || name.starts_with("Unnamed: ") || lowered == "track" || lowered == "label" ||
+        lowered == "fold")
+      continue;
     genres.names.push_back(name);
   }
   if (genres.names.size() < 2 || genres.names.size() > class_limit) {
-    throw InputError("{} needs one column of probabilities for each of 2 to {} genres, beside track and label.",
-                     path.string(), class_limit);
+    throw InputError(
+        "{} needs one column of probabilities for each of 2 to {} genres, beside track and label.",
+        path.string(), class_limit);
   }
   std::ranges::sort(genres.names);
   for (const std::string& name : genres.names) {
@@ -37,18 +40,20 @@ GenreColumns find_genres(const CsvReader& csv, const fs::path& path) {
   return genres;
 }
 
-void read_probabilities(const CsvReader& csv, const GenreColumns& genres, std::vector<double>& probabilities) {
+void read_probabilities(const CsvReader& csv, const GenreColumns& genres,
+                        std::vector<double>& probabilities) {
   for (size_t index = 0; index < probabilities.size(); ++index) {
     probabilities[index] = csv.number(genres.columns[index]);
     if (probabilities[index] < 0 || probabilities[index] > 1.001) {
-      throw InputError("{}, column {}: {} is not a probability from 0 to 1.", csv.where(), genres.names[index],
-                       probabilities[index]);
+      throw InputError("{}, column {}: {} is not a probability from 0 to 1.", csv.where(),
+                       genres.names[index], probabilities[index]);
     }
   }
   // Wide enough for values rounded to two places.
   const double sum = std::accumulate(probabilities.begin(), probabilities.end(), 0.0);
   if (std::abs(sum - 1) > 0.1) {
-    throw InputError("{}: the probabilities add up to {:.3g}, not 1. Is a genre's column missing?", csv.where(), sum);
+    throw InputError("{}: the probabilities add up to {:.3g}, not 1. Is a genre's column missing?",
+                     csv.where(), sum);
   }
 }
 
@@ -77,16 +82,18 @@ Evaluation read_segments_csv(const fs::path& path) {
   while (csv.next()) {
     const auto genre = genres.by_lowered_name.find(lower(csv.filled_cell("label")));
     if (genre == genres.by_lowered_name.end()) {
-      throw InputError("{}: the label \"{}\" has no column. The genres are {}.", csv.where(), csv.cell("label"),
-                       list_some(genres.names, 20));
+      throw InputError("{}: the label \"{}\" has no column. The genres are {}.", csv.where(),
+                       csv.cell("label"), list_some(genres.names, 20));
     }
     const int label = genre->second;
     const std::pair key{read_fold(csv, fold_column), csv.filled_cell("track")};
     auto track = tracks.find(key);
-    if (track == tracks.end()) track = tracks.emplace(key, Seen{evaluation.add_track(key.second, label, key.first), label}).first;
+    if (track == tracks.end())
+      track = tracks.emplace(key, Seen{evaluation.add_track(key.second, label, key.first), label})
+                  .first;
     if (track->second.label != label) {
-      throw InputError("{}: {} has the label {} here and {} above.", csv.where(), key.second, genres.names[label],
-                       genres.names[track->second.label]);
+      throw InputError("{}: {} has the label {} here and {} above.", csv.where(), key.second,
+                       genres.names[label], genres.names[track->second.label]);
     }
     read_probabilities(csv, genres, probabilities);
     evaluation.add_segment(track->second.handle, probabilities);

@@ -16,13 +16,16 @@ size_t position_of(const std::string& name) {
     if (rule.name == name) return names.size();
     names.push_back(rule.name);
   }
-  throw InputError("the rule \"{}\" is unknown. The rules are {}.", name, list_some(names, names.size()));
+  throw InputError("the rule \"{}\" is unknown. The rules are {}.", name,
+                   list_some(names, names.size()));
 }
 
 // Totals that are equal on paper can differ in their last bits with the order of the segments.
 void keep_leaders(std::vector<size_t>& candidates, std::span<const double> totals) {
-  const double best = totals[std::ranges::max(candidates, {}, [&](size_t index) { return totals[index]; })];
-  std::erase_if(candidates, [&](size_t index) { return best - totals[index] > 1e-12 * std::abs(best); });
+  const double best =
+      totals[std::ranges::max(candidates, {}, [&](size_t index) { return totals[index]; })];
+  std::erase_if(candidates,
+                [&](size_t index) { return best - totals[index] > 1e-12 * std::abs(best); });
 }
 
 }  // namespace
@@ -31,7 +34,8 @@ const std::vector<Rule>& all_rules() {
   static const std::vector<Rule> rules{
       {"majority", [](double /*probability*/, bool first) { return first ? 1.0 : 0.0; }},
       {"sum", [](double probability, bool /*first*/) { return probability; }},
-      {"product", [](double probability, bool /*first*/) { return std::log(std::max(probability, 1e-12)); }},
+      {"product",
+       [](double probability, bool /*first*/) { return std::log(std::max(probability, 1e-12)); }},
       {"weighted", [](double probability, bool first) { return first ? probability : 0.0; }}};
   return rules;
 }
@@ -48,10 +52,12 @@ std::vector<Rule> select_rules(std::string_view list) {
 Ballot::Ballot(size_t classes) : classes_(classes), totals_(all_rules().size() * classes) {}
 
 int Ballot::add(std::span<const double> probabilities) {
-  const auto first = static_cast<size_t>(std::ranges::max_element(probabilities) - probabilities.begin());
+  const auto first =
+      static_cast<size_t>(std::ranges::max_element(probabilities) - probabilities.begin());
   double* total = totals_.data();
   for (const Rule& rule : all_rules()) {
-    for (size_t index = 0; index < classes_; ++index) *total++ += rule.score(probabilities[index], index == first);
+    for (size_t index = 0; index < classes_; ++index)
+      *total++ += rule.score(probabilities[index], index == first);
   }
   return static_cast<int>(first);
 }

@@ -12,22 +12,31 @@ namespace mgc {
 namespace {
 
 Json to_json(const HeadSettings& head) {
-  return {{"epochs", head.epochs},   {"patience", head.patience},          {"batch_size", head.batch_size},
-          {"dropout", head.dropout}, {"learning_rate", head.learning_rate}};
+  return {{"epochs", head.epochs},
+          {"patience", head.patience},
+          {"batch_size", head.batch_size},
+          {"dropout", head.dropout},
+          {"learning_rate", head.learning_rate}};
 }
 
 class CrossValidation {
  public:
-  CrossValidation(const Dataset& dataset, const Split& split, const TrainingSettings& settings, nn::Device device)
-      : dataset_(dataset), split_(split), settings_(settings), device_(device), labels_(dataset.class_indices()) {}
+  CrossValidation(const Dataset& dataset, const Split& split, const TrainingSettings& settings,
+                  nn::Device device)
+      : dataset_(dataset),
+        split_(split),
+        settings_(settings),
+        device_(device),
+        labels_(dataset.class_indices()) {}
 
   // Named after all that the heads depend on, so that a rerun finds its own and no other's.
   [[nodiscard]] fs::path folder_for(const FeatureSet& features) const {
-    Json inputs{features.identity, settings_.head.name, to_json(settings_.head), settings_.seed, MGC_VERSION,
-                nn::kernel_set(device_), device_.is_cpu()};
+    Json inputs{features.identity, settings_.head.name,     to_json(settings_.head), settings_.seed,
+                MGC_VERSION,       nn::kernel_set(device_), device_.is_cpu()};
     for (const Track& track : dataset_.tracks) inputs.push_back({track.id, track.label});
     for (const Fold& fold : split_) inputs.push_back({fold.train, fold.validation, fold.test});
-    return fs::path("heads") / fmt::format("layer-{}-{}", features.layer, hash_text(inputs.dump()).substr(0, 12));
+    return fs::path("heads") /
+           fmt::format("layer-{}-{}", features.layer, hash_text(inputs.dump()).substr(0, 12));
   }
 
   // Returns the `folds` of the layer's entry.
@@ -42,9 +51,10 @@ class CrossValidation {
       log_info("layer {}: all folds are already trained", features.layer);
     } else {
       const SegmentMatrix matrix = load_segments(features);
-      log_info("layer {}: training {} on {} segments of width {}", features.layer, count_of(pending.size(), "fold"),
-               matrix.offsets.back(), matrix.width);
-      Progress progress("training", std::ssize(pending) * settings_.head.epochs, Progress::Total::upper_bound);
+      log_info("layer {}: training {} on {} segments of width {}", features.layer,
+               count_of(pending.size(), "fold"), matrix.offsets.back(), matrix.width);
+      Progress progress("training", std::ssize(pending) * settings_.head.epochs,
+                        Progress::Total::upper_bound);
       // On a GPU each fold holds its own copy of the features, so they take turns.
       parallel_jobs(std::ssize(pending), device_.is_cpu() ? thread_count() : 1, [&](int64_t job) {
         train_fold(matrix, pending[job], FoldFolder(out / name(pending[job])), progress);
@@ -67,9 +77,11 @@ class CrossValidation {
     return all;
   }
 
-  void train_fold(const SegmentMatrix& matrix, size_t index, const FoldFolder& folder, Progress& progress) const {
+  void train_fold(const SegmentMatrix& matrix, size_t index, const FoldFolder& folder,
+                  Progress& progress) const {
     const Fold& fold = split_[index];
-    const TrainingTask task{labelled(fold.train), labelled(fold.validation), static_cast<int>(dataset_.classes().size()),
+    const TrainingTask task{labelled(fold.train), labelled(fold.validation),
+                            static_cast<int>(dataset_.classes().size()),
                             Random(settings_.seed, fmt::format("fold {}", index + 1)).next(),
                             [&] { progress.advance(); }};
     const std::unique_ptr<Classifier> head = make_classifier(settings_.head, device_);
@@ -77,8 +89,10 @@ class CrossValidation {
     folder.write(*head, log, dataset_, fold, matrix);
     progress.drop(settings_.head.epochs - std::ssize(log.epochs));
     const Epoch& best = log.epochs[log.best_epoch - 1];
-    log_info("fold {}: best epoch {} of {}, validation loss {:.3f}, validation segment accuracy {:.1f}%", index + 1,
-             log.best_epoch, log.epochs.size(), best.validation_loss, 100 * best.validation_accuracy);
+    log_info(
+        "fold {}: best epoch {} of {}, validation loss {:.3f}, validation segment accuracy {:.1f}%",
+        index + 1, log.best_epoch, log.epochs.size(), best.validation_loss,
+        100 * best.validation_accuracy);
   }
 
   const Dataset& dataset_;
@@ -93,23 +107,27 @@ void add_stored_entry(Results& results, const Json& entry, const fs::path& run) 
   const auto classes = entry.at("classes").get<std::vector<std::string>>();
   Evaluation evaluation(classes, entry.at("layer"));
   for (const Json& fold : entry.at("folds")) {
-    FoldFolder(run / fold.at("folder").get<std::string>()).add_test_tracks(evaluation, classes.size(), fold.at("fold"));
+    FoldFolder(run / fold.at("folder").get<std::string>())
+        .add_test_tracks(evaluation, classes.size(), fold.at("fold"));
   }
   results.add(entry, evaluation);
 }
 
 Json describe_dataset(const Dataset& dataset) {
   Json skipped = Json::array();
-  for (const Track& track : dataset.skipped) skipped.push_back({{"id", track.id}, {"reason", track.fault}});
+  for (const Track& track : dataset.skipped)
+    skipped.push_back({{"id", track.id}, {"reason", track.fault}});
   std::string content;
-  for (const Track& track : dataset.tracks) content += Json{track.id, track.label, track.group, track.file_hash}.dump();
+  for (const Track& track : dataset.tracks)
+    content += Json{track.id, track.label, track.group, track.file_hash}.dump();
   return {{"tracks", dataset.tracks.size()}, {"hash", hash_text(content)}, {"skipped", skipped}};
 }
 
 }  // namespace
 
-Results cross_validate(const FeatureSource& source, const Split& split, const TrainingSettings& settings,
-                       nn::Device device, const Json& config, const fs::path& out) {
+Results cross_validate(const FeatureSource& source, const Split& split,
+                       const TrainingSettings& settings, nn::Device device, const Json& config,
+                       const fs::path& out) {
   const Stopwatch watch;
   prepare_output_folder(out);
   Results results({{"config", config},
@@ -146,8 +164,13 @@ Results aggregate_run(const fs::path& run, const std::vector<Rule>& rules) {
 }
 
 Results aggregate_segments(const fs::path& csv, const std::vector<Rule>& rules) {
-  Results results({{"config", {{"segments", csv.string()}}}, {"environment", {{"mgc", MGC_VERSION}}}}, rules);
-  results.add({{"model", csv.string()}, {"head", nullptr}, {"split", nullptr}, {"seed", nullptr}, {"condition", "clean"}},
+  Results results(
+      {{"config", {{"segments", csv.string()}}}, {"environment", {{"mgc", MGC_VERSION}}}}, rules);
+  results.add({{"model", csv.string()},
+               {"head", nullptr},
+               {"split", nullptr},
+               {"seed", nullptr},
+               {"condition", "clean"}},
               read_segments_csv(csv));
   return results;
 }

@@ -13,8 +13,8 @@ class FoldFolder {
   explicit FoldFolder(fs::path path) : path_(std::move(path)) {}
 
   [[nodiscard]] bool finished() const;
-  void write(const Classifier& head, const TrainingLog& log, const Dataset& dataset, const Fold& fold,
-             const SegmentMatrix& features) const;
+  void write(const Classifier& head, const TrainingLog& log, const Dataset& dataset,
+             const Fold& fold, const SegmentMatrix& features) const;
 
   /// The sizes, epochs and time of the fold, for results.json.
   [[nodiscard]] Json summary() const;

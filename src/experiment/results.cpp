@@ -42,9 +42,11 @@ void Results::write(const fs::path& folder) const {
 
 Json read_results(const fs::path& folder) {
   const fs::path path = folder / "results.json";
-  if (!fs::exists(path)) throw InputError("{} is not a finished run: it has no results.json.", folder.string());
+  if (!fs::exists(path))
+    throw InputError("{} is not a finished run: it has no results.json.", folder.string());
   Json json = read_json(path);
-  interpret_json(path.string(), [&] { require_format(json.at("format"), results_format, path.string()); });
+  interpret_json(path.string(),
+                 [&] { require_format(json.at("format"), results_format, path.string()); });
   return json;
 }
 

@@ -28,13 +28,17 @@ class EncoderExtractor : public Extractor {
     facts_.least_samples = model.input.framing.length;
     facts_.width = model.width;
     facts_.layers = select_layers(settings.layers, model.layers, files.name);
-    facts_.recipe = {{"backend", model.backend},   {"checkpoint", hash_model(files)},
-                     {"implementation", implementation}, {"preprocessing", input_.recipe()},
-                     {"precision", "exact"},       {"resampler", resampler_name}};
+    facts_.recipe = {{"backend", model.backend},
+                     {"checkpoint", hash_model(files)},
+                     {"implementation", implementation},
+                     {"preprocessing", input_.recipe()},
+                     {"precision", "exact"},
+                     {"resampler", resampler_name}};
     facts_.tracks_at_once = model.backend == "native" ? native_tracks_at_once : 1;
     // AST's stored features lack the tokens of the padding, which its later blocks attend to.
     if (model.resumable && !model.input.spectrogram) {
-      std::copy_if(model.layers.rbegin(), model.layers.rend(), std::back_inserter(facts_.possible_starts),
+      std::copy_if(model.layers.rbegin(), model.layers.rend(),
+                   std::back_inserter(facts_.possible_starts),
                    [&](Layer layer) { return layer < facts_.layers.front(); });
     }
   }
@@ -47,9 +51,12 @@ class EncoderExtractor : public Extractor {
     return segments;
   }
 
-  void load(std::optional<Layer> start) override { encoder_ = model_->load({facts_.layers, start}, device_); }
+  void load(std::optional<Layer> start) override {
+    encoder_ = model_->load({facts_.layers, start}, device_);
+  }
 
-  void extract(const Track& track, const std::optional<fs::path>& stored, const Sink& sink) const override {
+  void extract(const Track& track, const std::optional<fs::path>& stored,
+               const Sink& sink) const override {
     if (stored) return extract_from_state(track, *stored, sink);
     WindowReader reader(open_track(track, facts_.sample_rate));
     for (const Window& window : windows(track)) {
@@ -62,7 +69,8 @@ class EncoderExtractor : public Extractor {
 
  private:
   [[noreturn]] static void fail_as_changed(const Track& track) {
-    throw InputError("{} changed while mgc was running. Run the command again.", track.source.string());
+    throw InputError("{} changed while mgc was running. Run the command again.",
+                     track.source.string());
   }
 
   [[nodiscard]] std::vector<Window> windows(const Track& track) const {
@@ -74,7 +82,8 @@ class EncoderExtractor : public Extractor {
     uint64_t offset = 0;
     for (const Window& window : windows(track)) {
       const at::Tensor state = at::empty({input_.count_segments(window), facts_.width}, at::kFloat);
-      file.read(file.at(features_tensor), offset, {static_cast<std::byte*>(state.mutable_data_ptr()), state.nbytes()});
+      file.read(file.at(features_tensor), offset,
+                {static_cast<std::byte*>(state.mutable_data_ptr()), state.nbytes()});
       offset += state.nbytes();
       encode(state, window, sink);
     }

@@ -15,14 +15,15 @@ EncoderInput::EncoderInput(const InputFormat& format, const ExtractorSettings& s
   if (format.spectrogram) {
     filter_bank_.emplace(format.sample_rate, format.spectrogram->mel_bins);
   } else if (longest_ < format.framing.length) {
-    throw InputError("--window {} is shorter than one frame of the model ({} samples).", settings.window_seconds,
-                     format.framing.length);
+    throw InputError("--window {} is shorter than one frame of the model ({} samples).",
+                     settings.window_seconds, format.framing.length);
   }
 }
 
 Json EncoderInput::recipe() const {
   Json recipe = to_json(format_);
-  const int64_t window = format_.spectrogram ? format_.spectrogram->window_frames * format_.framing.hop : longest_;
+  const int64_t window =
+      format_.spectrogram ? format_.spectrogram->window_frames * format_.framing.hop : longest_;
   recipe["window_seconds"] = static_cast<double>(window) / format_.sample_rate;
   if (format_.spectrogram) recipe["first_window_only"] = first_window_only_;
   return recipe;
@@ -40,15 +41,18 @@ std::vector<Window> EncoderInput::windows(int64_t samples) const {
 }
 
 // A patch counts if it starts before the padding does.
-int64_t EncoderInput::heard_time_patches(const Spectrogram& spectrogram, const Window& window) const {
+int64_t EncoderInput::heard_time_patches(const Spectrogram& spectrogram,
+                                         const Window& window) const {
   if (first_window_only_) return spectrogram.time_patches();
-  return std::min(spectrogram.time_patches(), divide_up(format_.framing.frames(window.size()), spectrogram.time_stride));
+  return std::min(spectrogram.time_patches(),
+                  divide_up(format_.framing.frames(window.size()), spectrogram.time_stride));
 }
 
 int64_t EncoderInput::count_segments(const Window& window) const {
   const auto& spectrogram = format_.spectrogram;
   if (!spectrogram) return format_.framing.frames(window.size());
-  return spectrogram->special_tokens + spectrogram->frequency_patches() * heard_time_patches(*spectrogram, window);
+  return spectrogram->special_tokens +
+         spectrogram->frequency_patches() * heard_time_patches(*spectrogram, window);
 }
 
 at::Tensor EncoderInput::prepare(std::vector<float>& samples) const {
@@ -57,7 +61,8 @@ at::Tensor EncoderInput::prepare(std::vector<float>& samples) const {
     const Spectrogram& spectrogram = *format_.spectrogram;
     const at::Tensor heard = (*filter_bank_)(waveform);
     // The padding is normalised with the rest, as in training.
-    const at::Tensor padded = at::constant_pad_nd(heard, {0, 0, 0, spectrogram.window_frames - heard.size(0)});
+    const at::Tensor padded =
+        at::constant_pad_nd(heard, {0, 0, 0, spectrogram.window_frames - heard.size(0)});
     return format_.normalize ? (padded - spectrogram.mean) / (2 * spectrogram.deviation) : padded;
   }
   if (!format_.normalize) return waveform.clone();
@@ -70,10 +75,12 @@ at::Tensor EncoderInput::segments(const at::Tensor& state, const Window& window)
   if (!format_.spectrogram) return tokens;
   const Spectrogram& spectrogram = *format_.spectrogram;
   if (tokens.size(0) != spectrogram.tokens()) {
-    throw InputError("the model returns {} tokens, and its settings imply {}.", tokens.size(0), spectrogram.tokens());
+    throw InputError("the model returns {} tokens, and its settings imply {}.", tokens.size(0),
+                     spectrogram.tokens());
   }
-  const at::Tensor patches = tokens.slice(0, spectrogram.special_tokens)
-                                 .unflatten(0, {spectrogram.frequency_patches(), spectrogram.time_patches()});
+  const at::Tensor patches =
+      tokens.slice(0, spectrogram.special_tokens)
+          .unflatten(0, {spectrogram.frequency_patches(), spectrogram.time_patches()});
   return at::cat({tokens.slice(0, 0, spectrogram.special_tokens),
                   patches.slice(1, 0, heard_time_patches(spectrogram, window)).flatten(0, 1)});
 }

@@ -24,7 +24,8 @@ class EncoderInput {
   [[nodiscard]] at::Tensor segments(const at::Tensor& state, const Window& window) const;
 
  private:
-  [[nodiscard]] int64_t heard_time_patches(const Spectrogram& spectrogram, const Window& window) const;
+  [[nodiscard]] int64_t heard_time_patches(const Spectrogram& spectrogram,
+                                           const Window& window) const;
 
   InputFormat format_;
   int64_t longest_;

@@ -18,13 +18,15 @@ struct Job {
   int64_t segments = 0;
 };
 
-std::vector<Job> find_jobs(const Dataset& dataset, const Extractor& extractor, const FeatureStore& store) {
+std::vector<Job> find_jobs(const Dataset& dataset, const Extractor& extractor,
+                           const FeatureStore& store) {
   const ExtractorFacts& facts = extractor.facts();
   std::vector<Job> jobs(dataset.tracks.size());
   parallel_for(std::ssize(jobs), [&](int64_t index) {
     const Track& track = dataset.tracks[index];
     jobs[index] = {&track, facts.layers, extractor.count_segments(track)};
-    std::erase_if(jobs[index].missing, [&](Layer layer) { return store.holds(facts.recipe, layer, track); });
+    std::erase_if(jobs[index].missing,
+                  [&](Layer layer) { return store.holds(facts.recipe, layer, track); });
   });
   std::erase_if(jobs, [](const Job& job) { return job.missing.empty(); });
   return jobs;
@@ -41,14 +43,18 @@ void check_disk_space(const std::vector<Job>& jobs, int64_t width, const Feature
       if (fs::is_regular_file(file)) replaced += fs::file_size(file);
     }
   }
-  log_info("extracting {} into {}: {}", count_of(jobs.size(), "track"), store.folder().string(), format_bytes(needed));
-  if (replaced > 0) log_info("this replaces {} made from other audio, weights or settings", format_bytes(replaced));
+  log_info("extracting {} into {}: {}", count_of(jobs.size(), "track"), store.folder().string(),
+           format_bytes(needed));
+  if (replaced > 0)
+    log_info("this replaces {} made from other audio, weights or settings", format_bytes(replaced));
   require_disk_space(store.folder(), needed - std::min(needed, replaced), "the features");
 }
 
-std::optional<Layer> find_start(const std::vector<Job>& jobs, const ExtractorFacts& facts, const FeatureStore& store) {
+std::optional<Layer> find_start(const std::vector<Job>& jobs, const ExtractorFacts& facts,
+                                const FeatureStore& store) {
   for (const Layer layer : facts.possible_starts) {
-    if (std::all_of(jobs.begin(), jobs.end(), [&](auto& job) { return store.holds(facts.recipe, layer, *job.track); })) {
+    if (std::all_of(jobs.begin(), jobs.end(),
+                    [&](auto& job) { return store.holds(facts.recipe, layer, *job.track); })) {
       log_info("going on from the stored layer {}", layer.name());
       return layer;
     }
@@ -56,37 +62,43 @@ std::optional<Layer> find_start(const std::vector<Job>& jobs, const ExtractorFac
   return std::nullopt;
 }
 
-void run_job(const Job& job, const Extractor& extractor, const FeatureStore& store, std::optional<Layer> start,
-             Progress& progress) {
+void run_job(const Job& job, const Extractor& extractor, const FeatureStore& store,
+             std::optional<Layer> start, Progress& progress) {
   const ExtractorFacts& facts = extractor.facts();
   const Track& track = *job.track;
   std::map<Layer, std::unique_ptr<MatrixWriter>> writers;
-  for (const Layer layer : job.missing) writers[layer] = store.create(facts.recipe, layer, track, facts.width);
+  for (const Layer layer : job.missing)
+    writers[layer] = store.create(facts.recipe, layer, track, facts.width);
   const auto stored = start ? std::optional(store.file(*start, track)) : std::nullopt;
   extractor.extract(track, stored, [&](Layer layer, std::span<const float> values) {
     const auto writer = writers.find(layer);
     if (writer == writers.end()) return;
     if (!all_finite(values)) {
-      throw InputError("{} gives NaN or infinity at layer {} for {}, which is not stored. Check the "
-                       "model's weights.", facts.model, layer.name(), track.source.string());
+      throw InputError(
+          "{} gives NaN or infinity at layer {} for {}, which is not stored. Check the "
+          "model's weights.",
+          facts.model, layer.name(), track.source.string());
     }
     writer->second->append(values);
     if (layer == job.missing.back()) progress.advance(std::ssize(values) / facts.width);
   });
   if (start && !store.holds(facts.recipe, *start, track)) {
-    throw InputError("another process replaced {} while mgc was reading it.", store.file(*start, track).string());
+    throw InputError("another process replaced {} while mgc was reading it.",
+                     store.file(*start, track).string());
   }
   for (const auto& [layer, writer] : writers) writer->commit();
 }
 
 }  // namespace
 
-void screen_for_extraction(Dataset& dataset, const Extractor& extractor, const FeatureStore& store, bool skip_bad) {
+void screen_for_extraction(Dataset& dataset, const Extractor& extractor, const FeatureStore& store,
+                           bool skip_bad) {
   const ExtractorFacts& facts = extractor.facts();
   screen_tracks(dataset, {facts.sample_rate, facts.least_samples, skip_bad, store.known_audio()});
 }
 
-ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor, const FeatureStore& store) {
+ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor,
+                                   const FeatureStore& store) {
   const Stopwatch watch;
   const ExtractorFacts& facts = extractor.facts();
   prepare_output_folder(store.folder());

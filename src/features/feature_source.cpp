@@ -23,10 +23,13 @@ std::string hash_embedding(const fs::path& path) {
 }
 
 // Keeps the tracks that `labels` names, with their labels and groups.
-std::vector<Track> label_tracks(const std::vector<Track>& files, const fs::path& folder, const fs::path& labels) {
+std::vector<Track> label_tracks(const std::vector<Track>& files, const fs::path& folder,
+                                const fs::path& labels) {
   std::string column = "track";
   for (const char* other : {"path", "file", "filename"}) {
-    if (!CsvReader::has_header(labels, {column, "label"}) && CsvReader::has_header(labels, {other, "label"})) column = other;
+    if (!CsvReader::has_header(labels, {column, "label"}) &&
+        CsvReader::has_header(labels, {other, "label"}))
+      column = other;
   }
   CsvReader csv(labels, {column, "label"});
   const TrackFinder finder(files);
@@ -57,7 +60,8 @@ std::vector<Track> label_tracks(const std::vector<Track>& files, const fs::path&
 
 FeatureSource open_external_features(const fs::path& folder, const fs::path& labels) {
   std::vector<Track> files;
-  for (const fs::path& file : list_files(folder, is_embedding_file).wanted) files.emplace_back().source = folder / file;
+  for (const fs::path& file : list_files(folder, is_embedding_file).wanted)
+    files.emplace_back().source = folder / file;
   assign_ids(files, folder);
   Dataset dataset = make_dataset(label_tracks(files, folder, labels), labels);
   // Identical recordings give identical embeddings, which the split then keeps together.
@@ -72,14 +76,20 @@ FeatureSource open_external_features(const fs::path& folder, const fs::path& lab
     hashes += track.file_hash;
   }
   features.identity = hash_text(hashes);
-  return {folder.string(), {{"folder", folder.string()}, {"labels", labels.string()}}, std::move(dataset), {features}};
+  return {folder.string(),
+          {{"folder", folder.string()}, {"labels", labels.string()}},
+          std::move(dataset),
+          {features}};
 }
 
 }  // namespace
 
-FeatureSource open_stored_features(const FeatureStore& store, const Manifest& manifest, const std::vector<Layer>& layers) {
+FeatureSource open_stored_features(const FeatureStore& store, const Manifest& manifest,
+                                   const std::vector<Layer>& layers) {
   FeatureSource source{manifest.model,
-                       {{"folder", store.folder().string()}, {"revision", manifest.revision}, {"recipe", manifest.recipe}},
+                       {{"folder", store.folder().string()},
+                        {"revision", manifest.revision},
+                        {"recipe", manifest.recipe}},
                        manifest.dataset,
                        {}};
   for (const Layer layer : layers) {
@@ -88,10 +98,13 @@ FeatureSource open_stored_features(const FeatureStore& store, const Manifest& ma
     std::string keys;
     for (const Track& track : manifest.dataset.tracks) {
       if (!store.holds(manifest.recipe, layer, track)) {
-        throw InputError("{} is missing, damaged, or not the one that the manifest describes. Run "
-                         "`mgc extract` again.", store.file(layer, track).string());
+        throw InputError(
+            "{} is missing, damaged, or not the one that the manifest describes. Run "
+            "`mgc extract` again.",
+            store.file(layer, track).string());
       }
-      features.files.push_back({store.file(layer, track), FeatureStore::key(manifest.recipe, layer, track)});
+      features.files.push_back(
+          {store.file(layer, track), FeatureStore::key(manifest.recipe, layer, track)});
       keys += features.files.back().key;
     }
     features.identity = hash_text(keys);
@@ -99,18 +112,24 @@ FeatureSource open_stored_features(const FeatureStore& store, const Manifest& ma
   return source;
 }
 
-FeatureSource open_features(const fs::path& folder, const std::string& layers, const fs::path& labels) {
-  if (!fs::is_directory(folder)) throw InputError("{} is not a folder of features.", folder.string());
+FeatureSource open_features(const fs::path& folder, const std::string& layers,
+                            const fs::path& labels) {
+  if (!fs::is_directory(folder))
+    throw InputError("{} is not a folder of features.", folder.string());
   const FeatureStore store(folder);
   if (store.has_manifest() && labels.empty()) {
     const Manifest manifest = store.read_manifest();
-    return open_stored_features(store, manifest, select_layers(layers, manifest.layers, folder.string()));
+    return open_stored_features(store, manifest,
+                                select_layers(layers, manifest.layers, folder.string()));
   }
   if (labels.empty() && !fs::exists(folder / "labels.csv")) {
-    throw InputError("{} has no manifest.json. If `mgc extract` was interrupted, run it again; for "
-                     "embeddings made elsewhere, give --labels.", folder.string());
+    throw InputError(
+        "{} has no manifest.json. If `mgc extract` was interrupted, run it again; for "
+        "embeddings made elsewhere, give --labels.",
+        folder.string());
   }
-  if (layers != "all") throw InputError("--layers is for mgc's own stores, and cannot go with a file of labels.");
+  if (layers != "all")
+    throw InputError("--layers is for mgc's own stores, and cannot go with a file of labels.");
   return open_external_features(folder, labels.empty() ? folder / "labels.csv" : labels);
 }
 

@@ -17,9 +17,11 @@ SegmentFile::SegmentFile(const FeatureSet::File& source) : file_(open_tensor_fil
   Shape shape = full_shape;
   if (shape.size() == 3 && shape[0] == 1) shape.erase(shape.begin());
   if (shape.size() == 1) shape.insert(shape.begin(), 1);
-  if (shape.size() != 2 || shape[0] == 0 || shape[1] == 0 || file_->at(name_).type == ElementType::other) {
-    throw InputError("{} has the shape {}; features are floats of shape [segments, width] or [width].",
-                     source.path.string(), format_shape(full_shape));
+  if (shape.size() != 2 || shape[0] == 0 || shape[1] == 0 ||
+      file_->at(name_).type == ElementType::other) {
+    throw InputError(
+        "{} has the shape {}; features are floats of shape [segments, width] or [width].",
+        source.path.string(), format_shape(full_shape));
   }
   segments_ = shape[0];
   width_ = shape[1];

@@ -13,21 +13,25 @@ SegmentMatrix load_segments(const FeatureSet& features) {
   for (const FeatureSet::File& source : features.files) {
     const SegmentFile file(source);
     if (matrix.width != 0 && file.width() != matrix.width) {
-      throw InputError("{} has features of width {}, and {} of width {}. The shape must be [segments, width].",
-                       source.path.string(), file.width(), features.files[0].path.string(), matrix.width);
+      throw InputError(
+          "{} has features of width {}, and {} of width {}. The shape must be [segments, width].",
+          source.path.string(), file.width(), features.files[0].path.string(), matrix.width);
     }
     matrix.width = file.width();
     matrix.offsets.push_back(matrix.offsets.back() + file.segments());
   }
-  const uint64_t bytes = static_cast<uint64_t>(matrix.offsets.back() * matrix.width) * sizeof(float);
+  const uint64_t bytes =
+      static_cast<uint64_t>(matrix.offsets.back() * matrix.width) * sizeof(float);
   if (bytes > physical_memory()) {
-    throw InputError("training holds layer {} in memory: that is {}, and this machine has {}.", features.layer,
-                     format_bytes(bytes), format_bytes(physical_memory()));
+    throw InputError("training holds layer {} in memory: that is {}, and this machine has {}.",
+                     features.layer, format_bytes(bytes), format_bytes(physical_memory()));
   }
   matrix.values.reset(static_cast<float*>(allocate_block(bytes)), std::free);
   parallel_for(std::ssize(features.files), [&](int64_t track) {
-    const auto size = static_cast<size_t>(matrix.segments(static_cast<size_t>(track)) * matrix.width);
-    SegmentFile(features.files[track]).read({matrix.values.get() + matrix.offsets[track] * matrix.width, size});
+    const auto size =
+        static_cast<size_t>(matrix.segments(static_cast<size_t>(track)) * matrix.width);
+    SegmentFile(features.files[track])
+        .read({matrix.values.get() + matrix.offsets[track] * matrix.width, size});
   });
   return matrix;
 }

@@ -62,16 +62,18 @@ bool FeatureStore::holds(const Json& recipe, Layer layer, const Track& track) co
   if (!fs::exists(path)) return false;
   try {
     const SafetensorsFile stored(path);
-    return stored.metadata("key") == key(recipe, layer, track) && stored.tensors().contains(features_tensor);
+    return stored.metadata("key") == key(recipe, layer, track) &&
+           stored.tensors().contains(features_tensor);
   } catch (const InputError&) {
     return false;  // damaged, so it is made again
   }
 }
 
-std::unique_ptr<MatrixWriter> FeatureStore::create(const Json& recipe, Layer layer, const Track& track,
-                                                   int64_t width) const {
+std::unique_ptr<MatrixWriter> FeatureStore::create(const Json& recipe, Layer layer,
+                                                   const Track& track, int64_t width) const {
   // The key "format" is left alone: other libraries expect a framework's name there.
-  const Metadata metadata{{"mgc_format", std::to_string(store_format)}, {"key", key(recipe, layer, track)}};
+  const Metadata metadata{{"mgc_format", std::to_string(store_format)},
+                          {"key", key(recipe, layer, track)}};
   return std::make_unique<MatrixWriter>(file(layer, track), features_tensor, width, metadata);
 }
 
@@ -84,9 +86,14 @@ Manifest FeatureStore::read_manifest() const {
   const Json json = read_json(path);
   return interpret_json(path.string(), [&] {
     require_format(json.at("format"), store_format, path.string());
-    Manifest manifest{json.at("model"), json.at("revision"), json.at("recipe"), json.at("width"), {},
+    Manifest manifest{json.at("model"),
+                      json.at("revision"),
+                      json.at("recipe"),
+                      json.at("width"),
+                      {},
                       {tracks_from_json(json.at("tracks")), tracks_from_json(json.at("skipped"))}};
-    for (const Json& name : json.at("layers")) manifest.layers.push_back(Layer::parse(name.get<std::string>()));
+    for (const Json& name : json.at("layers"))
+      manifest.layers.push_back(Layer::parse(name.get<std::string>()));
     if (manifest.dataset.tracks.empty()) throw InputError("{} lists no tracks.", path.string());
     return manifest;
   });
@@ -102,7 +109,8 @@ std::map<std::string, AudioFacts> FeatureStore::known_audio() const {
     }
   } catch (const InputError& error) {
     // It may be someone else's file, or a newer mgc's, so it is not overwritten.
-    throw InputError("{} Choose another folder, or delete that file to have it made again.", error.what());
+    throw InputError("{} Choose another folder, or delete that file to have it made again.",
+                     error.what());
   }
   return known;
 }
@@ -114,9 +122,11 @@ void FeatureStore::write_manifest(Manifest& manifest) const {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     const std::string name = entry.path().filename().string();
     const std::string suffix = name.substr(std::min(name.size(), layer_prefix.size()));
-    if (!name.starts_with(layer_prefix) || (suffix != "final" && !parse_number<uint16_t>(suffix))) continue;
+    if (!name.starts_with(layer_prefix) || (suffix != "final" && !parse_number<uint16_t>(suffix)))
+      continue;
     const Layer layer = Layer::parse(suffix);
-    if (std::all_of(tracks.begin(), tracks.end(), [&](auto& track) { return holds(manifest.recipe, layer, track); })) {
+    if (std::all_of(tracks.begin(), tracks.end(),
+                    [&](auto& track) { return holds(manifest.recipe, layer, track); })) {
       manifest.layers.push_back(layer);
     }
   }

@@ -16,7 +16,8 @@ void unpack_archive(const fs::path& archive_path, const fs::path& folder) {
   const auto checked = [&](la_ssize_t status) {
     if (status < ARCHIVE_OK && status != ARCHIVE_WARN) {
       const char* cause = archive_error_string(reader.get());
-      throw InputError("{} cannot be unpacked: {}.", archive_path.string(), cause != nullptr ? cause : "damaged");
+      throw InputError("{} cannot be unpacked: {}.", archive_path.string(),
+                       cause != nullptr ? cause : "damaged");
     }
     return status;
   };
@@ -31,10 +32,12 @@ void unpack_archive(const fs::path& archive_path, const fs::path& folder) {
   while (checked(archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF) {
     const int64_t position = archive_filter_bytes(reader.get(), -1);
     progress.advance(position - std::exchange(consumed, position));
-    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_pathname(entry) == nullptr) continue;
+    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_pathname(entry) == nullptr)
+      continue;
     const fs::path name = archive_entry_pathname(entry);
     if (!is_contained_name(name)) {
-      throw InputError("{} holds {}, which points outside its folder.", archive_path.string(), name.string());
+      throw InputError("{} holds {}, which points outside its folder.", archive_path.string(),
+                       name.string());
     }
     if (name.filename().string().starts_with("._") || fs::exists(folder / name)) continue;
     AtomicFile file(folder / name);

@@ -35,7 +35,8 @@ bool is_empty(const Row& row, size_t from = 0) {
 
 }  // namespace
 
-CsvReader::CsvReader(Content content) : path_(std::move(content.path)), text_(std::move(content.text)) {
+CsvReader::CsvReader(Content content)
+    : path_(std::move(content.path)), text_(std::move(content.text)) {
   if (text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
 }
 
@@ -51,7 +52,8 @@ CsvReader::CsvReader(const fs::path& path, const std::vector<std::string>& requi
 }
 
 bool CsvReader::has_header(const fs::path& path, const std::vector<std::string>& required) {
-  return CsvReader(Content{path, InputFile(path).read_text(0, header_search_bytes)}).find_header(required);
+  return CsvReader(Content{path, InputFile(path).read_text(0, header_search_bytes)})
+      .find_header(required);
 }
 
 bool CsvReader::find_header(const std::vector<std::string>& required) {
@@ -62,7 +64,8 @@ bool CsvReader::find_header(const std::vector<std::string>& required) {
     above_header_.clear();
     for (int rows = 0; rows < header_search_rows && read_row(); ++rows) {
       const auto present = [&](const std::string& name) {
-        return std::any_of(row_.begin(), row_.end(), [&](auto& cell) { return same_name(cell, name); });
+        return std::any_of(row_.begin(), row_.end(),
+                           [&](auto& cell) { return same_name(cell, name); });
       };
       if (std::all_of(required.begin(), required.end(), present)) {
         header_ = row_;
@@ -120,8 +123,10 @@ bool CsvReader::next() {
     // Files that were joined end to end repeat their header.
     if (is_empty(row_) || row_ == header_) continue;
     if (!header_.empty() && !is_empty(row_, header_.size())) {
-      throw InputError("{} has {} cells, and the header has {}. Put quotes around a cell that holds "
-                       "'{}'.", where(), row_.size(), header_.size(), separator_);
+      throw InputError(
+          "{} has {} cells, and the header has {}. Put quotes around a cell that holds "
+          "'{}'.",
+          where(), row_.size(), header_.size(), separator_);
     }
     return true;
   }
@@ -162,7 +167,8 @@ double CsvReader::number(size_t column) const {
   }
   if (!value || !std::isfinite(*value)) {
     throw InputError("{}, column {}: \"{}\" is not a number.", where(),
-                     column < header_.size() ? header_[column] : std::to_string(column + 1), cell(column));
+                     column < header_.size() ? header_[column] : std::to_string(column + 1),
+                     cell(column));
   }
   return *value;
 }

@@ -64,7 +64,8 @@ void InputFile::read(uint64_t offset, std::span<std::byte> bytes) const {
     const ssize_t count =
         pread(descriptor_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (count == 0) throw InputError("{} is cut short.", path_.string());
-    if (count < 0) throw InputError("{} cannot be read ({}).", path_.string(), std::strerror(errno));
+    if (count < 0)
+      throw InputError("{} cannot be read ({}).", path_.string(), std::strerror(errno));
     offset += static_cast<uint64_t>(count);
     bytes = bytes.subspan(static_cast<size_t>(count));
   }
@@ -103,7 +104,8 @@ std::string hash_file(const fs::path& path) {
 void write_bytes(const Descriptor& file, uint64_t offset, std::span<const std::byte> bytes,
                  const fs::path& path) {
   while (!bytes.empty()) {
-    const ssize_t count = pwrite(file.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    const ssize_t count =
+        pwrite(file.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (count < 0) fail_to_write(path);
     offset += static_cast<uint64_t>(count);
     bytes = bytes.subspan(static_cast<size_t>(count));
@@ -178,7 +180,9 @@ void require_disk_space(const fs::path& folder, uint64_t bytes, std::string_view
 }
 
 bool is_inside(const fs::path& path, const fs::path& folder) {
-  const auto resolved = [](const fs::path& given) { return fs::weakly_canonical(fs::absolute(given)); };
+  const auto resolved = [](const fs::path& given) {
+    return fs::weakly_canonical(fs::absolute(given));
+  };
   return is_contained_name(resolved(path).lexically_relative(resolved(folder)));
 }
 

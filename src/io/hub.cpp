@@ -83,7 +83,8 @@ void with_retries(const std::string& what, const std::function<void()>& attempt,
       if (failures == 3) {
         throw NetworkError(fmt::format(
             "cannot download {}: {}. Check the network, the proxy settings and HF_ENDPOINT; for a "
-            "machine with no network, run `mgc fetch` on one that shares its HF_HOME.", what, error.what()));
+            "machine with no network, run `mgc fetch` on one that shares its HF_HOME.",
+            what, error.what()));
       }
       std::this_thread::sleep_for(std::chrono::milliseconds(500 * failures));
     }
@@ -108,7 +109,8 @@ bool matches_checksum(const fs::path& path, const std::string& checksum) {
   unsigned size = 0;
   EVP_DigestFinal_ex(context.get(), digest.data(), &size);
   std::string digits;
-  for (const unsigned char byte : std::span(digest).first(size)) digits += fmt::format("{:02x}", byte);
+  for (const unsigned char byte : std::span(digest).first(size))
+    digits += fmt::format("{:02x}", byte);
   return digits == checksum;
 }
 
@@ -120,8 +122,9 @@ HubRepository::HubRepository(Kind kind, std::string id, std::string revision)
     throw InputError("{}@{} is not a repository and revision on the hub.", id_, revision_);
   }
   const std::vector<std::string> parts = split(id_, '/');
-  folder_ = path_variable("HF_HUB_CACHE").value_or(hub_home() / "hub") /
-            fmt::format("{}--{}--{}", kind_ == Kind::model ? "models" : "datasets", parts[0], parts[1]);
+  folder_ =
+      path_variable("HF_HUB_CACHE").value_or(hub_home() / "hub") /
+      fmt::format("{}--{}--{}", kind_ == Kind::model ? "models" : "datasets", parts[0], parts[1]);
 }
 
 bool HubRepository::is_valid_id(const std::string& id) {
@@ -137,7 +140,8 @@ bool HubRepository::offline() {
 std::optional<fs::path> HubRepository::cached(const std::string& name) {
   if (commit_.empty()) {
     const fs::path reference = folder_ / "refs" / revision_;
-    commit_ = fs::is_regular_file(reference) ? std::string(trim(read_file(reference, 1000))) : revision_;
+    commit_ =
+        fs::is_regular_file(reference) ? std::string(trim(read_file(reference, 1000))) : revision_;
   }
   const fs::path path = folder_ / "snapshots" / commit_ / name;
   if (!fs::is_regular_file(path)) return std::nullopt;
@@ -158,20 +162,25 @@ std::optional<HubRepository::RemoteFile> HubRepository::look_up(const std::strin
     return hop.headers.contains("x-linked-etag") && hop.headers.contains("x-linked-size");
   });
   if (reply.status == 401 || reply.status == 403) {
-    throw InputError("the hub does not offer {} (it answered {}). Check the name; a private or "
-                     "gated repository needs a valid HF_TOKEN.", id_, reply.status);
+    throw InputError(
+        "the hub does not offer {} (it answered {}). Check the name; a private or "
+        "gated repository needs a valid HF_TOKEN.",
+        id_, reply.status);
   }
   if (reply.status == 404) return std::nullopt;
   require_success(reply);
   const bool linked = reply.headers.contains("x-linked-size");
-  std::string etag = reply.headers[reply.headers.contains("x-linked-etag") ? "x-linked-etag" : "etag"];
+  std::string etag =
+      reply.headers[reply.headers.contains("x-linked-etag") ? "x-linked-etag" : "etag"];
   std::erase(etag, '"');
   remote.checksum = etag.starts_with("W/") ? etag.substr(2) : etag;
-  const auto size = parse_number<uint64_t>(reply.headers[linked ? "x-linked-size" : "content-length"]);
+  const auto size =
+      parse_number<uint64_t>(reply.headers[linked ? "x-linked-size" : "content-length"]);
   if (!size || !is_hex(remote.commit, sha1_digits) ||
       !(is_hex(remote.checksum, sha1_digits) || is_hex(remote.checksum, sha256_digits))) {
-    throw std::runtime_error(fmt::format(
-        "the server gave no commit, size and checksum for {} of {}. Check HF_ENDPOINT.", name, id_));
+    throw std::runtime_error(
+        fmt::format("the server gave no commit, size and checksum for {} of {}. Check HF_ENDPOINT.",
+                    name, id_));
   }
   remote.size = *size;
   return remote;
@@ -217,18 +226,22 @@ void HubRepository::download_blob(const std::string& name, const RemoteFile& rem
 
 std::optional<fs::path> HubRepository::download(const std::string& name) {
   if (offline()) {
-    throw InputError("{} is not in the cache ({}), and HF_HUB_OFFLINE is set. Run `mgc fetch` on a "
-                     "machine with a network.", id_, folder_.parent_path().string());
+    throw InputError(
+        "{} is not in the cache ({}), and HF_HUB_OFFLINE is set. Run `mgc fetch` on a "
+        "machine with a network.",
+        id_, folder_.parent_path().string());
   }
   std::optional<RemoteFile> remote;
-  with_retries(id_, [&] { remote = look_up(name); }, [] { return false; });
+  with_retries(
+      id_, [&] { remote = look_up(name); }, [] { return false; });
   if (!remote) return std::nullopt;
   if (!pinned_) commit_ = remote->commit;
   pinned_ = true;
 
   const fs::path link = folder_ / "snapshots" / commit_ / name;
   const fs::path blob = folder_ / "blobs" / remote->checksum;
-  const FileLock lock(folder_.parent_path() / ".locks" / folder_.filename() / (remote->checksum + ".lock"));
+  const FileLock lock(folder_.parent_path() / ".locks" / folder_.filename() /
+                      (remote->checksum + ".lock"));
   if (fs::exists(link) && fs::file_size(link) == remote->size) return link;
   if (!fs::exists(blob) || fs::file_size(blob) != remote->size) download_blob(name, *remote, blob);
   fs::create_directories(link.parent_path());

@@ -24,8 +24,10 @@ class NpyFile : public TensorFile {
     std::smatch shape;
     if (!std::regex_search(header, type, type_pattern) ||
         !std::regex_search(header, shape, shape_pattern)) {
-      throw InputError("{} does not hold an array of little-endian floats. Save it with "
-                       "numpy.save(path, array.astype('float32')).", path.string());
+      throw InputError(
+          "{} does not hold an array of little-endian floats. Save it with "
+          "numpy.save(path, array.astype('float32')).",
+          path.string());
     }
     const int size = type.str(1)[0] - '0';
     TensorRecord record;
@@ -34,7 +36,8 @@ class NpyFile : public TensorFile {
                               : ElementType::float64;
     record.offset = 8 + length_size + length;
     for (const std::string& part : split(shape.str(1), ',')) {
-      if (!trim(part).empty()) record.shape.push_back(parse_number<int64_t>(trim(part)).value_or(-1));
+      if (!trim(part).empty())
+        record.shape.push_back(parse_number<int64_t>(trim(part)).value_or(-1));
     }
     if (header.find("'fortran_order': True") != std::string::npos) {
       uint64_t stride = 1;  // add() refuses a product that wraps

@@ -136,9 +136,13 @@ void Pickle::push(Value value) {
 void Pickle::push_global(const std::string& module, const std::string& name) {
   const std::string full = module + "." + name;
   if (full != "collections.OrderedDict" && full != "torch._utils._rebuild_tensor_v2" &&
-      full != "torch._utils._rebuild_parameter" && !(module == "torch" && name.ends_with("Storage"))) {
-    throw InputError("{} holds code: it refers to {}, which is not a tensor. mgc runs nothing from "
-                     "a checkpoint; save a plain state dict or safetensors.", source_, full);
+      full != "torch._utils._rebuild_parameter" &&
+      full != "torch._utils._rebuild_parameter_with_state" &&
+      !(module == "torch" && name.ends_with("Storage"))) {
+    throw InputError(
+        "{} holds code: it refers to {}, which is not a tensor. mgc runs nothing from "
+        "a checkpoint; save a plain state dict or safetensors.",
+        source_, full);
   }
   push({Kind::global, 0, full, {}});
 }

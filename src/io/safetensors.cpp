@@ -50,8 +50,10 @@ SafetensorsFile::SafetensorsFile(const fs::path& path) : TensorFile(path) {
   uint64_t length = 0;
   file().read(0, std::as_writable_bytes(std::span(&length, 1)));
   if (length > header_limit) {
-    throw InputError("{} is not a tensor file: it has no known signature, nor a safetensors header "
-                     "of at most 16 MB.", path.string());
+    throw InputError(
+        "{} is not a tensor file: it has no known signature, nor a safetensors header "
+        "of at most 16 MB.",
+        path.string());
   }
   const uint64_t start = length_size + length;
   if (start > file().size()) throw InputError("{} is cut short in its header.", path.string());

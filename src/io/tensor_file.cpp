@@ -57,7 +57,8 @@ uint64_t TensorFile::add(const std::string& name, TensorRecord record, uint64_t 
 std::unique_ptr<TensorFile> open_tensor_file(const fs::path& path) {
   const std::string start = InputFile(path).read_text(0, 32);
   if (start.starts_with("version https://git-lfs")) {
-    throw InputError("{} is a Git LFS pointer, not the file itself. Run `git lfs pull`.", path.string());
+    throw InputError("{} is a Git LFS pointer, not the file itself. Run `git lfs pull`.",
+                     path.string());
   }
   if (start.starts_with("\x93NUMPY")) return open_npy(path);
   // A safetensors file starts with a length, which can look like either signature below.

@@ -33,7 +33,8 @@ StorageType storage_type(const std::string& name, const fs::path& path) {
       {"torch.ByteStorage", {ElementType::other, 1}},
       {"torch.BoolStorage", {ElementType::other, 1}}};
   const auto found = types.find(name);
-  if (found == types.end()) throw InputError("{} holds a {}, which mgc cannot read.", path.string(), name);
+  if (found == types.end())
+    throw InputError("{} holds a {}, which mgc cannot read.", path.string(), name);
   return found->second;
 }
 
@@ -64,15 +65,17 @@ std::vector<Entry> read_state_dict(const Pickle& pickle, const fs::path& path) {
     const Pickle::Value& call = pickle.item(root, position + 1);
     if (call.kind != Kind::call) continue;
     const Pickle::Value* arguments = &pickle.item(call, 1, Kind::sequence);
-    if (pickle.item(call, 0).text == "torch._utils._rebuild_parameter") {
+    if (pickle.item(call, 0).text.starts_with("torch._utils._rebuild_parameter")) {
       arguments = &pickle.item(pickle.item(*arguments, 0, Kind::call), 1, Kind::sequence);
     }
     // _rebuild_tensor_v2(("storage", type, key, device, size), offset, shape, strides, ...)
     const Pickle::Value& storage =
         pickle.item(pickle.item(*arguments, 0, Kind::persistent), 0, Kind::sequence);
     const StorageType type = storage_type(pickle.item(storage, 1, Kind::global).text, path);
-    Entry entry{pickle.item(root, position, Kind::text).text, pickle.item(storage, 2, Kind::text).text,
-                type.size, {}};
+    Entry entry{pickle.item(root, position, Kind::text).text,
+                pickle.item(storage, 2, Kind::text).text,
+                type.size,
+                {}};
     const auto offset = static_cast<uint64_t>(pickle.item(*arguments, 1, Kind::integer).integer);
     entry.record.type = type.type;
     entry.record.offset = std::min(offset, uint64_t{1} << 56) * type.size;  // cannot wrap
@@ -87,7 +90,8 @@ class TorchZip : public TensorFile {
  public:
   explicit TorchZip(const fs::path& path)
       : TensorFile(path), archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr)) {
-    if (!archive_) throw InputError("{} is cut short or damaged: its zip index is unreadable.", path.string());
+    if (!archive_)
+      throw InputError("{} is cut short or damaged: its zip index is unreadable.", path.string());
     // Every member lies in one folder, which is named after the file as it was first saved.
     const char* first = zip_get_name(archive_.get(), 0, ZIP_FL_ENC_RAW);
     const std::string first_name = first == nullptr ? "" : first;
@@ -148,7 +152,8 @@ class TorchLegacy : public TensorFile {
     std::string_view rest = start;
     const auto next = [&] { return Pickle(rest, path.string()); };
     next();  // a magic number
-    if (next().root().integer != 1001) throw InputError("{} was not written by torch.save.", path.string());
+    if (next().root().integer != 1001)
+      throw InputError("{} was not written by torch.save.", path.string());
     next();  // facts about the machine that saved it
     std::vector<Entry> entries = read_state_dict(next(), path);
     const Pickle keys = next();
@@ -164,7 +169,8 @@ class TorchLegacy : public TensorFile {
     uint64_t offset = start.size() - rest.size();
     for (size_t position = 0; position < keys.root().items.size(); ++position) {
       Storage& storage = storages[keys.item(keys.root(), position, Kind::text).text];
-      if (storage.element_size == 0) throw InputError("{} does not hold a flat state dict.", path.string());
+      if (storage.element_size == 0)
+        throw InputError("{} does not hold a flat state dict.", path.string());
       uint64_t count = 0;
       file().read(offset, std::as_writable_bytes(std::span(&count, 1)));
       storage.begin = offset + sizeof(count);

@@ -7,7 +7,9 @@
 namespace mgc::nn {
 
 Adam::Adam(std::vector<at::Tensor> parameters, double learning_rate)
-    : parameters_(std::move(parameters)), step_(at::zeros({}, parameters_.front().options())), learning_rate_(learning_rate) {
+    : parameters_(std::move(parameters)),
+      step_(at::zeros({}, parameters_.front().options())),
+      learning_rate_(learning_rate) {
   for (const at::Tensor& parameter : parameters_) {
     means_.push_back(at::zeros_like(parameter));
     variances_.push_back(at::zeros_like(parameter));
@@ -17,10 +19,12 @@ Adam::Adam(std::vector<at::Tensor> parameters, double learning_rate)
 void Adam::minimise(const at::Tensor& loss) {
   std::vector<at::Tensor> gradients = torch::autograd::grad({loss}, parameters_);
   const at::NoGradGuard no_gradients;
-  for (at::Tensor& gradient : gradients) gradient = gradient.contiguous();  // the fused step assumes it
+  for (at::Tensor& gradient : gradients)
+    gradient = gradient.contiguous();  // the fused step assumes it
   step_ += 1;
-  at::_fused_adam_(parameters_, gradients, means_, variances_, {}, std::vector(parameters_.size(), step_),
-                   learning_rate_, /*beta1=*/0.9, /*beta2=*/0.999, /*weight_decay=*/0, /*eps=*/1e-8,
+  at::_fused_adam_(parameters_, gradients, means_, variances_, {},
+                   std::vector(parameters_.size(), step_), learning_rate_, /*beta1=*/0.9,
+                   /*beta2=*/0.999, /*weight_decay=*/0, /*eps=*/1e-8,
                    /*amsgrad=*/false, /*maximize=*/false);
 }
 

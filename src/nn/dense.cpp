@@ -11,7 +11,8 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-at::Tensor product(const cpu::Matrix& left, const cpu::Matrix& right, const cpu::Epilogue& epilogue = {}) {
+at::Tensor product(const cpu::Matrix& left, const cpu::Matrix& right,
+                   const cpu::Epilogue& epilogue = {}) {
   thread_local cpu::PackedMatrix packed;
   cpu::pack(right, packed);
   at::Tensor y = new_matrix(left.rows, right.columns);
@@ -45,7 +46,8 @@ struct CpuDense : torch::autograd::Function<CpuDense> {
       gradient = masked;
     }
     const cpu::Matrix outer = as_matrix(gradient);
-    return {context->needs_input_grad(0) ? product(outer, as_matrix(saved[1]).transposed()) : at::Tensor(),
+    return {context->needs_input_grad(0) ? product(outer, as_matrix(saved[1]).transposed())
+                                         : at::Tensor(),
             product(as_matrix(saved[0]).transposed(), outer), gradient.sum(0), at::Tensor()};
   }
 };
@@ -56,10 +58,12 @@ at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor
                  const DenseOptions& options) {
   TORCH_CHECK(options.relu || options.dropout == 0, "dense: dropout needs relu");
   if (uses_cpu_kernels(x.device())) return CpuDense::apply(x, weight, bias, options);
-  at::Tensor y = activate(at::addmm(bias, x, weight), options.relu ? Activation::relu : Activation::none);
+  at::Tensor y =
+      activate(at::addmm(bias, x, weight), options.relu ? Activation::relu : Activation::none);
   if (options.dropout == 0) return y;
-  at::Generator generator = x.is_cpu() ? at::make_generator<at::CPUGeneratorImpl>()
-                                       : at::detail::getCUDAHooks().getNewGenerator(x.device().index());
+  at::Generator generator = x.is_cpu()
+                                ? at::make_generator<at::CPUGeneratorImpl>()
+                                : at::detail::getCUDAHooks().getNewGenerator(x.device().index());
   generator.set_current_seed(options.seed);
   const double kept = 1 - options.dropout;
   return y * at::empty_like(y).bernoulli_(kept, generator).div_(kept);

@@ -17,9 +17,10 @@ std::string choose_cpu_kernels() {
   if (wanted == "libtorch") return wanted;
   std::vector<std::string> names{"libtorch"};
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {  // best first
-    std::string name = target == HWY_AVX3                              ? "avx512"
-                       : target == HWY_EMU128 || target == HWY_SCALAR ? "portable"
-                                                                       : lower(hwy::TargetName(target));
+    std::string name = target == HWY_AVX3 ? "avx512"
+                       : target == HWY_EMU128 || target == HWY_SCALAR
+                           ? "portable"
+                           : lower(hwy::TargetName(target));
     if (wanted.empty()) return name;
     if (wanted == name) {
       hwy::DisableTargets(target - 1);  // better targets have lower bits
@@ -37,7 +38,8 @@ const std::string& cpu_kernels() {
 
 Device find_device(const std::string& request) {
   if (request == "cpu") return {};
-  std::optional<int> index = request == "auto" || request == "cuda" ? std::optional(0) : std::nullopt;
+  std::optional<int> index =
+      request == "auto" || request == "cuda" ? std::optional(0) : std::nullopt;
   if (request.starts_with("cuda:")) index = parse_number<int>(request.substr(5));
   if (!index || *index < 0) {
     throw InputError("the device {} is unknown. Use auto, cpu, cuda or cuda:N.", request);
@@ -45,7 +47,8 @@ Device find_device(const std::string& request) {
   const auto gpus = static_cast<int>(static_cast<uint8_t>(torch::cuda::device_count()));
   if (*index < gpus) return {*index};
   if (request == "auto") return {};
-  if (gpus > 0) throw InputError("there is no {}: the GPUs are cuda:0 to cuda:{}.", request, gpus - 1);
+  if (gpus > 0)
+    throw InputError("there is no {}: the GPUs are cuda:0 to cuda:{}.", request, gpus - 1);
   throw InputError("--device {} needs a GPU, but {}. Use --device cpu or auto.", request,
                    built_with_cuda() ? "CUDA finds none (see nvidia-smi and CUDA_VISIBLE_DEVICES)"
                                      : "this mgc was built with a LibTorch that has no CUDA");

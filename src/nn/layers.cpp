@@ -36,8 +36,9 @@ at::Tensor Linear::operator()(const at::Tensor& x, Activation activation,
   }
   TORCH_CHECK(x.size(1) == packed_->rows, "linear: the input has the wrong width");
   at::Tensor y = new_matrix(x.size(0), packed_->columns);
-  cpu::linear(as_matrix(x), *packed_, as_output(y),
-              {.bias = data_or_null(bias_), .activation = activation, .residual = data_or_null(residual)});
+  cpu::linear(
+      as_matrix(x), *packed_, as_output(y),
+      {.bias = data_or_null(bias_), .activation = activation, .residual = data_or_null(residual)});
   return y;
 }
 
@@ -46,7 +47,8 @@ at::Tensor LayerNorm::operator()(const at::Tensor& x, Activation activation) con
     return activate(at::layer_norm(x, {x.size(1)}, scale, shift, epsilon), activation);
   }
   at::Tensor y = new_matrix(x.size(0), x.size(1));
-  cpu::layer_norm(as_matrix(x), {data_or_null(scale), data_or_null(shift), static_cast<float>(epsilon)},
+  cpu::layer_norm(as_matrix(x),
+                  {data_or_null(scale), data_or_null(shift), static_cast<float>(epsilon)},
                   activation, as_output(y));
   return y;
 }
@@ -54,7 +56,8 @@ at::Tensor LayerNorm::operator()(const at::Tensor& x, Activation activation) con
 Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride)
     : taps_(weight.size(2)), stride_(stride), bias_(bias) {
   if (uses_cpu_kernels(weight.device()) && taps_ == 3 && stride_ == 2) {
-    winograd_ = std::make_shared<cpu::WinogradWeights>(cpu::winograd_transform(as_matrix(tap_major(weight))));
+    winograd_ = std::make_shared<cpu::WinogradWeights>(
+        cpu::winograd_transform(as_matrix(tap_major(weight))));
   } else {
     on_patches_ = Linear(tap_major(weight), bias);
   }
@@ -64,7 +67,8 @@ at::Tensor Conv1d::operator()(const at::Tensor& x, Activation activation) const 
   const int64_t length = (x.size(0) - taps_) / stride_ + 1;
   if (!winograd_) {
     const int64_t channels = x.size(1);
-    return on_patches_(x.contiguous().as_strided({length, taps_ * channels}, {stride_ * channels, 1}), activation);
+    return on_patches_(
+        x.contiguous().as_strided({length, taps_ * channels}, {stride_ * channels, 1}), activation);
   }
   at::Tensor y = new_matrix(length, winograd_->odd.columns);
   cpu::winograd_convolve(as_matrix(x), *winograd_, as_output(y),
@@ -78,7 +82,8 @@ PositionalConv::PositionalConv(const at::Tensor& weight, at::Tensor bias)
     weight_ = weight;
     return;
   }
-  for (const at::Tensor& group : weight.chunk(groups_)) packed_groups_.push_back(pack_weight(tap_major(group)));
+  for (const at::Tensor& group : weight.chunk(groups_))
+    packed_groups_.push_back(pack_weight(tap_major(group)));
 }
 
 at::Tensor PositionalConv::operator()(const at::Tensor& x) const {
@@ -97,7 +102,8 @@ at::Tensor PositionalConv::operator()(const at::Tensor& x) const {
     padded.narrow(0, padding, time).copy_(x.narrow(1, first, channels));
     cpu::linear({data_or_null(padded), time, taps_ * channels, channels}, *packed_groups_[group],
                 as_output(y.narrow(1, first, channels)),
-                {.bias = data_or_null(bias_) + first, .activation = Activation::gelu,
+                {.bias = data_or_null(bias_) + first,
+                 .activation = Activation::gelu,
                  .residual = data_or_null(x) + first});
   });
   return y;
@@ -108,14 +114,17 @@ at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& b
   const int64_t width = qkv.size(1) / 3;
   if (uses_cpu_kernels(qkv.device())) {
     at::Tensor y = new_matrix(time, width);
-    cpu::attention(as_matrix(qkv), heads, {data_or_null(bias.by_distance), data_or_null(bias.gate)}, as_output(y));
+    cpu::attention(as_matrix(qkv), heads, {data_or_null(bias.by_distance), data_or_null(bias.gate)},
+                   as_output(y));
     return y;
   }
   // Four dimensions throughout: with three, LibTorch silently takes its unfused path.
   const at::Tensor parts = qkv.view({1, time, 3, heads, width / heads}).permute({2, 0, 3, 1, 4});
   std::optional<at::Tensor> mask;
   if (bias.gate.defined()) {
-    mask = (bias.by_distance.unfold(1, time, 1).flip(1) * bias.gate.t().unsqueeze(2)).contiguous().unsqueeze(0);
+    mask = (bias.by_distance.unfold(1, time, 1).flip(1) * bias.gate.t().unsqueeze(2))
+               .contiguous()
+               .unsqueeze(0);
   }
   const at::Tensor y = at::scaled_dot_product_attention(parts[0], parts[1], parts[2], mask);
   return y[0].transpose(0, 1).reshape({time, width});

@@ -43,9 +43,11 @@ at::Tensor new_matrix(int64_t rows, int64_t columns) {
   static Pool& pool = *new Pool;
   // With sizes in powers of two, tracks of every length share a few blocks. Pages past the part
   // in use cost nothing.
-  const size_t size = std::bit_ceil(std::max<size_t>(64, static_cast<size_t>(rows * columns) * sizeof(float)));
-  return at::from_blob(pool.take(size), {rows, columns},
-                       [size](void* block) { pool.give_back(block, size); }, at::kFloat);
+  const size_t size =
+      std::bit_ceil(std::max<size_t>(64, static_cast<size_t>(rows * columns) * sizeof(float)));
+  return at::from_blob(
+      pool.take(size), {rows, columns}, [size](void* block) { pool.give_back(block, size); },
+      at::kFloat);
 }
 
 }  // namespace mgc::nn

@@ -21,7 +21,8 @@ at::Tensor load_tensor(const TensorFile& file, const std::string& name) {
                               : record.type == ElementType::bfloat16 ? at::kBFloat16
                               : record.type == ElementType::float32  ? at::kFloat
                                                                      : at::kDouble;
-  const at::Tensor storage = at::empty({static_cast<int64_t>(record.bytes / at::elementSize(type))}, type);
+  const at::Tensor storage =
+      at::empty({static_cast<int64_t>(record.bytes / at::elementSize(type))}, type);
   file.read(record, 0, {static_cast<std::byte*>(storage.mutable_data_ptr()), record.bytes});
   return storage.as_strided(record.shape, record.strides).to(at::kFloat).contiguous();
 }

@@ -12,7 +12,8 @@ namespace {
 std::string format_accuracy(const Json& figures) {
   const Json& accuracy = figures.at("accuracy");
   std::string text = fmt::format("{:.1f}", 100 * accuracy.at("mean").get<double>());
-  if (!accuracy.at("std").is_null()) text += fmt::format(" ± {:.1f}", 100 * accuracy.at("std").get<double>());
+  if (!accuracy.at("std").is_null())
+    text += fmt::format(" ± {:.1f}", 100 * accuracy.at("std").get<double>());
   return text;
 }
 
@@ -37,14 +38,17 @@ std::string format_summary(const Json& results) {
     if (entries[0].at("track").contains(rule.name)) rows[0].push_back(rule.name);
   }
   for (const Json& entry : entries) {
-    Row row{entry.at("layer").is_null() ? "-" : entry.at("layer"), format_accuracy(entry.at("segment"))};
-    for (size_t column = 2; column < rows[0].size(); ++column) row.push_back(format_accuracy(entry.at("track").at(rows[0][column])));
+    Row row{entry.at("layer").is_null() ? "-" : entry.at("layer"),
+            format_accuracy(entry.at("segment"))};
+    for (size_t column = 2; column < rows[0].size(); ++column)
+      row.push_back(format_accuracy(entry.at("track").at(rows[0][column])));
     rows.push_back(std::move(row));
   }
   std::string text = format_title(entries[0]) + "\n";
   for (const Row& row : rows) {
     text += fmt::format("{:<8}", row[0]);
-    for (size_t column = 1; column < row.size(); ++column) text += fmt::format("{:>14}", row[column]);
+    for (size_t column = 1; column < row.size(); ++column)
+      text += fmt::format("{:>14}", row[column]);
     text += '\n';
   }
   return text;

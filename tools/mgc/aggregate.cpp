@@ -9,7 +9,8 @@ class AggregateCommand : public Command {
     name = "aggregate";
     summary = "Vote on segment probabilities, from a run or from any model's CSV";
     example = "mgc aggregate segments.csv --rule sum,product --out votes";
-    options = {{"input", &input_, "A run's folder, or a CSV of track,label and a column for each genre", true},
+    options = {{"input", &input_,
+                "A run's folder, or a CSV of track,label and a column for each genre", true},
                {"--rule", &rules_, "The votes to take"},
                {"--out", &out_, "A folder for predictions.csv and results.json"}};
     output_.add_to(*this);
@@ -19,9 +20,11 @@ class AggregateCommand : public Command {
     const std::vector<Rule> rules = select_rules(rules_);
     const fs::path out = out_;
     if (!out.empty() && (fs::exists(out / "heads") || is_inside(input_, out / "predictions.csv"))) {
-      throw InputError("{} holds a run or the input, which would be overwritten. Choose another --out.", out_);
+      throw InputError(
+          "{} holds a run or the input, which would be overwritten. Choose another --out.", out_);
     }
-    const Results results = fs::is_directory(input_) ? aggregate_run(input_, rules) : aggregate_segments(input_, rules);
+    const Results results =
+        fs::is_directory(input_) ? aggregate_run(input_, rules) : aggregate_segments(input_, rules);
     if (!out.empty()) {
       prepare_output_folder(out);
       results.write(out);

@@ -34,7 +34,8 @@ void assign(const Option& option, const std::string& text, const std::string& so
   std::visit(
       [&]<typename T>(T* value) {
         if constexpr (std::is_same_v<T, std::string>) {
-          if (!option.choices.empty() && text != *value && std::ranges::count(option.choices, text) == 0) {
+          if (!option.choices.empty() && text != *value &&
+              std::ranges::count(option.choices, text) == 0) {
             refuse(fmt::format("{}", fmt::join(option.choices, " or ")));
           }
           *value = text;
@@ -44,8 +45,10 @@ void assign(const Option& option, const std::string& text, const std::string& so
         } else {
           const std::optional<T> number = parse_number<T>(text);
           const auto [least, most] = option.range.value_or(std::pair{0.0, 1e15});
-          if (!number || !(static_cast<double>(*number) >= least && static_cast<double>(*number) <= most)) {
-            refuse(fmt::format("a {} from {} to {}", std::is_integral_v<T> ? "whole number" : "number", least, most));
+          if (!number ||
+              !(static_cast<double>(*number) >= least && static_cast<double>(*number) <= most)) {
+            refuse(fmt::format("a {} from {} to {}",
+                               std::is_integral_v<T> ? "whole number" : "number", least, most));
           }
           *value = number.value_or(0);
         }
@@ -58,7 +61,8 @@ std::string text_of(const Json& value) {
   if (value.is_string()) return value;
   if (!value.is_array()) return value.dump();
   std::vector<std::string> items;
-  for (const Json& item : value) items.push_back(item.is_string() ? item.get<std::string>() : item.dump());
+  for (const Json& item : value)
+    items.push_back(item.is_string() ? item.get<std::string>() : item.dump());
   return fmt::format("{}", fmt::join(items, ","));
 }
 
@@ -71,10 +75,11 @@ void apply_config_file(const Command& command, const std::string& path) {
   for (const auto& [key, value] : config.items()) {
     const auto option = options.find(key_of(key));
     if (option == options.end()) {
-      throw InputError("{} has the key \"{}\", which mgc {} does not know. Its keys are {}.", path, key, command.name,
-                       list_names(options));
+      throw InputError("{} has the key \"{}\", which mgc {} does not know. Its keys are {}.", path,
+                       key, command.name, list_names(options));
     }
-    if (!value.is_null()) assign(*option->second, text_of(value), fmt::format("{} in {}", key, path));
+    if (!value.is_null())
+      assign(*option->second, text_of(value), fmt::format("{} in {}", key, path));
   }
 }
 
@@ -88,18 +93,23 @@ CLI::App* declare(CLI::App& app, const Command& command) {
     }
     const std::string fallback = text_of(value_of(option));
 
-    const std::string remark = option.required ? " (required)" : !fallback.empty() ? fmt::format(" [{}]", fallback) : "";
+    const std::string remark = option.required     ? " (required)"
+                               : !fallback.empty() ? fmt::format(" [{}]", fallback)
+                                                   : "";
     parser->add_option(option.name)
         ->description(option.help + remark)
         ->type_name(std::holds_alternative<std::string*>(option.value) ? "TEXT" : "N");
   }
-  parser->add_option("--config")->description("A JSON file with any of these settings; flags win")->type_name("FILE");
+  parser->add_option("--config")
+      ->description("A JSON file with any of these settings; flags win")
+      ->type_name("FILE");
   for (CLI::Option* option : parser->get_options()) option->take_last();
   return parser;
 }
 
 Json resolve(const Command& command, const CLI::App& parser) {
-  if (parser.count("--config") > 0) apply_config_file(command, parser.get_option("--config")->results().back());
+  if (parser.count("--config") > 0)
+    apply_config_file(command, parser.get_option("--config")->results().back());
   Json config = Json::object();
   for (const Option& option : command.options) {
     const CLI::Option& given = *parser.get_option(option.name);
@@ -108,7 +118,8 @@ Json resolve(const Command& command, const CLI::App& parser) {
       assign(option, flag ? Json(given.as<bool>()).dump() : given.results().back(), option.name);
     }
     if (option.required && text_of(value_of(option)).empty()) {
-      throw InputError("mgc {} needs {}. For example:\n  {}", command.name, option.name, command.example);
+      throw InputError("mgc {} needs {}. For example:\n  {}", command.name, option.name,
+                       command.example);
     }
     config[key_of(option.name)] = value_of(option);
   }

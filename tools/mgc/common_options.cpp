@@ -15,20 +15,29 @@ void add(Command& command, std::initializer_list<Option> options) {
 }  // namespace
 
 void DataOptions::add_to(Command& command) {
-  add(command, {{"data", &path, "A folder with a subfolder for each genre, a CSV manifest, FMA or ISMIR 2004", true},
-                {.name = "--subset", .value = &subset, .help = "FMA's small, medium, large or full",
-                 .choices = {"small", "medium", "large", "full"}},
-                {"--skip-bad", &skip_bad, "Leave out files that cannot be used, and record them"}});
+  add(command,
+      {{"data", &path,
+        "A folder with a subfolder for each genre, a CSV manifest, FMA or ISMIR 2004", true},
+       {.name = "--subset",
+        .value = &subset,
+        .help = "FMA's small, medium, large or full",
+        .choices = {"small", "medium", "large", "full"}},
+       {"--skip-bad", &skip_bad, "Leave out files that cannot be used, and record them"}});
 }
 
 Dataset DataOptions::load() const {
   Dataset dataset = load_dataset(path, subset);
-  log_info("{}: {} in {}", path, count_of(dataset.tracks.size(), "track"), count_of(dataset.classes().size(), "genre"));
+  log_info("{}: {} in {}", path, count_of(dataset.tracks.size(), "track"),
+           count_of(dataset.classes().size(), "genre"));
   return dataset;
 }
 
 void ThreadOption::add_to(Command& command) {
-  add(command, {{"--threads", &threads, "CPU threads; 0 takes all that the process may use", false, {{0, 4096}}}});
+  add(command, {{"--threads",
+                 &threads,
+                 "CPU threads; 0 takes all that the process may use",
+                 false,
+                 {{0, 4096}}}});
 }
 
 void ThreadOption::apply() const {
@@ -37,7 +46,10 @@ void ThreadOption::apply() const {
 
 void ComputeOptions::add_to(Command& command) {
   add(command, {{"--device", &device, "auto, cpu, cuda or cuda:N"},
-                {.name = "--precision", .value = &precision, .help = "exact is float32 throughout", .choices = {"exact"}}});
+                {.name = "--precision",
+                 .value = &precision,
+                 .help = "exact is float32 throughout",
+                 .choices = {"exact"}}});
   threads.add_to(command);
 }
 
@@ -62,11 +74,16 @@ void OutputOption::print(const Results& results) const {
 }
 
 void add_extractor_options(Command& command, ExtractorSettings& settings) {
-  add(command,
-      {{"--model", &settings.model, "A short name, a hub id, a checkpoint folder or a TorchScript file", true},
-       {"--layers", &settings.layers, "A list such as 2,5,final or 0-4, or all"},
-       {"--window", &settings.window_seconds, "Seconds to encode in one pass; AST's are fixed", false, {{0.1, 600}}},
-       {"--ast-first-window", &settings.ast_first_window, "AST as published: the first window alone, with all its tokens"}});
+  add(command, {{"--model", &settings.model,
+                 "A short name, a hub id, a checkpoint folder or a TorchScript file", true},
+                {"--layers", &settings.layers, "A list such as 2,5,final or 0-4, or all"},
+                {"--window",
+                 &settings.window_seconds,
+                 "Seconds to encode in one pass; AST's are fixed",
+                 false,
+                 {{0.1, 600}}},
+                {"--ast-first-window", &settings.ast_first_window,
+                 "AST as published: the first window alone, with all its tokens"}});
 }
 
 void add_training_options(Command& command, TrainingSettings& settings) {
@@ -76,7 +93,11 @@ void add_training_options(Command& command, TrainingSettings& settings) {
        {"--split", &settings.split, "3fold, paper, official, or a CSV of track,fold"},
        {"--seed", &settings.seed, "Seeds the head, and the folds of 3fold"},
        {"--epochs", &head.epochs, "The most epochs", false, {{1, 1e6}}},
-       {"--patience", &head.patience, "Stop after this many epochs with no better validation loss", false, {{1, 1e6}}},
+       {"--patience",
+        &head.patience,
+        "Stop after this many epochs with no better validation loss",
+        false,
+        {{1, 1e6}}},
        {"--batch-size", &head.batch_size, "Segments in each step", false, {{1, 1e6}}},
        {"--learning-rate", &head.learning_rate, "Adam's step size", false, {{1e-9, 10}}},
        {"--dropout", &head.dropout, "The share of hidden units to drop", false, {{0, 0.99}}}});

@@ -10,7 +10,8 @@ class ExtractCommand : public Command {
   ExtractCommand() {
     name = "extract";
     summary = "Store an encoder's layers for every track";
-    example = "mgc extract gtzan/genres --model wavlm-large --layers 5,10,final --out features/wavlm";
+    example =
+        "mgc extract gtzan/genres --model wavlm-large --layers 5,10,final --out features/wavlm";
     data_.add_to(*this);
     add_extractor_options(*this, settings_);
     options.push_back({"--out", &out_, "The feature store", true});
@@ -26,12 +27,17 @@ class ExtractCommand : public Command {
     screen_for_extraction(dataset, *extractor, store, data_.skip_bad);
     const ExtractionSummary done = extract_features(dataset, *extractor, store);
     const std::vector<std::string> layers = layer_names(done.manifest.layers);
-    output_.print({{"out", out_}, {"model", done.manifest.model}, {"revision", done.manifest.revision},
-                   {"layers", layers}, {"computed", done.computed}, {"reused", done.reused},
-                   {"skipped", dataset.skipped.size()}, {"seconds", done.seconds}},
+    output_.print({{"out", out_},
+                   {"model", done.manifest.model},
+                   {"revision", done.manifest.revision},
+                   {"layers", layers},
+                   {"computed", done.computed},
+                   {"reused", done.reused},
+                   {"skipped", dataset.skipped.size()},
+                   {"seconds", done.seconds}},
                   fmt::format("{}: {} computed and {} reused in {}; stored layers: {}\n", out_,
-                              count_of(done.computed, "track"), done.reused, format_duration(done.seconds),
-                              list_some(layers, layers.size())));
+                              count_of(done.computed, "track"), done.reused,
+                              format_duration(done.seconds), list_some(layers, layers.size())));
   }
 
  private:

@@ -13,8 +13,9 @@ class FetchCommand : public Command {
     name = "fetch";
     summary = "Download or update a model ahead of time, or download GTZAN; prints the folder";
     example = "mgc fetch wavlm-large";
-    options = {{"name", &what_, "A short name or a hub id, with an optional @revision; or gtzan", true},
-               {"--out", &out_, "Where to unpack GTZAN [gtzan]"}};
+    options = {
+        {"name", &what_, "A short name or a hub id, with an optional @revision; or gtzan", true},
+        {"--out", &out_, "Where to unpack GTZAN [gtzan]"}};
     output_.add_to(*this);
   }
 
@@ -25,11 +26,14 @@ class FetchCommand : public Command {
       output_.print({{"name", "gtzan"}, {"path", genres}}, genres + "\n");
       return;
     }
-    if (!out_.empty()) throw InputError("--out is for gtzan. Models go to the cache, which HF_HOME moves.");
+    if (!out_.empty())
+      throw InputError("--out is for gtzan. Models go to the cache, which HF_HOME moves.");
     const ModelFiles files = locate_model(what_, Refresh::always);
-    if (files.revision.empty()) throw InputError("{} is a local path, so there is nothing to fetch.", what_);
+    if (files.revision.empty())
+      throw InputError("{} is a local path, so there is nothing to fetch.", what_);
     const std::string folder = files.config.parent_path();
-    output_.print({{"name", files.name}, {"revision", files.revision}, {"path", folder}}, folder + "\n");
+    output_.print({{"name", files.name}, {"revision", files.revision}, {"path", folder}},
+                  folder + "\n");
   }
 
  private:

@@ -7,8 +7,9 @@ int main(int argc, char** argv) {
   // A quota on file size is then a failed write with a message, not a sudden death.
   std::signal(SIGXFSZ, SIG_IGN);
   std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make : {make_run_command, make_resample_command, make_extract_command, make_train_command,
-                          make_aggregate_command, make_fetch_command, make_synth_command}) {
+  for (const auto make :
+       {make_run_command, make_resample_command, make_extract_command, make_train_command,
+        make_aggregate_command, make_fetch_command, make_synth_command}) {
     commands.push_back(make());
   }
   return dispatch(argc, argv, commands);

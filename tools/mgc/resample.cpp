@@ -24,13 +24,18 @@ class ResampleCommand : public Command {
     threads_.apply();
     Dataset dataset = data_.load();
     if (fs::is_directory(data_.path) && is_inside(out_, data_.path)) {
-      throw InputError("{} lies inside {}, where the copies would count as more tracks. Choose another --out.",
-                       out_, data_.path);
+      throw InputError(
+          "{} lies inside {}, where the copies would count as more tracks. Choose another --out.",
+          out_, data_.path);
     }
     screen_tracks(dataset, {.rate = rate_, .skip_bad = data_.skip_bad});
     write_resampled(dataset, rate_, out_);
-    output_.print({{"out", out_}, {"rate", rate_}, {"tracks", dataset.tracks.size()}, {"skipped", dataset.skipped.size()}},
-                  fmt::format("{}: {} at {} Hz\n", out_, count_of(dataset.tracks.size(), "track"), rate_));
+    output_.print(
+        {{"out", out_},
+         {"rate", rate_},
+         {"tracks", dataset.tracks.size()},
+         {"skipped", dataset.skipped.size()}},
+        fmt::format("{}: {} at {} Hz\n", out_, count_of(dataset.tracks.size(), "track"), rate_));
   }
 
  private:

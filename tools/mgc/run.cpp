@@ -10,11 +10,13 @@ class RunCommand : public Command {
   RunCommand() {
     name = "run";
     summary = "Extract, train and vote in one go";
-    example = "mgc run gtzan/genres --model wav2vec2-base-960h --layers 2 --split paper --out runs/base";
+    example =
+        "mgc run gtzan/genres --model wav2vec2-base-960h --layers 2 --split paper --out runs/base";
     data_.add_to(*this);
     add_extractor_options(*this, extraction_);
     options.push_back({"--out", &out_, "The run's folder", true});
-    options.push_back({"--features", &features_, "The feature store, which runs can share [OUT/features]"});
+    options.push_back(
+        {"--features", &features_, "The feature store, which runs can share [OUT/features]"});
     add_training_options(*this, training_);
     compute_.add_to(*this);
     output_.add_to(*this);
@@ -33,7 +35,8 @@ class RunCommand : public Command {
     prepare_output_folder(out_);
 
     const ExtractionSummary extracted = extract_features(dataset, *extractor, store);
-    const FeatureSource source = open_stored_features(store, extracted.manifest, extractor->facts().layers);
+    const FeatureSource source =
+        open_stored_features(store, extracted.manifest, extractor->facts().layers);
     extractor.reset();
     Results results = cross_validate(source, split, training_, device, config, out_);
     results.set_timing("extract_seconds", extracted.seconds);

@@ -19,9 +19,11 @@ class SynthCommand : public Command {
 
   void run(const Json& /*config*/) override {
     const int count = write_synthetic_corpus(out_, tracks_, seconds_, seed_);
-    output_.print({{"out", out_}, {"tracks", count}},
-                  fmt::format("{}: {} synthetic tracks. They are not music, so figures on them show only "
-                              "that mgc works.\n", out_, count));
+    output_.print(
+        {{"out", out_}, {"tracks", count}},
+        fmt::format("{}: {} synthetic tracks. They are not music, so figures on them show only "
+                    "that mgc works.\n",
+                    out_, count));
   }
 
  private:

@@ -9,10 +9,11 @@ class TrainCommand : public Command {
     name = "train";
     summary = "Cross-validate a head on stored features, or on embeddings made elsewhere";
     example = "mgc train features/wavlm --layers 10 --split paper --out runs/wavlm";
-    options = {{"features", &features_, "A feature store, or a folder of .npy or safetensors files", true},
-               {"--out", &out_, "The run's folder", true},
-               {"--layers", &layers_, "Which of the store's layers"},
-               {"--labels", &labels_, "For other embeddings, a CSV of track,label [FEATURES/labels.csv]"}};
+    options = {
+        {"features", &features_, "A feature store, or a folder of .npy or safetensors files", true},
+        {"--out", &out_, "The run's folder", true},
+        {"--layers", &layers_, "Which of the store's layers"},
+        {"--labels", &labels_, "For other embeddings, a CSV of track,label [FEATURES/labels.csv]"}};
     add_training_options(*this, settings_);
     compute_.add_to(*this);
     output_.add_to(*this);

@@ -14,7 +14,8 @@ struct Window {
   [[nodiscard]] int64_t size() const { return end - begin; }
 };
 
-/// How a model cuts samples into frames: each sees `length` of them and starts `hop` after the last.
+/// How a model cuts samples into frames: each sees `length` of them and starts `hop` after the
+/// last.
 struct Framing {
   int64_t length = 1;
   int64_t hop = 1;

@@ -14,7 +14,7 @@ int thread_count();
 void parallel_for(int64_t count, const std::function<void(int64_t)>& body);
 
 /// The same for large jobs: they start in order, and at most `at_once` run at a time, which
-/// bounds their memory. After an exception no further job starts.
+/// bounds their memory. After an exception no further job starts. Not for use inside a loop.
 void parallel_jobs(int64_t count, int at_once, const std::function<void(int64_t)>& job);
 
 constexpr int64_t divide_up(int64_t value, int64_t divisor) {

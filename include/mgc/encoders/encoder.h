@@ -49,7 +49,8 @@ class Model {
  public:
   virtual ~Model() = default;
   [[nodiscard]] virtual const ModelFacts& facts() const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Encoder> load(const Pass& pass, nn::Device device) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Encoder> load(const Pass& pass,
+                                                      nn::Device device) const = 0;
 };
 
 std::unique_ptr<Model> open_model(const ModelFiles& files);

@@ -20,9 +20,15 @@ struct Spectrogram {
   int64_t frequency_stride = 0;
   int64_t special_tokens = 0;
 
-  [[nodiscard]] int64_t time_patches() const { return Framing{patch_size, time_stride}.frames(window_frames); }
-  [[nodiscard]] int64_t frequency_patches() const { return Framing{patch_size, frequency_stride}.frames(mel_bins); }
-  [[nodiscard]] int64_t tokens() const { return special_tokens + time_patches() * frequency_patches(); }
+  [[nodiscard]] int64_t time_patches() const {
+    return Framing{patch_size, time_stride}.frames(window_frames);
+  }
+  [[nodiscard]] int64_t frequency_patches() const {
+    return Framing{patch_size, frequency_stride}.frames(mel_bins);
+  }
+  [[nodiscard]] int64_t tokens() const {
+    return special_tokens + time_patches() * frequency_patches();
+  }
 };
 
 /// All that mgc must know to prepare audio for an encoder.

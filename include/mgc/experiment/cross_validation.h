@@ -15,8 +15,9 @@ struct TrainingSettings {
 /// Trains and tests a head on each fold of each layer, in folders under `out`. Folds that an
 /// earlier run finished with the same features and settings are not trained again. `config` is
 /// recorded as it is.
-Results cross_validate(const FeatureSource& source, const Split& split, const TrainingSettings& settings,
-                       nn::Device device, const Json& config, const fs::path& out);
+Results cross_validate(const FeatureSource& source, const Split& split,
+                       const TrainingSettings& settings, nn::Device device, const Json& config,
+                       const fs::path& out);
 
 /// Votes again on the segment probabilities of a finished run.
 Results aggregate_run(const fs::path& run, const std::vector<Rule>& rules);

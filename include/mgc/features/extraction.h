@@ -13,9 +13,11 @@ struct ExtractionSummary {
 };
 
 /// Screens a dataset for this extractor, sparing the files that the store has seen.
-void screen_for_extraction(Dataset& dataset, const Extractor& extractor, const FeatureStore& store, bool skip_bad);
+void screen_for_extraction(Dataset& dataset, const Extractor& extractor, const FeatureStore& store,
+                           bool skip_bad);
 
 /// Computes what the store lacks for a screened dataset, then writes the manifest.
-ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor, const FeatureStore& store);
+ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor,
+                                   const FeatureStore& store);
 
 }  // namespace mgc

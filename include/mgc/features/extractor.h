@@ -48,8 +48,10 @@ class Extractor {
   [[nodiscard]] virtual int64_t count_segments(const Track& track) const = 0;
   /// Loads what is needed to go on from `start`, or from the audio.
   virtual void load(std::optional<Layer> start) = 0;
-  /// `stored` is the track's file of the `start` layer, if there is one. Threads may share the call.
-  virtual void extract(const Track& track, const std::optional<fs::path>& stored, const Sink& sink) const = 0;
+  /// `stored` is the track's file of the `start` layer, if there is one. Threads may share the
+  /// call.
+  virtual void extract(const Track& track, const std::optional<fs::path>& stored,
+                       const Sink& sink) const = 0;
 };
 
 /// Finds the model, downloading it if need be, and checks the settings against it.

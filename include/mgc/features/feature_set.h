@@ -31,11 +31,13 @@ struct FeatureSource {
 };
 
 /// The given layers of a store, each file of which has been checked against the manifest.
-FeatureSource open_stored_features(const FeatureStore& store, const Manifest& manifest, const std::vector<Layer>& layers);
+FeatureSource open_stored_features(const FeatureStore& store, const Manifest& manifest,
+                                   const std::vector<Layer>& layers);
 
 /// The listed layers of a store; or a folder of per-track .npy or safetensors files, with a CSV
 /// that gives each a label. `labels` may be empty for the folder's own labels.csv.
-FeatureSource open_features(const fs::path& folder, const std::string& layers, const fs::path& labels);
+FeatureSource open_features(const fs::path& folder, const std::string& layers,
+                            const fs::path& labels);
 
 /// A feature set in memory: all tracks' segments, one after another.
 struct SegmentMatrix {

@@ -36,8 +36,8 @@ class FeatureStore {
 
   /// Whether the track's file is there, whole, and made from this audio by this recipe.
   [[nodiscard]] bool holds(const Json& recipe, Layer layer, const Track& track) const;
-  [[nodiscard]] std::unique_ptr<MatrixWriter> create(const Json& recipe, Layer layer, const Track& track,
-                                                     int64_t width) const;
+  [[nodiscard]] std::unique_ptr<MatrixWriter> create(const Json& recipe, Layer layer,
+                                                     const Track& track, int64_t width) const;
 
   [[nodiscard]] bool has_manifest() const;
   [[nodiscard]] Manifest read_manifest() const;

@@ -20,7 +20,9 @@ struct Matrix {
   int64_t row_stride = 0;
   int64_t column_stride = 1;
 
-  [[nodiscard]] Matrix transposed() const { return {data, columns, rows, column_stride, row_stride}; }
+  [[nodiscard]] Matrix transposed() const {
+    return {data, columns, rows, column_stride, row_stride};
+  }
   [[nodiscard]] Matrix row_range(int64_t begin, int64_t end) const {
     return {data + begin * row_stride, end - begin, columns, row_stride, column_stride};
   }

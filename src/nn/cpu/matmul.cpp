@@ -38,7 +38,8 @@ void pack_panels(const Matrix& matrix, PackedMatrix& packed) {
     for (int64_t column = 0; column < matrix.columns; column += panel_width) {
       const int64_t used = std::min(panel_width, matrix.columns - column);
       const int64_t width = divide_up(used, lanes) * lanes;
-      const float* from = matrix.data + first_row * matrix.row_stride + column * matrix.column_stride;
+      const float* from =
+          matrix.data + first_row * matrix.row_stride + column * matrix.column_stride;
       if (matrix.column_stride == 1) {
         for (int64_t row = 0; row < depth; ++row) {
           for (int64_t at = 0; at < width; at += lanes) {
@@ -157,9 +158,13 @@ void multiply_block(const Matrix& left, const PackedMatrix& right, Output out, c
       const float* panel = right.panels.data() + panel_offset(right, first, column);
       const auto* next = reinterpret_cast<const char*>(panel + part.columns * vectors * lanes);
       for (int64_t row = 0; row < part.rows; row += tile_rows) {
-        kernels[vectors - 1]({part.row_range(row, std::min(part.rows, row + tile_rows)), panel,
-                              {out.row(block.first_row + row) + column, out.row_stride}, columns,
-                              first > 0, next, prefetch_step});
+        kernels[vectors - 1]({part.row_range(row, std::min(part.rows, row + tile_rows)),
+                              panel,
+                              {out.row(block.first_row + row) + column, out.row_stride},
+                              columns,
+                              first > 0,
+                              next,
+                              prefetch_step});
         next += prefetch_step * part.columns;
       }
     }
@@ -168,7 +173,8 @@ void multiply_block(const Matrix& left, const PackedMatrix& right, Output out, c
 
 void multiply_serial(const Matrix& left, const PackedMatrix& right, Output out) {
   for (int64_t row = 0; row < left.rows; row += block_rows) {
-    multiply_block(left, right, out, {row, std::min(left.rows, row + block_rows), 0, right.columns});
+    multiply_block(left, right, out,
+                   {row, std::min(left.rows, row + block_rows), 0, right.columns});
   }
 }
 

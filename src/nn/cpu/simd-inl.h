@@ -67,7 +67,8 @@ HWY_INLINE Vector gelu(Vector x) {
   for (const float term : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) {
     series = hn::MulAdd(series, t, splat(term / 2));
   }
-  const Vector tail = hn::Mul(hn::Mul(series, t), exp_of_negative(hn::Mul(hn::Mul(x, x), splat(-0.5F))));
+  const Vector tail =
+      hn::Mul(hn::Mul(series, t), exp_of_negative(hn::Mul(hn::Mul(x, x), splat(-0.5F))));
   return hn::NegMulAdd(size, tail, hn::Max(x, splat(0)));
 }
 

@@ -31,7 +31,9 @@ void convolve_rows(const Matrix& input, const WinogradWeights& weights, Output o
   const int64_t inputs = input.columns;
   const int64_t outputs = weights.odd.columns;
   const int64_t triples = (end - begin) / 3;
-  const auto input_row = [&](int64_t row) { return input.data + (2 * begin + row) * input.row_stride; };
+  const auto input_row = [&](int64_t row) {
+    return input.data + (2 * begin + row) * input.row_stride;
+  };
   multiply({input_row(1), end - begin, inputs, 2 * input.row_stride}, weights.odd,
            {out.row(begin), out.row_stride});
 
@@ -51,8 +53,9 @@ void convolve_rows(const Matrix& input, const WinogradWeights& weights, Output o
       const int64_t last_even = group < triples ? 3 : (end - begin) % 3;
       for (int64_t at = 0; at < inputs; at += lanes) {
         const int64_t count = inputs - at;
-        const Vector first =
-            mix.first > last_even ? splat(0) : load(input_row(6 * group + 2 * mix.first) + at, count);
+        const Vector first = mix.first > last_even
+                                 ? splat(0)
+                                 : load(input_row(6 * group + 2 * mix.first) + at, count);
         const Vector second = mix.second > last_even
                                   ? splat(0)
                                   : load(input_row(6 * group + 2 * mix.second) + at, count);

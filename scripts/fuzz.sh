@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Fuzzes the file readers with libFuzzer under ASan and UBSan. Run scripts/test.sh first.
+#
+#   scripts/fuzz.sh [SECONDS] [checkpoint|safetensors|csv]...
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+seconds=${1:-600}
+readers=("${@:2}")
+((${#readers[@]} > 0)) || readers=(checkpoint safetensors csv)
+install_packages clang libclang-rt-dev
+work=$root/build-fuzz
+flags="-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
+cmake -S "$root" -B "$work" -G Ninja -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_CXX_COMPILER=clang++ \
+  -DCMAKE_CXX_FLAGS="$flags" -DMGC_BUILD_FUZZER=ON \
+  -DCMAKE_PREFIX_PATH="$(echo "$venv"/lib/python3*/site-packages/torch)"
+cmake --build "$work" --target mgc_fuzzer
+"$venv/bin/python" "$root/tests/io/fuzz_seeds.py" "$work/corpus"
+
+for reader in "${readers[@]}"; do
+  MGC_FUZZ_READER=$reader "$work/mgc_fuzzer" "$work/corpus/$reader" -max_total_time="$seconds" \
+    -timeout=5 -malloc_limit_mb=256 -artifact_prefix="$work/$reader-" -print_final_stats=1
+done

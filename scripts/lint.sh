@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Runs the formatters in check mode and the linters. Run scripts/test.sh first: clang-tidy needs
+# its build.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+install_packages clang-format clang-tidy shellcheck
+install_python mypy==2.5.0 ruff==0.17.8
+cd "$root"
+find cmake include src tests tools \( -name '*.cpp' -o -name '*.h' \) -print0 |
+  xargs -0 clang-format --dry-run --Werror
+shellcheck -x .ci/run scripts/*.sh
+"$venv/bin/ruff" check .
+"$venv/bin/ruff" format --check scripts tests
+"$venv/bin/mypy"
+"$venv/bin/python" scripts/tidy.py "$build"

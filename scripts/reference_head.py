@@ -1,0 +1,113 @@
+#!/usr/bin/env python3
+"""Trains the mlp head in plain PyTorch on a run's own features and folds, as a check on mgc's."""
+
+import argparse
+import copy
+import json
+import statistics
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from torch import nn
+
+
+@dataclass
+class Segments:
+    values: torch.Tensor  # [segments, width]
+    labels: torch.Tensor  # [segments]
+    counts: list[int]  # segments of each track
+
+    @staticmethod
+    def of(tracks: list[torch.Tensor], labels: list[int]) -> "Segments":
+        counts = [len(track) for track in tracks]
+        return Segments(
+            torch.cat(tracks), torch.tensor(labels).repeat_interleave(torch.tensor(counts)), counts
+        )
+
+
+def make_head(width: int, classes: int, dropout: float = 0.4) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Linear(width, 128),
+        nn.ReLU(inplace=True),
+        nn.Dropout(dropout),
+        nn.Linear(128, 64),
+        nn.ReLU(inplace=True),
+        nn.Dropout(dropout),
+        nn.Linear(64, classes),
+    )
+
+
+@torch.inference_mode()
+def predict_logits(head: nn.Module, segments: Segments) -> torch.Tensor:
+    head.eval()
+    return torch.cat([head(part) for part in segments.values.split(6000)])
+
+
+def fit(train: Segments, validation: Segments, classes: int, settings: dict[str, Any]) -> nn.Module:
+    """A careful loop: features in memory, no DataLoader, a reused batch and the fused Adam."""
+    head = make_head(train.values.shape[1], classes, settings["dropout"])
+    optimiser = torch.optim.Adam(head.parameters(), settings["learning_rate"], fused=True)
+    buffer = torch.empty(settings["batch_size"], train.values.shape[1])
+    best_loss, best_epoch, best_state = float("inf"), 0, head.state_dict()
+    for epoch in range(settings["epochs"]):
+        head.train()
+        for rows in torch.randperm(len(train.labels)).split(settings["batch_size"]):
+            batch = torch.index_select(train.values, 0, rows, out=buffer[: len(rows)])
+            optimiser.zero_grad()
+            nn.functional.cross_entropy(head(batch), train.labels[rows]).backward()
+            optimiser.step()
+        loss = float(nn.functional.cross_entropy(predict_logits(head, validation), validation.labels))
+        if loss < best_loss:
+            best_loss, best_epoch, best_state = loss, epoch, copy.deepcopy(head.state_dict())
+        if epoch - best_epoch >= settings["patience"]:
+            break
+    head.load_state_dict(best_state)
+    return head
+
+
+def cross_validate(run: Path, seed: int) -> dict[str, list[float]]:
+    """Each fold's segment accuracy and sum-rule track accuracy, for the run's first entry."""
+    results = json.loads((run / "results.json").read_text(encoding="utf-8"))
+    entry = results["results"][0]
+    layer = Path(results["features"]["folder"], f"layer-{entry['layer']}")
+
+    def load(tracks: list[dict[str, Any]]) -> Segments:
+        values = [load_file(layer / f"{track['id']}.safetensors")["features"] for track in tracks]
+        return Segments.of(values, [entry["classes"].index(track["label"]) for track in tracks])
+
+    torch.manual_seed(seed)
+    figures: dict[str, list[float]] = {"segment": [], "sum": []}
+    for fold in entry["folds"]:
+        lists = json.loads((run / fold["folder"] / "fold.json").read_text(encoding="utf-8"))
+        head = fit(
+            load(lists["train"]), load(lists["validation"]), len(entry["classes"]), entry["head_settings"]
+        )
+        test = load(lists["test"])
+        probabilities = predict_logits(head, test).softmax(1)
+        figures["segment"].append(float((probabilities.argmax(1) == test.labels).double().mean()))
+        tracks = zip(
+            probabilities.split_with_sizes(test.counts),
+            test.labels.split_with_sizes(test.counts),
+            strict=True,
+        )
+        figures["sum"].append(
+            statistics.mean(int(votes.sum(0).argmax() == labels[0]) for votes, labels in tracks)
+        )
+    return figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    for name, folds in cross_validate(options.run, options.seed).items():
+        spread = f" ± {100 * statistics.stdev(folds):.1f}" if len(folds) > 1 else ""
+        print(f"{name}: {100 * statistics.mean(folds):.1f}{spread}")
+
+
+if __name__ == "__main__":
+    main()

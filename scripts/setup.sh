@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# The set-up that run.sh, test.sh and .ci/run share. Source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+# Outside the checkout, so that every clone shares the 5 GB of PyTorch.
+venv=${MGC_VENV:-${XDG_CACHE_HOME:-$HOME/.cache}/mgc/venv}
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "error: this script is for Debian and Ubuntu. For other systems see docs/building.md." >&2
+    exit 2
+  fi
+  local package missing=() sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "error: that needs root or sudo. To build without them see docs/building.md." >&2
+      exit 2
+    fi
+    sudo=(sudo)
+  fi
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Takes pip's arguments.
+install_python() {
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
+}
+
+# Takes further arguments for CMake.
+build_mgc() {
+  install_packages build-essential ca-certificates ccache cmake ninja-build python3-venv \
+    libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhwy-dev libmpg123-dev \
+    libsamplerate0-dev libsndfile1-dev libspdlog-dev libssl-dev libtbb-dev libutfcpp-dev \
+    libxxhash-dev libzip-dev nlohmann-json3-dev
+  # PyTorch's wheel holds a LibTorch with CUDA, which also runs on machines with no GPU.
+  [[ -n ${CMAKE_PREFIX_PATH:-} ]] || install_torch
+  local libtorch=${CMAKE_PREFIX_PATH:-$(echo "$venv"/lib/python3*/site-packages/torch)}
+  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_PREFIX_PATH="${libtorch//:/;}" "$@" >&2
+  cmake --build "$build" --parallel "$(nproc)" >&2
+}
+
+install_torch() {
+  compgen -G "$venv/lib/python3*/site-packages/torch-2.11.0*.dist-info" >/dev/null && return 0
+  echo "Installing PyTorch 2.11 into $venv (a download of about 3 GB)" >&2
+  install_python torch==2.11.0
+}

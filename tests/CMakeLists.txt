@@ -1,0 +1,15 @@
+if(MGC_BUILD_TESTS)
+  find_package(GTest REQUIRED)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+  # The fuzzer's entry point is compiled here too, so that it cannot fall behind the readers.
+  add_executable(mgc_tests ${sources} io/fuzzer.cpp)
+  target_include_directories(mgc_tests PRIVATE .)
+  target_link_libraries(mgc_tests PRIVATE mgc_experiment GTest::gmock GTest::gtest_main
+                        LibTorch::LibTorch external::samplerate)
+endif()
+
+if(MGC_BUILD_FUZZER)
+  add_executable(mgc_fuzzer io/fuzzer.cpp)
+  target_link_libraries(mgc_fuzzer PRIVATE mgc_eval)
+  target_link_options(mgc_fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,125 @@
+"""What the tests of the command line share."""
+
+import csv
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from safetensors.numpy import load_file
+
+from reference import AST
+
+ROOT = Path(__file__).resolve().parents[1]
+MGC = Path(os.environ.get("MGC_BINARY", ROOT / "build/mgc"))
+RULES = ["majority", "sum", "product", "weighted"]
+
+SMALL = {"hidden_size": 48, "num_attention_heads": 4, "intermediate_size": 80, "num_hidden_layers": 3}
+SPEECH = SMALL | {"conv_dim": [24, 24, 20, 24, 24, 24, 28], "num_conv_pos_embedding_groups": 4}
+LARGE_STYLE = {"feat_extract_norm": "layer", "do_stable_layer_norm": True}
+# name: (model_type, config, preprocessor)
+VARIANTS = {
+    "wav2vec2-group-post": ("wav2vec2", SPEECH, {}),
+    "wav2vec2-layer-pre": ("wav2vec2", SPEECH | LARGE_STYLE | {"conv_bias": True}, {}),
+    "wav2vec2-layer-post": (
+        "wav2vec2",
+        SPEECH | {"feat_extract_norm": "layer", "num_conv_pos_embeddings": 19, "layer_norm_eps": 1e-2},
+        {},
+    ),
+    "hubert-group-post": ("hubert", SPEECH | {"conv_bias": True}, {"do_normalize": False}),
+    "hubert-layer-pre": ("hubert", SPEECH | LARGE_STYLE | {"conv_bias": True}, {}),
+    "distilhubert": ("hubert", SPEECH | {"feat_proj_layer_norm": False}, {"do_normalize": False}),
+    "wavlm-group-post": ("wavlm", SPEECH, {"do_normalize": False}),
+    "wavlm-layer-pre": ("wavlm", SPEECH | LARGE_STYLE, {}),
+    "mert-group-pre": (
+        "mert_model",
+        SPEECH | {"do_stable_layer_norm": True, "attention_relax": 32.0, "deepnorm": False},
+        {"sampling_rate": 24000},
+    ),
+    "ast": (AST, SMALL, {}),
+}
+
+
+def command(*arguments):
+    return [str(MGC), *map(str, arguments)]
+
+
+def mgc(*arguments, code=0, env=None, **options):
+    environment = {
+        name: str(value) for name, value in (os.environ | (env or {})).items() if value is not None
+    }
+    done = subprocess.run(
+        command(*arguments), capture_output=True, text=True, env=environment, timeout=600, **options
+    )
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def mgc_json(*arguments, **options):
+    return json.loads(mgc(*arguments, "--json", **options).stdout)
+
+
+def refusal(*arguments, **options):
+    """The message of a command that must fail as bad input."""
+    done = mgc(*arguments, code=2, **options)
+    assert done.stdout == ""
+    return done.stderr[done.stderr.index("error: ") :]
+
+
+def peak_bytes(*arguments):
+    done = subprocess.run(
+        ["time", "-f", "%M", *command(*arguments)], capture_output=True, text=True, check=True
+    )
+    return int(done.stderr.split()[-1]) * 1024
+
+
+def sound(samples, seed=0):
+    """Noise and a chirp under a slow swell, off centre so that normalising matters."""
+    random, time = np.random.default_rng(seed), np.arange(samples)
+    wave = 0.3 * random.standard_normal(samples) + np.sin(random.uniform(0.02, 0.2) * time + 1e-6 * time**2)
+    return (0.2 * wave * (1.2 + np.sin(time / 3000)) + 0.02).astype(np.float32)
+
+
+def write_audio(path, samples=4000, rate=16000, seed=0, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    wave = sound(samples, seed) if isinstance(samples, int) else samples
+    soundfile.write(path, wave, rate, **(options or {"format": "WAV", "subtype": "FLOAT"}))
+    return wave
+
+
+def write_genres(folder, tracks=3, samples=4000, rate=16000):
+    for first, genre in enumerate(["jazz", "rock"]):
+        for index in range(tracks):
+            write_audio(folder / genre / f"{genre}{index}.wav", samples, rate, seed=1000 * first + index)
+    return folder
+
+
+def ffmpeg(*arguments):
+    return subprocess.run(
+        ["ffmpeg", "-v", "error", "-y", *map(str, arguments)], capture_output=True, check=True
+    ).stdout
+
+
+def features(store, layer, track):
+    return load_file(store / f"layer-{layer}" / f"{track}.safetensors")["features"]
+
+
+def read_json(path):
+    return json.loads(path.read_text())
+
+
+def edit_json(path, **changes):
+    path.write_text(json.dumps(read_json(path) | changes))
+
+
+def read_csv(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def contents(folder, pattern="*.safetensors"):
+    found = {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob(pattern)}
+    assert found
+    return found

@@ -1,0 +1,132 @@
+// The kernels against LibTorch's operations in float64, at sizes that fill no tile or vector.
+// tests/nn/test_kernels.py runs these again for each instruction set.
+
+#include "mgc/nn/layers.h"
+
+#include <ATen/ATen.h>
+#include <torch/csrc/autograd/autograd.h>
+
+#include "mgc/nn/dense.h"
+#include "mgc/nn/device.h"
+#include "support.h"
+
+namespace mgc::nn {
+namespace {
+
+class Kernels : public testing::Test {
+ protected:
+  Kernels() {
+    select_device("cpu");
+    at::manual_seed(0);
+  }
+};
+
+int64_t up_to(Random& random, uint64_t most) {
+  return static_cast<int64_t>(1 + random.below(most));
+}
+
+at::Tensor wide(const at::Tensor& tensor) {
+  return tensor.to(at::kDouble);
+}
+
+void expect_close(const at::Tensor& measured, const at::Tensor& expected) {
+  ASSERT_EQ(measured.sizes(), expected.sizes());
+  const auto scale = std::max(1.0, expected.abs().max().item<double>());
+  EXPECT_LT((measured - expected).abs().max().item<double>() / scale, 5e-6);
+}
+
+TEST_F(Kernels, Linear) {
+  for_seeds(40, [](Random& random) {
+    const at::Tensor x = at::randn({up_to(random, 220), up_to(random, 1200)});
+    const at::Tensor weight = at::randn({up_to(random, 150), x.size(1)}) / std::sqrt(x.size(1));
+    const at::Tensor bias = at::randn({weight.size(0)});
+    const at::Tensor residual = at::randn({x.size(0), weight.size(0)});
+    expect_close(Linear(weight, bias)(x, Activation::gelu, residual),
+                 at::gelu(at::linear(wide(x), wide(weight), wide(bias))) + residual);
+  });
+}
+
+TEST_F(Kernels, GeluIsRightFromEndToEndAndKeepsNan) {
+  const at::Tensor x =
+      at::cat({at::linspace(-12, 12, 100'001), at::tensor({-1e30F, 1e30F, -1e4F, 0.0F})})
+          .unsqueeze(1);
+  const Linear identity(at::ones({1, 1}), {});
+  EXPECT_TRUE(at::allclose(wide(identity(x, Activation::gelu)), at::gelu(wide(x)), 3e-7, 2e-6));
+  EXPECT_TRUE(identity(at::full({1, 1}, NAN), Activation::gelu).isnan().item<bool>());
+}
+
+TEST_F(Kernels, LayerNorm) {
+  for_seeds(20, [](Random& random) {
+    const at::Tensor x = at::randn({up_to(random, 300), 4 + up_to(random, 100)}) + 3;
+    const LayerNorm norm{at::randn({x.size(1)}), at::randn({x.size(1)}), 1e-2};
+    expect_close(norm(x),
+                 at::layer_norm(wide(x), {x.size(1)}, wide(norm.scale), wide(norm.shift), 1e-2));
+  });
+}
+
+TEST_F(Kernels, Convolution) {
+  for_seeds(60, [](Random& random) {
+    const bool winograd = random.below(3) > 0;
+    const int64_t stride = winograd ? 2 : up_to(random, 5);
+    const at::Tensor weight =
+        at::randn({up_to(random, 70), up_to(random, 40), winograd ? 3 : up_to(random, 10)});
+    const at::Tensor bias = at::randn({weight.size(0)});
+    const at::Tensor x = at::randn(
+        {weight.size(2) - 1 + up_to(random, random.below(2) == 0 ? 12 : 1300), weight.size(1)});
+    expect_close(Conv1d(weight, bias, stride)(x, Activation::none),
+                 at::conv1d(wide(x).t(), wide(weight), wide(bias), stride).t());
+  });
+}
+
+TEST_F(Kernels, AttentionWithGatedBias) {
+  for_seeds(20, [](Random& random) {
+    const int64_t time = up_to(random, 600);
+    const int64_t heads = up_to(random, 3);
+    const int64_t size = up_to(random, 70);
+    const at::Tensor qkv = at::randn({time, 3 * heads * size});
+    const RelativeBias bias{at::randn({heads, 2 * time - 1}), at::rand({time, heads})};
+    const at::Tensor parts = wide(qkv).view({time, 3, heads, size}).permute({1, 2, 0, 3});
+    const at::Tensor distance =
+        at::arange(time).unsqueeze(0) - at::arange(time).unsqueeze(1) + time - 1;
+    const at::Tensor table =
+        bias.by_distance.index_select(1, distance.flatten()).view({heads, time, time});
+    const at::Tensor scores = parts[0].matmul(parts[1].transpose(1, 2)) / std::sqrt(size) +
+                              table * bias.gate.t().unsqueeze(2);
+    expect_close(attention(qkv, heads, bias),
+                 scores.softmax(2).matmul(parts[2]).transpose(0, 1).flatten(1));
+  });
+}
+
+TEST_F(Kernels, DenseHasAutogradsGradients) {
+  for_seeds(20, [](Random& random) {
+    const at::Tensor x = at::randn({up_to(random, 700), up_to(random, 200)}).requires_grad_();
+    const at::Tensor weight = at::randn({x.size(1), up_to(random, 70)}).requires_grad_();
+    const at::Tensor bias = at::randn({weight.size(1)}).requires_grad_();
+    const at::Tensor y = dense(x, weight, bias, {true, 0.4, static_cast<uint32_t>(random.next())});
+    const at::Tensor linear = at::addmm(wide(bias), wide(x), wide(weight));
+    const at::Tensor expected = linear * (y > 0) / 0.6;
+    expect_close(y, expected);
+    const at::Tensor outer = at::randn(y.sizes());
+    const auto gradients = torch::autograd::grad({(y * outer).sum()}, {x, weight, bias});
+    const auto expected_gradients =
+        torch::autograd::grad({(expected * outer).sum()}, {x, weight, bias});
+    for (size_t index = 0; index < 3; ++index)
+      expect_close(gradients[index], expected_gradients[index]);
+  });
+}
+
+TEST_F(Kernels, DropoutIsIndependentBetweenUnitsAndSeeds) {
+  const auto kept = [](uint32_t seed) {
+    return wide(
+        dense(at::ones({4000, 1}), at::ones({1, 128}), at::zeros({128}), {true, 0.4, seed}) > 0);
+  };
+  const at::Tensor first = kept(1);
+  EXPECT_TRUE(first.equal(kept(1)));
+  EXPECT_LT((first.mean(0) - 0.6).abs().max().item<double>(), 0.035);
+  for (const at::Tensor& other : {kept(2), first.roll(1, 0), first.roll(1, 1)}) {
+    EXPECT_NEAR((first * other).mean().item<double>(), 0.36, 0.004);
+  }
+}
+
+}  // namespace
+}  // namespace mgc::nn
