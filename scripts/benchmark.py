@@ -62,7 +62,8 @@ class Bench:
         rival, layout = min(peer, key=lambda pair: pair[0].seconds)
         return (
             f"| {name} | {best.seconds:.2f} s | {rival.seconds:.2f} s ({layout[0]} × {layout[1]}) "
-            f"| {rival.seconds / best.seconds:.2f} | {best.peak_bytes / 1e9:.1f} GB | {rival.peak_bytes / 1e9:.1f} GB |"
+            f"| {rival.seconds / best.seconds:.2f} "
+            f"| {best.peak_bytes / 1e9:.1f} GB | {rival.peak_bytes / 1e9:.1f} GB |"
         )
 
     def extraction(self, name: str, model: str, layer: int) -> str:

@@ -14,11 +14,11 @@ work=$root/build-fuzz
 flags="-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
 cmake -S "$root" -B "$work" -G Ninja -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_CXX_COMPILER=clang++ \
   -DCMAKE_CXX_FLAGS="$flags" -DMGC_BUILD_FUZZER=ON \
-  -DCMAKE_PREFIX_PATH="$(echo "$venv"/lib/python3*/site-packages/torch)"
+  -DCMAKE_PREFIX_PATH="$(torch_folder)"
 cmake --build "$work" --target mgc_fuzzer
 "$venv/bin/python" "$root/tests/io/fuzz_seeds.py" "$work/corpus"
 
 for reader in "${readers[@]}"; do
   MGC_FUZZ_READER=$reader "$work/mgc_fuzzer" "$work/corpus/$reader" -max_total_time="$seconds" \
-    -timeout=5 -malloc_limit_mb=256 -artifact_prefix="$work/$reader-" -print_final_stats=1
+    -timeout=5 -malloc_limit_mb=256 -artifact_prefix="$work/$reader-" -print_funcs=0
 done

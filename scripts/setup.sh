@@ -38,19 +38,30 @@ install_python() {
 
 # Takes further arguments for CMake.
 build_mgc() {
+  local release
+  # shellcheck source=/dev/null
+  release=$(source /etc/os-release && echo "$ID ${VERSION_ID:-}")
+  case $release in "debian 9" | "debian 1"[01] | "ubuntu 1"* | "ubuntu 2"[0-3]*)
+    echo "error: the libraries of $release are too old. See docs/building.md for conda." >&2
+    exit 2
+    ;;
+  esac
   install_packages build-essential ca-certificates ccache cmake ninja-build python3-venv \
     libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhwy-dev libmpg123-dev \
     libsamplerate0-dev libsndfile1-dev libspdlog-dev libssl-dev libtbb-dev libutfcpp-dev \
     libxxhash-dev libzip-dev nlohmann-json3-dev
   # PyTorch's wheel holds a LibTorch with CUDA, which also runs on machines with no GPU.
-  [[ -n ${CMAKE_PREFIX_PATH:-} ]] || install_torch
-  local libtorch=${CMAKE_PREFIX_PATH:-$(echo "$venv"/lib/python3*/site-packages/torch)}
-  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_PREFIX_PATH="${libtorch//:/;}" "$@" >&2
+  install_torch
+  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_PREFIX_PATH="$(torch_folder)" "$@" >&2
   cmake --build "$build" --parallel "$(nproc)" >&2
 }
 
+torch_folder() {
+  echo "$venv"/lib/python3*/site-packages/torch
+}
+
 install_torch() {
-  compgen -G "$venv/lib/python3*/site-packages/torch-2.11.0*.dist-info" >/dev/null && return 0
+  compgen -G "$(torch_folder)-2.11.0*.dist-info" >/dev/null && return 0
   echo "Installing PyTorch 2.11 into $venv (a download of about 3 GB)" >&2
   install_python torch==2.11.0
 }

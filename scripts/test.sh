@@ -8,7 +8,6 @@ source "$(dirname "$0")/setup.sh"
 
 install_packages ffmpeg libgtest-dev libgmock-dev time
 build_mgc -DMGC_BUILD_TESTS=ON
-install_torch
 install_python -r "$root/scripts/requirements-test.txt"
 
 "$build/mgc_tests" --gtest_brief=1

@@ -6,60 +6,11 @@
 #include <numeric>
 
 #include "audio/codecs.h"
+#include "audio/containers.h"
 #include "mgc/core/error.h"
 #include "mgc/core/hash.h"
 
 namespace mgc {
-namespace {
-
-using namespace std::string_view_literals;
-
-enum class Container { unknown, mpeg, other };
-
-// libsndfile and ffmpeg have the last word on a format. This only has to tell audio from cover
-// art and notes, without starting a process for each file.
-Container sniff(const InputFile& file) {
-  uint64_t start = 0;
-  std::string head = file.read_text(0, 16);
-  const auto byte = [&](size_t at) {
-    return at < head.size() ? static_cast<uint8_t>(head[at]) : 0U;
-  };
-  while (head.starts_with("ID3")) {  // a tag, whose length has seven bits in each byte
-    start += 10 + (byte(6) << 21U | byte(7) << 14U | byte(8) << 7U | byte(9));
-    head = file.read_text(start, 16);
-  }
-  const auto has = [&](size_t at, std::string_view signature) {
-    return head.size() >= at && std::string_view(head).substr(at).starts_with(signature);
-  };
-  for (const auto signature :
-       {".snd"sv, "dns."sv, "fLaC"sv, "OggS"sv, "caff"sv, "riff."sv, "wvpk"sv, "MAC "sv, "MPCK"sv,
-        "TTA1"sv, "DSD "sv, "#!AMR"sv, "NIST_1A"sv, "\x1A\x45\xDF\xA3"sv, "\x30\x26\xB2\x75"sv,
-        "\x0B\x77"sv}) {
-    if (has(0, signature)) return Container::other;  // the last three: Matroska, WMA and AC-3
-  }
-  if (has(8, "WAVE") || has(8, "AIF")) return Container::other;
-  if (has(4, "ftyp")) {
-    const bool picture = has(8, "hei") || has(8, "avif") || has(8, "mif1");
-    return picture ? Container::unknown : Container::other;
-  }
-  // After eleven bits of sync, layer 0 is AAC. FF FE is rather UTF-16 text than MPEG layer I.
-  if (byte(0) == 0xFF && byte(1) >= 0xE0 && byte(1) != 0xFE) {
-    return (byte(1) & 6U) == 0 ? Container::other : Container::mpeg;
-  }
-  return start > 0 ? Container::mpeg : Container::unknown;
-}
-
-// Installing ffmpeg would not help with these, so they get a message of their own.
-void refuse_wide_integers(const InputFile& file) {
-  const std::string head = file.read_text(0, 36);
-  if (head.size() < 36 || head.compare(8, 8, "WAVEfmt ") != 0 || head[20] != 1) return;
-  if (const int bits = static_cast<uint8_t>(head[34]); bits > 32 && bits <= 56) {
-    throw InputError("{} has {}-bit integer samples, which neither libsndfile nor ffmpeg decodes.",
-                     file.path().string(), bits);
-  }
-}
-
-}  // namespace
 
 void Codec::set_layout(int64_t rate, int channels) {
   if (rate < 1000 || rate > 768'000) {
@@ -108,7 +59,11 @@ std::unique_ptr<AudioStream> open_audio(const fs::path& path) {
   if (container == Container::unknown && extension_of(path) == ".mp3") {
     return open_with_mpg123(path);  // it looks past the junk that some MP3s start with
   }
-  if (auto stream = open_with_sndfile(path, refusal)) return stream;
+  if (is_chained_ogg(file)) {
+    refusal = "it would stop after the first of several chained streams";
+  } else if (auto stream = open_with_sndfile(path, refusal)) {
+    return stream;
+  }
   if (container == Container::unknown)
     throw InputError("{} is not audio (no known header).", path.string());
   refuse_wide_integers(file);

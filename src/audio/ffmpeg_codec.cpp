@@ -32,7 +32,7 @@ class FfmpegProcess {
                                    "-nostdin",
                                    "-v",
                                    "error",
-                                   "-xerror",
+
                                    "-protocol_whitelist",
                                    "file",
                                    "-i",
@@ -73,9 +73,9 @@ class FfmpegProcess {
     output_ = Descriptor();
     int status = 0;
     waitpid(std::exchange(process_, 0), &status, 0);
-    if (status == 0) return;
     std::array<char, 400> text{};
     const bool said = pread(messages_.number(), text.data(), text.size() - 1, 0) > 0;
+    if (status == 0 && !said) return;  // it goes on after damage, and says so only here
     std::string message = said ? split(text.data(), '\n')[0] : "no message";
     if (message.starts_with('[')) message.erase(0, message.find("] ") + 2);  // "[mov @ 0x55d0] "
     throw InputError("{} is damaged or holds no audio (ffmpeg: {}).", name, message);

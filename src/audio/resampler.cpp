@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "audio/filter_table.h"
+#include "mgc/core/error.h"
 #include "mgc/core/handle.h"
 #include "mgc/core/parallel.h"
 
@@ -121,11 +122,15 @@ int64_t resampled_length(int64_t samples, int from_rate, int to_rate) {
 std::unique_ptr<AudioStream> resampled(std::unique_ptr<AudioStream> source, int rate) {
   const int from_rate = source->rate();
   if (from_rate == rate) return source;
+  const double ratio = static_cast<double>(rate) / from_rate;
+  if (src_is_valid_ratio(ratio) == 0) {
+    throw InputError("{} Hz cannot be resampled to {} Hz: the limit is a factor of 256.", from_rate,
+                     rate);
+  }
   if (const FilterTable* table = FilterTable::find(from_rate, rate)) {
     return std::make_unique<TableResampler>(std::move(source), rate, *table);
   }
-  return std::make_unique<DirectResampler>(std::move(source), rate,
-                                           static_cast<double>(rate) / from_rate);
+  return std::make_unique<DirectResampler>(std::move(source), rate, ratio);
 }
 
 }  // namespace mgc

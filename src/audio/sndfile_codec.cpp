@@ -24,7 +24,9 @@ class SndfileCodec : public Codec {
   size_t decode(std::span<float> interleaved) override {
     const sf_count_t count =
         sf_read_float(file_.get(), interleaved.data(), std::ssize(interleaved));
-    if (sf_error(file_.get()) != SF_ERR_NO_ERROR) {
+    delivered_ += count / info_.channels;
+    // After the last frame, the FLAC decoder stumbles over a trailing ID3 tag.
+    if (sf_error(file_.get()) != SF_ERR_NO_ERROR && delivered_ < info_.frames) {
       throw InputError("{} is cut short or damaged ({})", name(), sf_strerror(file_.get()));
     }
     return static_cast<size_t>(count);
@@ -59,6 +61,7 @@ class SndfileCodec : public Codec {
 
   Handle<SNDFILE, sf_close> file_;
   SF_INFO info_;
+  sf_count_t delivered_ = 0;
 };
 
 }  // namespace
@@ -77,6 +80,11 @@ std::unique_ptr<AudioStream> open_with_sndfile(const fs::path& path, std::string
       if (refusal.ends_with('.')) refusal.pop_back();
       return nullptr;
     }
+  }
+  if ((info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_MPEG_LAYER_III) return open_with_mpg123(path);
+  if (info.frames == 0 && fs::file_size(path) > 4096) {  // a recorder that never closed its file
+    refusal = "its header gives no length";
+    return nullptr;
   }
   return std::make_unique<SndfileCodec>(path, std::move(file), info);
 }

@@ -5,9 +5,23 @@
 #include <stdexcept>
 #include <vector>
 
+#include "mgc/core/error.h"
 #include "mgc/core/handle.h"
 
 namespace mgc {
+namespace {
+
+// Stands in each file's INFO chunk, before the samples.
+constexpr const char* signature = "written by mgc";
+
+}  // namespace
+
+void require_replaceable(const fs::path& path) {
+  if (fs::exists(path) && InputFile(path).read_text(0, 512).find(signature) == std::string::npos) {
+    throw InputError("{} was not written by mgc and would be overwritten. Choose another --out.",
+                     path.string());
+  }
+}
 
 void write_wav(const fs::path& path, AudioStream& audio, int64_t samples) {
   AtomicFile file(path);
@@ -23,6 +37,7 @@ void write_wav(const fs::path& path, AudioStream& audio, int64_t samples) {
   require(writer != nullptr);
   // The PEAK chunk holds the time of writing, which would make every rerun a changed file.
   sf_command(writer.get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);
+  sf_set_string(writer.get(), SF_STR_SOFTWARE, signature);
   std::vector<float> block(1 << 16);
   while (const auto count = static_cast<sf_count_t>(audio.read(block))) {
     require(sf_write_float(writer.get(), block.data(), count) == count);

@@ -127,6 +127,8 @@ class Trainer : public Classifier {
   // On the device if they fit; otherwise each batch is gathered on the host and sent over.
   [[nodiscard]] at::Tensor resident(const SegmentMatrix& features) const {
     try {
+      // Features that only just fit would leave no room to train.
+      const at::Tensor headroom = at::empty({device_.is_cpu() ? 0 : 1 << 28}, device_);
       return on_host(features).to(device_);
     } catch (const c10::OutOfMemoryError&) {
       log_info("the features do not fit on the GPU, so batches are sent to it one by one");
@@ -155,13 +157,12 @@ class Trainer : public Classifier {
   [[nodiscard]] at::Tensor log_probabilities(const at::Tensor& matrix,
                                              std::span<const int64_t> rows) const {
     at::Tensor all = at::empty({std::ssize(rows), classes_}, at::TensorOptions(device_));
-    parallel_pieces(
-        std::ssize(rows), device_.is_cpu() ? 1536 : 65'536, [&](int64_t begin, int64_t end) {
-          const at::NoGradGuard no_gradients;
-          const at::Tensor batch =
-              nn::gather_rows(matrix, rows.subspan(begin, end - begin)).to(device_);
-          all.slice(0, begin, end).copy_(network_->forward(batch, nullptr).log_softmax(1));
-        });
+    parallel_pieces(std::ssize(rows), 1536, [&](int64_t begin, int64_t end) {
+      const at::NoGradGuard no_gradients;
+      const at::Tensor batch =
+          nn::gather_rows(matrix, rows.subspan(begin, end - begin)).to(device_);
+      all.slice(0, begin, end).copy_(network_->forward(batch, nullptr).log_softmax(1));
+    });
     return all;
   }
 

@@ -63,16 +63,21 @@ Dataset load_genre_folders(fs::path root) {
     root /= *wrapper;
     for (fs::path& file : files) file = file.lexically_relative(*wrapper);
   }
+  // In train/jazz/a.wav and test/jazz/b.wav the genre is the second folder.
+  const bool has_sides = std::ranges::all_of(files, [](const fs::path& file) {
+    return !file.has_parent_path() || parse_role(*file.begin());
+  });
   std::vector<Track> tracks;
   std::vector<fs::path> loose;
   for (const fs::path& file : files) {
-    if (!file.has_parent_path()) {
+    const std::vector<std::string> parts(file.begin(), file.end());
+    if (parts.size() < (has_sides ? 3U : 2U)) {
       loose.push_back(file);
       continue;
     }
-    Track& track = tracks.emplace_back();
-    track.source = root / file;
-    track.label = file.begin()->string();
+    tracks.push_back({.source = root / file,
+                      .label = parts[has_sides ? 1 : 0],
+                      .partition = has_sides ? lower(parts[0]) : ""});
   }
   if (tracks.empty()) {
     throw InputError(
@@ -86,6 +91,15 @@ Dataset load_genre_folders(fs::path root) {
 }
 
 }  // namespace
+
+std::optional<Role> parse_role(const std::string& name) {
+  static const std::map<std::string, Role> roles{
+      {"train", Role::train},    {"training", Role::train},   {"dev", Role::validation},
+      {"val", Role::validation}, {"valid", Role::validation}, {"validation", Role::validation},
+      {"test", Role::test},      {"testing", Role::test}};
+  const auto found = roles.find(lower(name));
+  return found == roles.end() ? std::nullopt : std::optional(found->second);
+}
 
 std::vector<std::string> Dataset::classes() const {
   std::set<std::string> names;

@@ -75,6 +75,10 @@ std::string without_extension(const std::string& name) {
   return real ? name.substr(0, name.size() - extension.size()) : name;
 }
 
+std::string folder_of(const fs::path& path) {
+  return lower(path.parent_path().filename().string());
+}
+
 }  // namespace
 
 Listing list_files(const fs::path& folder, const std::function<bool(const fs::path&)>& is_wanted) {
@@ -84,11 +88,15 @@ Listing list_files(const fs::path& folder, const std::function<bool(const fs::pa
   std::sort(files.begin(), files.end());
   Listing listing;
   std::vector<fs::path> hidden;
+  std::error_code unreachable;
   for (const fs::path& file : files) {
     const fs::path parent = file.parent_path();
     const bool in_hidden_folder = std::any_of(parent.begin(), parent.end(), is_hidden);
     if (is_wanted(folder / file)) {
       (in_hidden_folder ? hidden : listing.wanted).push_back(file);
+    } else if (!fs::exists(folder / file, unreachable)) {
+      log_warning("{} is a link to nothing, so whatever it stood for is left out",
+                  (folder / file).string());
     } else if (!in_hidden_folder) {
       listing.others.push_back(file);
     }
@@ -172,6 +180,7 @@ TrackFinder::TrackFinder(const std::vector<Track>& tracks) {
     const std::string& id = tracks[index].id;
     const std::string name = shared_name(id);
     by_name_[name].push_back(index);
+    if (!folder_of(id).empty()) folders_.insert(folder_of(id));
     if (name != id) by_name_[id].push_back(index);
     by_stem_[lower(fs::path(name).filename().string())][name].push_back(index);
   }
@@ -183,16 +192,21 @@ std::vector<size_t> TrackFinder::find(std::string name, const std::string& where
   for (const std::string& candidate : {path.string(), without_extension(path.string())}) {
     if (const auto found = by_name_.find(candidate); found != by_name_.end()) return found->second;
   }
+  // A folder that the dataset does not have, such as another machine's, says nothing. One that it
+  // has must be the track's own: rock/intro is not jazz/intro.
+  const std::string folder = folder_of(path);
   const std::string file = lower(path.filename().string());
-  for (const std::string& candidate : {file, without_extension(file)}) {
-    const auto found = by_stem_.find(candidate);
+  for (const std::string& stem : {file, without_extension(file)}) {
+    const auto found = by_stem_.find(stem);
     if (found == by_stem_.end()) continue;
-    const Index& owners = found->second;
+    Index owners = found->second;
+    if (folders_.contains(folder))
+      std::erase_if(owners, [&](auto& owner) { return folder_of(owner.first) != folder; });
     if (owners.size() > 1) {
       throw InputError("{}: {} could be {} or {}. Give its relative path.", where, name,
                        owners.begin()->first, std::next(owners.begin())->first);
     }
-    return owners.begin()->second;
+    if (!owners.empty()) return owners.begin()->second;
   }
   return {};
 }

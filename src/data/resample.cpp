@@ -19,7 +19,7 @@ std::string file_name(const Track& track) {
   return track.id + ".wav";
 }
 
-void refuse_to_overwrite_sources(const Dataset& dataset, const fs::path& out) {
+void refuse_to_lose_audio(const Dataset& dataset, const fs::path& out) {
   std::set<fs::path> sources;
   for (const auto* tracks : {&dataset.tracks, &dataset.skipped}) {
     for (const Track& track : *tracks)
@@ -31,6 +31,7 @@ void refuse_to_overwrite_sources(const Dataset& dataset, const fs::path& out) {
       throw InputError("{} is one of the inputs and would be overwritten. Choose another --out.",
                        target.string());
     }
+    require_replaceable(target);
   }
 }
 
@@ -65,7 +66,7 @@ void warn_of_strangers(const Dataset& dataset, const fs::path& out) {
 }  // namespace
 
 void write_resampled(const Dataset& dataset, int rate, const fs::path& out) {
-  refuse_to_overwrite_sources(dataset, out);
+  refuse_to_lose_audio(dataset, out);
   prepare_output_folder(out);
   uint64_t bytes = 0;
   for (const Track& track : dataset.tracks) {
@@ -74,17 +75,16 @@ void write_resampled(const Dataset& dataset, int rate, const fs::path& out) {
   }
   require_disk_space(out, bytes, "the resampled audio");
 
+  // First, so that an interrupted run names its missing files and cannot pass for a smaller
+  // dataset.
+  write_manifest(dataset, out / own_manifest_name);
   Progress progress("resampling", std::ssize(dataset.tracks));
   parallel_jobs(std::ssize(dataset.tracks), thread_count(), [&](int64_t index) {
     const Track& track = dataset.tracks[index];
     write_wav(out / file_name(track), *open_track(track, rate), track_length(track, rate));
     progress.advance();
   });
-  if (folders_say_all(dataset)) {
-    fs::remove(out / own_manifest_name);
-  } else {
-    write_manifest(dataset, out / own_manifest_name);
-  }
+  if (folders_say_all(dataset)) fs::remove(out / own_manifest_name);
   warn_of_strangers(dataset, out);
 }
 

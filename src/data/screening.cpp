@@ -1,6 +1,7 @@
 #include "mgc/data/screening.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "mgc/audio/resampler.h"
 #include "mgc/core/error.h"
@@ -13,6 +14,10 @@ namespace mgc {
 namespace {
 
 void screen_track(Track& track, const Screening& screening) {
+  if (fs::path(track.id).filename().native().size() > NAME_MAX - std::size(".safetensors") + 1) {
+    throw InputError("{} has a name of over 243 bytes, too long for its features' file.",
+                     track.source.string());
+  }
   track.file_hash = hash_file(track.source);
   const auto known = screening.known.find(track.file_hash);
   track.audio = known != screening.known.end() ? known->second : examine_audio(track.source);

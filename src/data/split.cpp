@@ -1,18 +1,16 @@
 #include "mgc/data/split.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "data/stratify.h"
 #include "mgc/core/error.h"
+#include "mgc/core/log.h"
 #include "mgc/core/text.h"
 #include "mgc/data/listing.h"
 
 namespace mgc {
 namespace {
-
-enum Role : size_t { train, validation, test };
 
 // Deals the tracks that `include` accepts, skipped ones among them, and returns the parts of those
 // that are not skipped, in order.
@@ -32,13 +30,13 @@ std::vector<size_t> deal(const Dataset& dataset, const std::function<bool(const 
   return kept;
 }
 
-Fold make_fold(const std::vector<size_t>& parts, size_t training_part) {
+Fold make_fold(const std::vector<Role>& roles) {
   Fold fold;
-  for (size_t index = 0; index < parts.size(); ++index) {
-    const size_t role = (parts[index] + 3 - training_part) % 3;
-    (role == train        ? fold.train
-     : role == validation ? fold.validation
-                          : fold.test)
+  for (size_t index = 0; index < roles.size(); ++index) {
+    const Role role = roles[index];
+    (role == Role::train  ? fold.train
+     : role == Role::test ? fold.test
+                          : fold.validation)
         .push_back(index);
   }
   return fold;
@@ -46,7 +44,40 @@ Fold make_fold(const std::vector<size_t>& parts, size_t training_part) {
 
 // Train, validation and test take the thirds 1-2-3, 2-3-1 and 3-1-2.
 Split rotate(const std::vector<size_t>& thirds) {
-  return {make_fold(thirds, 0), make_fold(thirds, 1), make_fold(thirds, 2)};
+  Split split;
+  std::vector<Role> roles(thirds.size());
+  for (size_t turn = 0; turn < 3; ++turn) {
+    std::ranges::transform(thirds, roles.begin(),
+                           [&](size_t third) { return static_cast<Role>((third + 3 - turn) % 3); });
+    split.push_back(make_fold(roles));
+  }
+  return split;
+}
+
+// One fold, by the tracks' `partition`. If none is for validation, 15% of the training tracks are.
+Split by_partition(const Dataset& dataset, uint64_t seed) {
+  std::vector<Role> roles;
+  for (const Track& track : dataset.tracks) {
+    const std::optional<Role> role = parse_role(track.partition);
+    if (!role) {
+      throw InputError(
+          "--split official needs FMA, ISMIR 2004, folders named train and test, or a manifest "
+          "whose split column says train, validation or test; {} has \"{}\".",
+          track.id, track.partition);
+    }
+    roles.push_back(*role);
+  }
+  if (std::ranges::count(roles, Role::validation) == 0) {
+    const auto trains = [](const Track& track) {
+      return parse_role(track.partition) == Role::train;
+    };
+    const std::vector<size_t> parts = deal(dataset, trains, {0.85, 0.15}, seed);
+    auto part = parts.begin();
+    for (Role& role : roles) {
+      if (role == Role::train && *part++ == 1) role = Role::validation;
+    }
+  }
+  return {make_fold(roles)};
 }
 
 struct ListedFold {
@@ -55,85 +86,81 @@ struct ListedFold {
   std::string where;
 };
 
-std::vector<size_t> listed_thirds(const Dataset& dataset, const std::vector<ListedFold>& rows,
-                                  const std::string& source) {
-  std::set<std::string> names;
-  for (const ListedFold& row : rows) names.insert(row.fold);
-  if (names.size() != 3) {
-    throw InputError("{} names {} ({}); a split file needs three.", source,
-                     count_of(names.size(), "fold"), list_some({names.begin(), names.end()}));
-  }
-  constexpr size_t unset = 3;
-  std::vector<size_t> thirds(dataset.tracks.size(), unset);
-  const TrackFinder finder(dataset.tracks);
+// The dataset with each track's `partition` set to the fold that `rows` give it.
+Dataset with_listed_folds(const Dataset& dataset, const std::vector<ListedFold>& rows,
+                          const std::string& source) {
+  std::vector<Track> all = dataset.tracks;
+  all.insert(all.end(), dataset.skipped.begin(), dataset.skipped.end());
+  for (Track& track : all) track.partition.clear();
+  const TrackFinder finder(all);
+  std::vector<std::string> absent;
   for (const ListedFold& row : rows) {
-    const auto third = static_cast<size_t>(std::distance(names.begin(), names.find(row.fold)));
-    for (const size_t index : finder.find(row.track, row.where)) {
-      if (thirds[index] != unset && thirds[index] != third) {
-        throw InputError("{} puts {} in a second fold.", row.where, dataset.tracks[index].id);
+    const std::vector<size_t> found = finder.find(row.track, row.where);
+    if (found.empty()) absent.push_back(row.track);
+    for (const size_t index : found) {
+      if (!all[index].partition.empty() && all[index].partition != row.fold) {
+        throw InputError("{} puts {} in a second fold.", row.where, all[index].id);
       }
-      thirds[index] = third;
+      all[index].partition = row.fold;
     }
   }
-  std::vector<std::string> missing;
-  for (size_t index = 0; index < thirds.size(); ++index) {
-    if (thirds[index] == unset) missing.push_back(dataset.tracks[index].id);
+  std::vector<std::string> unlisted;
+  for (const Track& track : all) {
+    if (track.partition.empty() && track.fault.empty()) unlisted.push_back(track.id);
   }
-  if (!missing.empty()) {
+  if (!unlisted.empty()) {
     throw InputError("{} gives no fold to {}: {}. Remove them, or use --split 3fold.", source,
-                     count_of(missing.size(), "track"), list_some(missing));
+                     count_of(unlisted.size(), "track"), list_some(unlisted));
   }
-  return thirds;
+  if (!absent.empty()) {
+    log_warning("the dataset lacks {} of {}: {}", count_of(absent.size(), "track"), source,
+                list_some(absent));
+  }
+  const auto first_skipped = all.begin() + std::ssize(dataset.tracks);
+  return {{all.begin(), first_skipped}, {first_skipped, all.end()}};
+}
+
+Split listed_split(const Dataset& dataset, const std::vector<ListedFold>& rows,
+                   const std::string& source, uint64_t seed) {
+  std::set<std::string> names;
+  for (const ListedFold& row : rows) names.insert(row.fold);
+  // Rotating folds named train, valid and test would train on the test tracks.
+  const auto roles =
+      std::ranges::count_if(names, [](auto& name) { return parse_role(name).has_value(); });
+  if (roles > 0 ? roles != std::ssize(names) : names.size() != 3) {
+    throw InputError(
+        "{} names {} ({}); a split file needs three, or else train, test and optionally "
+        "validation.",
+        source, count_of(names.size(), "fold"), list_some({names.begin(), names.end()}));
+  }
+  const Dataset listed = with_listed_folds(dataset, rows, source);
+  if (roles > 0) return by_partition(listed, seed);
+  std::vector<size_t> thirds;
+  thirds.reserve(listed.tracks.size());
+  for (const Track& track : listed.tracks) {
+    thirds.push_back(
+        static_cast<size_t>(std::distance(names.begin(), names.find(track.partition))));
+  }
+  return rotate(thirds);
 }
 
 Split paper_split(const Dataset& dataset) {
-  const std::string source = "the paper's split of GTZAN";
-  std::vector<ListedFold> rows;
   static const std::initializer_list<std::pair<const char*, const char*>> published{
 #include "paper_folds.inc"  // configs/paper_folds.csv
   };
+  const std::string source = "the paper's split of GTZAN";
+  std::vector<ListedFold> rows;
   rows.reserve(published.size());
   for (const auto& [track, fold] : published) rows.push_back({track, fold, source});
-  return rotate(listed_thirds(dataset, rows, source));
+  return listed_split(dataset, rows, source, 0);
 }
 
-Split file_split(const Dataset& dataset, const fs::path& path) {
+Split file_split(const Dataset& dataset, const fs::path& path, uint64_t seed) {
   CsvReader csv(path, {"track", "fold"});
   std::vector<ListedFold> rows;
   while (csv.next())
     rows.push_back({csv.filled_cell("track"), lower(csv.filled_cell("fold")), csv.where()});
-  return rotate(listed_thirds(dataset, rows, path.string()));
-}
-
-std::optional<Role> role_of(const Track& track) {
-  static const std::map<std::string, Role> roles{
-      {"train", train},    {"training", train},        {"val", validation}, {"valid", validation},
-      {"dev", validation}, {"validation", validation}, {"test", test},      {"testing", test}};
-  const auto found = roles.find(track.partition);
-  return found == roles.end() ? std::nullopt : std::optional(found->second);
-}
-
-Split official_split(const Dataset& dataset, uint64_t seed) {
-  std::vector<size_t> roles;
-  for (const Track& track : dataset.tracks) {
-    const std::optional<Role> role = role_of(track);
-    if (!role) {
-      throw InputError(
-          "--split official needs FMA, ISMIR 2004, or a manifest whose split column says "
-          "train, validation or test; {} has \"{}\".",
-          track.id, track.partition);
-    }
-    roles.push_back(*role);
-  }
-  if (std::find(roles.begin(), roles.end(), validation) == roles.end()) {
-    const std::vector<size_t> held_out = deal(
-        dataset, [](const Track& track) { return role_of(track) == train; }, {0.85, 0.15}, seed);
-    auto next = held_out.begin();
-    for (size_t& role : roles) {
-      if (role == train) role = *next++;
-    }
-  }
-  return {make_fold(roles, 0)};
+  return listed_split(dataset, rows, path.string(), seed);
 }
 
 void require_trainable(const Dataset& dataset, const Split& split, const std::string& name) {
@@ -150,10 +177,11 @@ void require_trainable(const Dataset& dataset, const Split& split, const std::st
       const auto count = std::count_if(dataset.tracks.begin(), dataset.tracks.end(),
                                        [&](const Track& track) { return track.label == genre; });
       throw InputError(
-          "the genre {} has too few tracks for the split {}: with its {}, a fold has none "
-          "to train on. Three folds need at least 3 that share no recording or group. Add "
-          "tracks, or remove the genre.",
-          genre, name, count_of(static_cast<size_t>(count), "track"));
+          "the genre {} has too few tracks for the split {}: with its {}, a fold has none to train "
+          "on.{} "
+          "Add tracks, or remove the genre.",
+          genre, name, count_of(static_cast<size_t>(count), "track"),
+          name == "3fold" ? " It needs 3 that share no recording or group." : "");
     }
     if (fold.validation.empty() || fold.test.empty()) {
       throw InputError("the split {} leaves no {} tracks.", name,
@@ -172,9 +200,9 @@ Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed)
   } else if (name == "paper") {
     split = paper_split(dataset);
   } else if (name == "official") {
-    split = official_split(dataset, seed);
+    split = by_partition(dataset, seed);
   } else if (fs::is_regular_file(name)) {
-    split = file_split(dataset, name);
+    split = file_split(dataset, name, seed);
   } else {
     throw InputError(
         "the split {} is unknown. Use 3fold, paper, official, or a CSV file with the "

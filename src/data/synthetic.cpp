@@ -71,6 +71,7 @@ int write_synthetic_corpus(const fs::path& out, int tracks, double seconds, uint
   for (const Style& style : styles) {
     for (int index = 0; index < tracks; ++index) {
       const std::string name = fmt::format("{0}/{0}.{1:05}.wav", style.name, index);
+      require_replaceable(out / name);
       Tune tune(style, samples, Random(seed, name));
       write_wav(out / name, tune, samples);
     }

@@ -105,8 +105,13 @@ ModelFiles locate_model(const std::string& model, Refresh refresh) {
   const bool shadows = known != short_names.end() && !fs::exists(fs::path(model) / "config.json");
   if (fs::exists(model) && !shadows) return locate_on_disk(model);
   if (known != short_names.end()) return locate_on_hub(known->second, revision, refresh);
-  if (HubRepository::is_valid_id(name) && extension_of(name) != ".pt")
-    return locate_on_hub(name, revision, refresh);
+  if (HubRepository::is_valid_id(name) && extension_of(name) != ".pt") {
+    try {
+      return locate_on_hub(name, revision, refresh);
+    } catch (const InputError& error) {
+      throw InputError("there is no folder {}, and {}", model, error.what());
+    }
+  }
   throw InputError(
       "the model {} is not a file, a folder, a hub id (owner/name) or a short name. The "
       "short names are {}.",

@@ -156,6 +156,11 @@ Results cross_validate(const FeatureSource& source, const Split& split,
 
 Results aggregate_run(const fs::path& run, const std::vector<Rule>& rules) {
   const Json stored = read_results(run);
+  if (!fs::exists(run / "heads")) {
+    throw InputError(
+        "{} holds votes but no segment probabilities. Give the run or the CSV that it came from.",
+        run.string());
+  }
   Results results(stored, rules);
   interpret_json((run / "results.json").string(), [&] {
     for (const Json& entry : stored.at("results")) add_stored_entry(results, entry, run);

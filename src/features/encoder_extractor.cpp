@@ -1,5 +1,7 @@
 #include <ATen/ATen.h>
 
+#include <mutex>
+
 #include "features/encoder_input.h"
 #include "mgc/audio/resampler.h"
 #include "mgc/core/parallel.h"
@@ -52,7 +54,10 @@ class EncoderExtractor : public Extractor {
   }
 
   void load(std::optional<Layer> start) override {
+    if (encoder_ && start == start_) return;
+    encoder_.reset();
     encoder_ = model_->load({facts_.layers, start}, device_);
+    start_ = start;
   }
 
   void extract(const Track& track, const std::optional<fs::path>& stored,
@@ -90,6 +95,8 @@ class EncoderExtractor : public Extractor {
   }
 
   void encode(const at::Tensor& input, const Window& window, const Sink& sink) const {
+    // A GPU takes one window at a time, which bounds its memory; decoding still overlaps.
+    const auto turn = device_.is_cpu() ? std::unique_lock<std::mutex>() : std::unique_lock(gpu_);
     encoder_->encode(input, [&](Layer layer, const at::Tensor& state) {
       sink(layer, nn::values_of(input_.segments(state, window)));
     });
@@ -100,6 +107,8 @@ class EncoderExtractor : public Extractor {
   nn::Device device_;
   ExtractorFacts facts_;
   std::unique_ptr<Encoder> encoder_;
+  std::optional<Layer> start_;
+  mutable std::mutex gpu_;
 };
 
 }  // namespace

@@ -91,10 +91,26 @@ void run_job(const Job& job, const Extractor& extractor, const FeatureStore& sto
 
 }  // namespace
 
-void screen_for_extraction(Dataset& dataset, const Extractor& extractor, const FeatureStore& store,
+void screen_for_extraction(Dataset& dataset, Extractor& extractor, const FeatureStore& store,
                            bool skip_bad) {
   const ExtractorFacts& facts = extractor.facts();
-  screen_tracks(dataset, {facts.sample_rate, facts.least_samples, skip_bad, store.known_audio()});
+  std::map<std::string, AudioFacts> known = store.known_audio(facts.recipe);
+  // All the audio is about to be decoded, so a faulty checkpoint should show first.
+  if (known.empty()) extractor.load(std::nullopt);
+  screen_tracks(dataset, {facts.sample_rate, facts.least_samples, skip_bad, std::move(known)});
+  const int best_rate =
+      std::ranges::max(dataset.tracks, {}, [](auto& track) { return track.audio.rate; }).audio.rate;
+  if (best_rate <= 16'000 && best_rate < facts.sample_rate) {
+    log_warning(
+        "the audio has {} Hz and the model takes {} Hz. If it was resampled, give the originals.",
+        best_rate, facts.sample_rate);
+  }
+}
+
+int64_t count_segments(const Dataset& dataset, const Extractor& extractor) {
+  int64_t segments = 0;
+  for (const Track& track : dataset.tracks) segments += extractor.count_segments(track);
+  return segments;
 }
 
 ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor,
@@ -102,6 +118,7 @@ ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor,
   const Stopwatch watch;
   const ExtractorFacts& facts = extractor.facts();
   prepare_output_folder(store.folder());
+  store.switch_model(facts.model, facts.recipe);
   const std::vector<Job> jobs = find_jobs(dataset, extractor, store);
   if (jobs.empty()) {
     log_info("nothing to extract: {} is up to date", store.folder().string());

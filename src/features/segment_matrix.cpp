@@ -7,6 +7,16 @@
 
 namespace mgc {
 
+void require_memory_for_training(int64_t segments, int64_t width) {
+  const uint64_t bytes = static_cast<uint64_t>(segments * width) * sizeof(float);
+  if (bytes > memory_limit()) {
+    throw InputError(
+        "training holds one layer in memory: that is {}, and this process may use {}. Use fewer "
+        "tracks or more memory.",
+        format_bytes(bytes), format_bytes(memory_limit()));
+  }
+}
+
 SegmentMatrix load_segments(const FeatureSet& features) {
   SegmentMatrix matrix;
   matrix.offsets = {0};
@@ -20,12 +30,8 @@ SegmentMatrix load_segments(const FeatureSet& features) {
     matrix.width = file.width();
     matrix.offsets.push_back(matrix.offsets.back() + file.segments());
   }
-  const uint64_t bytes =
-      static_cast<uint64_t>(matrix.offsets.back() * matrix.width) * sizeof(float);
-  if (bytes > physical_memory()) {
-    throw InputError("training holds layer {} in memory: that is {}, and this machine has {}.",
-                     features.layer, format_bytes(bytes), format_bytes(physical_memory()));
-  }
+  require_memory_for_training(matrix.offsets.back(), matrix.width);
+  const auto bytes = static_cast<size_t>(matrix.offsets.back() * matrix.width) * sizeof(float);
   matrix.values.reset(static_cast<float*>(allocate_block(bytes)), std::free);
   parallel_for(std::ssize(features.files), [&](int64_t track) {
     const auto size =

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mgc/core/hash.h"
+#include "mgc/core/log.h"
 #include "mgc/core/text.h"
 
 namespace mgc {
@@ -45,6 +46,17 @@ std::vector<Track> tracks_from_json(const Json& list) {
                       .fault = entry.value("reason", "")});
   }
   return tracks;
+}
+
+// The manifest goes last. If this is interrupted, each file still carries its own key.
+void move_store(const fs::path& from, const fs::path& to) {
+  fs::create_directories(to);
+  for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(from), {})) {
+    if (!entry.filename().string().starts_with(layer_prefix) || fs::exists(to / entry.filename()))
+      continue;
+    fs::rename(entry, to / entry.filename());
+  }
+  fs::rename(from / manifest_name, to / manifest_name);
 }
 
 }  // namespace
@@ -99,13 +111,13 @@ Manifest FeatureStore::read_manifest() const {
   });
 }
 
-std::map<std::string, AudioFacts> FeatureStore::known_audio() const {
+std::map<std::string, AudioFacts> FeatureStore::known_audio(const Json& recipe) const {
   std::map<std::string, AudioFacts> known;
   if (!has_manifest()) return known;
   try {
     const Manifest manifest = read_manifest();
     for (const Track& track : manifest.dataset.tracks) {
-      if (track.audio.rate > 0) known[track.file_hash] = track.audio;
+      if (manifest.recipe == recipe && track.audio.rate > 0) known[track.file_hash] = track.audio;
     }
   } catch (const InputError& error) {
     // It may be someone else's file, or a newer mgc's, so it is not overwritten.
@@ -113,6 +125,21 @@ std::map<std::string, AudioFacts> FeatureStore::known_audio() const {
                      error.what());
   }
   return known;
+}
+
+void FeatureStore::switch_model(const std::string& model, const Json& recipe) const {
+  const FileLock lock(folder_ / ".lock");
+  const auto shelf = [&](const Json& of) {
+    return folder_ / "other-models" / hash_text(of.value("checkpoint", "")).substr(0, 12);
+  };
+  if (has_manifest()) {
+    const Manifest present = read_manifest();
+    // New weights under the old name leave the old features stale, and those are replaced.
+    if (present.model == model || shelf(present.recipe) == shelf(recipe)) return;
+    log_info("moving the features of {} to {}", present.model, shelf(present.recipe).string());
+    move_store(folder_, shelf(present.recipe));
+  }
+  if (FeatureStore(shelf(recipe)).has_manifest()) move_store(shelf(recipe), folder_);
 }
 
 void FeatureStore::write_manifest(Manifest& manifest) const {

@@ -6,6 +6,7 @@
 #include <torch/version.h>
 
 #include "mgc/core/error.h"
+#include "mgc/core/log.h"
 #include "mgc/core/text.h"
 #include "nn/backend.h"
 
@@ -36,6 +37,16 @@ const std::string& cpu_kernels() {
   return chosen;
 }
 
+// A GPU can be there and still be too old for this LibTorch, or be taken by another job.
+std::optional<std::string> try_gpu(Device device) {
+  try {
+    at::ones({1}, at::Device(device.name())).add_(1).item();
+    return std::nullopt;
+  } catch (const c10::Error& error) {
+    return split(error.what_without_backtrace(), '\n').front();
+  }
+}
+
 Device find_device(const std::string& request) {
   if (request == "cpu") return {};
   std::optional<int> index =
@@ -45,7 +56,12 @@ Device find_device(const std::string& request) {
     throw InputError("the device {} is unknown. Use auto, cpu, cuda or cuda:N.", request);
   }
   const auto gpus = static_cast<int>(static_cast<uint8_t>(torch::cuda::device_count()));
-  if (*index < gpus) return {*index};
+  if (*index < gpus) {
+    const std::optional<std::string> fault = try_gpu({*index});
+    if (!fault) return {*index};
+    if (request != "auto") throw InputError("--device {} does not work: {}", request, *fault);
+    log_warning("the GPU does not work, so the CPU is used: {}", *fault);
+  }
   if (request == "auto") return {};
   if (gpus > 0)
     throw InputError("there is no {}: the GPUs are cuda:0 to cuda:{}.", request, gpus - 1);

@@ -48,6 +48,7 @@ ENCODINGS = {
     "wav-six-channels": "-f wav -ac 6",
     "wav-alaw": "-f wav -c:a pcm_alaw",
     "wav-mp3": "-f wav -c:a libmp3lame",
+    "wav-mp3-variable": "-f wav -c:a libmp3lame -q:a 2",
     "rf64": "-f wav -rf64 always",
     "w64": "-f w64",
     "au": "-f au",
@@ -58,7 +59,7 @@ ENCODINGS = {
     "mp3": "-f mp3",
     "mp3-variable-without-length": "-f mp3 -q:a 2 -write_xing 0 -id3v2_version 0",
     "m4a": "-f ipod -c:a aac",
-    "alac": "-f ipod -c:a alac",
+    "alac": "-f ipod -c:a alac -movflags faststart",
     "wma": "-f asf -c:a wmav2",
     "webm": "-f webm -c:a libopus",
 }
@@ -80,7 +81,9 @@ def test_a_wav_written_to_a_pipe_has_no_length_and_is_whole(stereo, tmp_path):
     assert len(decoded_by_mgc(tmp_path / "piped.wav", 48000, tmp_path)) == 96_000
 
 
-@pytest.mark.parametrize("name", ["wav24", "rf64", "au", "aiff", "flac", "mp3", "m4a"])
+@pytest.mark.parametrize(
+    "name", ["wav24", "rf64", "au", "aiff", "flac", "mp3", "m4a", "alac", "vorbis", "opus"]
+)
 def test_a_cut_off_file_is_named(name, stereo, tmp_path):
     path = tmp_path / "data/a/cut.wav"
     path.parent.mkdir(parents=True)
@@ -88,6 +91,28 @@ def test_a_cut_off_file_is_named(name, stereo, tmp_path):
     os.truncate(path, path.stat().st_size * 2 // 3)
     message = refusal("resample", tmp_path / "data", "--out", tmp_path / "out")
     assert "cut.wav is cut short" in message or "cut.wav is damaged" in message
+
+
+@pytest.mark.parametrize(
+    ("encoding", "change", "repeats"),
+    [
+        ("-f flac", lambda content: content + b"TAG" + bytes(125), 1),
+        ("-f mp3", lambda content: content + b"APETAGEX" + bytes(5000), 1),
+        ("-f adts", lambda content: b"ID3\3" + bytes(5) + b"\x0a" + bytes(300) + content, 1),
+        ("-f wav -bitexact", lambda content: content[:40] + bytes(4) + content[44:], 1),
+        ("-f opus", None, 2),
+    ],
+    ids=["flac-with-id3", "mp3-with-ape-tag", "aac-after-padded-id3", "wav-never-closed", "chained-ogg"],
+)
+def test_untidy_files_are_heard_whole(encoding, change, repeats, stereo, tmp_path):
+    def encode():
+        ffmpeg("-i", stereo, *encoding.split(), tmp_path / "file")
+        return (tmp_path / "file").read_bytes()
+
+    (tmp_path / "untidy").write_bytes(change(encode()) if change else encode() + encode())
+    assert len(decoded_by_mgc(tmp_path / "untidy", 48000, tmp_path)) == pytest.approx(
+        96_000 * repeats, abs=2048
+    )
 
 
 def test_without_ffmpeg_the_error_says_to_install_it(stereo, tmp_path):

@@ -66,7 +66,8 @@ def test_gtzan_archives_as_they_unpack(inner, scan, tmp_path):
     [
         "path,label,group\njazz/jazz0.wav,cool,A\nrock/rock0.wav,loud,\n",
         "\ufeffPATH;Label;Group\r\n\r\njazz\\jazz0.wav;cool;A\r\n;;\r\n./rock/rock0.wav;loud;\r\n",
-        'My tracks\t\t\n\ngroup\tlabel\tpath\tnote\n\t"loud"\trock/rock0.wav \nA\tcool\tjazz/jazz0.wav\t1,5\n',
+        "My tracks\t\t\n\ngroup\tlabel\tpath\tnote\n"
+        '\t"loud"\trock/rock0.wav \nA\tcool\tjazz/jazz0.wav\t1,5\n',
     ],
 )
 def test_manifests_as_spreadsheets_save_them(text, data, scan):
@@ -117,6 +118,55 @@ def test_resample_never_overwrites_or_joins_its_input(data):
     for out in (data, data / "16k"):
         assert "lies inside" in refusal("resample", data, "--out", out)
     assert contents(data, "*.wav") == before
+
+
+def test_resample_replaces_its_own_files_and_no_others(data, tmp_path):
+    for rate in (8000, 16000):
+        mgc("resample", data, "--rate", rate, "--out", tmp_path / "16k")
+    originals = write_genres(tmp_path / "originals", rate=44100)
+    before = contents(originals, "*.wav")
+    assert "was not written by mgc" in refusal("resample", data, "--out", originals)
+    assert contents(originals, "*.wav") == before
+
+
+def test_named_sides_are_no_genres_and_never_rotate(model, tmp_path):
+    for side, samples in [("Train", 4000), ("test", 5000)]:
+        write_genres(tmp_path / "data" / side, tracks=7, samples=samples)
+    names = [path.relative_to(tmp_path / "data") for path in (tmp_path / "data").rglob("*.wav")]
+    (tmp_path / "sides.csv").write_text(
+        "track,fold\n" + "".join(f"{name},{name.parts[0]}\n" for name in names)
+    )
+    for split in ("official", tmp_path / "sides.csv"):
+        mgc(
+            "run",
+            tmp_path / "data",
+            "--model",
+            model,
+            "--split",
+            split,
+            "--epochs",
+            1,
+            "--out",
+            tmp_path / "run",
+        )
+        rows = read_csv(tmp_path / "run/predictions.csv")
+        assert len(rows) == 14
+        assert {(row["track"][:5], row["label"]) for row in rows} == {("test/", "jazz"), ("test/", "rock")}
+
+
+def test_a_split_file_never_takes_one_folders_track_for_anothers(model, tmp_path):
+    rows = ""
+    for seed, (genre, number) in enumerate(
+        (genre, number) for genre in ("jazz", "rock") for number in range(4)
+    ):
+        write_audio(tmp_path / f"data/{genre}/{number}.wav", seed=seed)
+        rows += f"/old/disk/{genre}/{number}.au,{(number + (genre == 'rock')) % 3}\n"
+    (tmp_path / "folds.csv").write_text("track,fold\n" + rows)
+    (tmp_path / "data/rock/3.wav").unlink()
+    flags = ["--model", model, "--split", tmp_path / "folds.csv", "--epochs", 1, "--out", tmp_path / "run"]
+    assert "the dataset lacks 1 track" in mgc("run", tmp_path / "data", *flags).stderr
+    folds = {row["track"]: row["fold"] for row in read_csv(tmp_path / "run/predictions.csv")}
+    assert folds["jazz/3"] == folds["jazz/0"] == folds["rock/2"] != folds["rock/0"]
 
 
 def test_resampling_first_changes_no_result(model, tmp_path):

@@ -71,6 +71,15 @@ def test_changed_weights_or_settings_are_never_served(extract, model):
     assert extract("--window", 0.2)["computed"] == 6
 
 
+def test_another_model_does_not_destroy_the_first_ones_features(extract, checkpoints, store):
+    extract()
+    first = contents(store / "layer-final")
+    assert extract("--model", checkpoints("wavlm-layer-pre"))["computed"] == 6
+    assert not set(contents(store / "layer-final").values()) & set(first.values())
+    assert extract()["computed"] == 0
+    assert contents(store / "layer-final") == first
+
+
 def test_damaged_files_are_refused_by_train_and_mended_by_extract(extract, store, tmp_path):
     extract()
     before = contents(store)

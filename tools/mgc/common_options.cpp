@@ -27,8 +27,9 @@ void DataOptions::add_to(Command& command) {
 
 Dataset DataOptions::load() const {
   Dataset dataset = load_dataset(path, subset);
-  log_info("{}: {} in {}", path, count_of(dataset.tracks.size(), "track"),
-           count_of(dataset.classes().size(), "genre"));
+  const std::vector<std::string> genres = dataset.classes();
+  log_info("{}: {} in {} ({})", path, count_of(dataset.tracks.size(), "track"),
+           count_of(genres.size(), "genre"), list_some(genres, 10));
   return dataset;
 }
 

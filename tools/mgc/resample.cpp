@@ -15,7 +15,7 @@ class ResampleCommand : public Command {
     example = "mgc resample gtzan/genres --out gtzan-16k";
     data_.add_to(*this);
     options.push_back({"--out", &out_, "The folder for the new files", true});
-    options.push_back({"--rate", &rate_, "The sample rate in Hz", false, {{4000, 192'000}}});
+    options.push_back({"--rate", &rate_, "The sample rate in Hz", false, {{1000, 192'000}}});
     threads_.add_to(*this);
     output_.add_to(*this);
   }

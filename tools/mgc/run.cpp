@@ -32,6 +32,7 @@ class RunCommand : public Command {
     const FeatureStore store(features_.empty() ? fs::path(out_) / "features" : fs::path(features_));
     screen_for_extraction(dataset, *extractor, store, data_.skip_bad);
     const Split split = make_split(dataset, training_.split, training_.seed);
+    require_memory_for_training(count_segments(dataset, *extractor), extractor->facts().width);
     prepare_output_folder(out_);
 
     const ExtractionSummary extracted = extract_features(dataset, *extractor, store);

@@ -9,7 +9,7 @@ namespace mgc {
 /// makes its first use and its random access much quicker.
 void* allocate_block(size_t bytes);
 
-/// The machine's memory.
-uint64_t physical_memory();
+/// The machine's memory, or less if a container or a batch system sets a limit.
+uint64_t memory_limit();
 
 }  // namespace mgc

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "mgc/audio/decoder.h"
 
 namespace mgc {
+
+enum class Role { train, validation, test };
+
+/// From a name such as "training", "val" or "Test".
+std::optional<Role> parse_role(const std::string& name);
 
 struct Track {
   /// Its relative path without the extension, which stays only where two would clash.

@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <map>
-#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -49,6 +49,7 @@ class TrackFinder {
 
  private:
   using Index = std::map<std::string, std::vector<size_t>>;
+  std::set<std::string> folders_;
   Index by_name_;
   std::map<std::string, Index> by_stem_;
 };

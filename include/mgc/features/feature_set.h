@@ -49,6 +49,8 @@ struct SegmentMatrix {
   [[nodiscard]] int64_t segments(size_t track) const { return offsets[track + 1] - offsets[track]; }
 };
 
+void require_memory_for_training(int64_t segments, int64_t width);
+
 /// Refuses features that are not finite, differ in width or do not fit in memory.
 SegmentMatrix load_segments(const FeatureSet& features);
 

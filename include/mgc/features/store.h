@@ -41,8 +41,11 @@ class FeatureStore {
 
   [[nodiscard]] bool has_manifest() const;
   [[nodiscard]] Manifest read_manifest() const;
-  /// What an earlier run learnt of the audio, by file hash.
-  [[nodiscard]] std::map<std::string, AudioFacts> known_audio() const;
+  /// What an earlier run with this recipe learnt of the audio, by file hash.
+  [[nodiscard]] std::map<std::string, AudioFacts> known_audio(const Json& recipe) const;
+  /// Moves another model's features to a shelf inside the store, and takes this one's off it, so
+  /// that a reused --out costs nobody hours of work.
+  void switch_model(const std::string& model, const Json& recipe) const;
   /// Fills in `manifest.layers` from the files, which other processes may have added to.
   void write_manifest(Manifest& manifest) const;
 
