@@ -20,5 +20,5 @@ cmake --build "$work" --target mgc_fuzzer
 
 for reader in "${readers[@]}"; do
   MGC_FUZZ_READER=$reader "$work/mgc_fuzzer" "$work/corpus/$reader" -max_total_time="$seconds" \
-    -timeout=5 -malloc_limit_mb=256 -artifact_prefix="$work/$reader-" -print_funcs=0
+    -timeout=5 -malloc_limit_mb=256 -artifact_prefix="$work/$reader-" -print_funcs=0 -close_fd_mask=2
 done

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
+#include "mgc/core/log.h"
 #include "mgc/core/text.h"
 #include "mgc/eval/evaluation.h"
 #include "mgc/io/csv.h"
@@ -17,16 +19,37 @@ struct GenreColumns {
   std::map<std::string, int> by_lowered_name;
 };
 
-GenreColumns find_genres(const CsvReader& csv, const fs::path& path) {
-  GenreColumns genres;
-  for (const std::string& name : csv.header()) {
+// Every other column is a genre, unless it holds text or is named like a position, and is no
+// track's label.
+std::vector<std::string> genre_names(const fs::path& path) {
+  static const std::set<std::string> positions{"end", "frame", "index", "segment", "start", "time"};
+  CsvReader csv(path, {"track", "label"});
+  const bool has_rows = csv.next();
+  std::vector<std::string> names;
+  std::set<std::string> doubtful;
+  for (size_t column = 0; column < csv.header().size(); ++column) {
+    const std::string& name = csv.header()[column];
     const std::string lowered = lower(name);
     // pandas leaves its index unnamed, and calls it "Unnamed: 0" after a round trip.
     if (name.empty() || name.starts_with("Unnamed: ") || lowered == "track" || lowered == "label" ||
         lowered == "fold")
       continue;
-    genres.names.push_back(name);
+    names.push_back(name);
+    if (has_rows && (positions.contains(lowered) || !csv.try_number(column)))
+      doubtful.insert(lowered);
   }
+  for (bool more = has_rows; more && !doubtful.empty(); more = csv.next())
+    doubtful.erase(lower(csv.cell("label")));
+  std::erase_if(names, [&](const std::string& name) { return doubtful.contains(lower(name)); });
+  if (!doubtful.empty())
+    log_info("ignoring the columns {}, which are not genres",
+             list_some({doubtful.begin(), doubtful.end()}));
+  return names;
+}
+
+GenreColumns find_genres(const CsvReader& csv, std::vector<std::string> names,
+                         const fs::path& path) {
+  GenreColumns genres{std::move(names), {}, {}};
   if (genres.names.size() < 2 || genres.names.size() > class_limit) {
     throw InputError(
         "{} needs one column of probabilities for each of 2 to {} genres, beside track and label.",
@@ -69,8 +92,9 @@ int read_fold(const CsvReader& csv, std::optional<size_t> column) {
 }  // namespace
 
 Evaluation read_segments_csv(const fs::path& path) {
+  std::vector<std::string> names = genre_names(path);
   CsvReader csv(path, {"track", "label"});
-  const GenreColumns genres = find_genres(csv, path);
+  const GenreColumns genres = find_genres(csv, std::move(names), path);
   const std::optional<size_t> fold_column = csv.find_column("fold");
   Evaluation evaluation(genres.names, "");
   struct Seen {

@@ -158,14 +158,19 @@ const std::string& CsvReader::filled_cell(std::string_view name) const {
   return found;
 }
 
-double CsvReader::number(size_t column) const {
+std::optional<double> CsvReader::try_number(size_t column) const {
   std::optional<double> value = parse_number<double>(cell(column));
   if (!value) {
     std::string text = cell(column).substr(cell(column).starts_with('+') ? 1 : 0);
     std::replace(text.begin(), text.end(), ',', '.');
     value = parse_number<double>(text);
   }
-  if (!value || !std::isfinite(*value)) {
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+double CsvReader::number(size_t column) const {
+  const std::optional<double> value = try_number(column);
+  if (!value) {
     throw InputError("{}, column {}: \"{}\" is not a number.", where(),
                      column < header_.size() ? header_[column] : std::to_string(column + 1),
                      cell(column));

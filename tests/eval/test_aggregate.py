@@ -57,7 +57,9 @@ def test_a_european_spreadsheet_gives_the_same(table, tmp_path):
 
 
 def test_chosen_rules_folds_and_ties(tmp_path):
-    (tmp_path / "s.csv").write_text(",track,label,fold,z,a\n0,x,a,1,0.5,0.5\n1,y,A,2,0.9,0.1\n")
+    (tmp_path / "s.csv").write_text(
+        ",track,label,fold,z,a,Note,time\n0,x,a,1,0.5,0.5,ok,0\n1,y,A,2,0.9,0.1,,7\n"
+    )
     entry = mgc_json("aggregate", tmp_path / "s.csv", "--rule", "Product, sum", "--out", tmp_path)["results"][
         0
     ]
@@ -69,8 +71,8 @@ def test_chosen_rules_folds_and_ties(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "words"),
     [
-        ("x,a,0.5,oops\n", 'line 2, column b: "oops" is not a number'),
-        ("x,a,0.5,nan\n", "is not a number"),
+        ("x,b,0.5,oops\n", 'line 2, column b: "oops" is not a number'),
+        ("x,a,1,0\nx,a,0.5,nan\n", "is not a number"),
         ("x,a,2.5,-1\n", "2.5 is not a probability"),
         ("x,a,0.2,0.2\n", "add up to 0.4"),
         ("x,c,0.5,0.5\n", 'the label "c" has no column'),

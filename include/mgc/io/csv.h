@@ -35,6 +35,8 @@ class CsvReader {
   /// An error when the cell is empty.
   [[nodiscard]] const std::string& filled_cell(std::string_view name) const;
   /// A finite number, with a decimal point or comma.
+  [[nodiscard]] std::optional<double> try_number(size_t column) const;
+  /// An error when the cell is not one.
   [[nodiscard]] double number(size_t column) const;
   /// "FILE, line N", for errors about the current row.
   [[nodiscard]] std::string where() const;

@@ -1,0 +1,26 @@
+"""Features and runs that an earlier mgc stored must open whole."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from helpers import mgc, mgc_json, read_csv, read_json
+
+STORED = sorted(Path(__file__).parent.glob("format-*"))
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
+def test_a_stored_run_gives_its_own_results(stored, tmp_path):
+    again = mgc_json("aggregate", stored, "--out", tmp_path)
+    for key in ("segment", "track", "folds"):
+        assert again["results"][0][key] == read_json(stored / "results.json")["results"][0][key]
+    assert read_csv(tmp_path / "predictions.csv") == read_csv(stored / "predictions.csv")
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
+def test_stored_features_train(stored, tmp_path):
+    store = shutil.copytree(stored / "features", tmp_path / "features")
+    mgc("train", store, "--epochs", 1, "--out", tmp_path)
+    assert read_json(tmp_path / "results.json")["dataset"] == read_json(stored / "results.json")["dataset"]
+    assert len(read_csv(tmp_path / "predictions.csv")) == 6
