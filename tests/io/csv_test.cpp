@@ -24,7 +24,8 @@ TEST(Csv, WhatIsWrittenIsReadBack) {
       for (std::string& cell : row) {
         for (uint64_t count = random.below(6); count > 0; --count)
           cell += pieces[random.below(pieces.size())];
-        cell = std::string(trim(cell + "x"));
+        cell += 'x';
+        cell = std::string(trim(cell));
       }
       text += csv_line(row);
     }

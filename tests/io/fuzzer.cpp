@@ -1,5 +1,4 @@
-// libFuzzer's entry point; see scripts/fuzz.sh. Any outcome but a result or an InputError is a
-// fault.
+#include "fuzzer.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

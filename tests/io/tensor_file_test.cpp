@@ -1,8 +1,7 @@
+#include "io/fuzzer.h"
 #include "mgc/io/json.h"
 #include "mgc/io/safetensors.h"
 #include "support.h"
-
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 
 namespace mgc {
 namespace {

@@ -2,8 +2,9 @@
 
 #include "command.h"
 
+// NOLINTNEXTLINE(bugprone-exception-escape): dispatch catches all that can come of an input
 int main(int argc, char** argv) {
-  using namespace mgc::cli;  // NOLINT(google-build-using-namespace)
+  using namespace mgc::cli;
   // A quota on file size is then a failed write with a message, not a sudden death.
   std::signal(SIGXFSZ, SIG_IGN);
   std::vector<std::unique_ptr<Command>> commands;

@@ -17,7 +17,7 @@ struct Layer {
   static Layer parse(std::string_view name);
   [[nodiscard]] std::string name() const;
 
-  auto operator<=>(const Layer&) const = default;
+  auto operator<=>(const Layer&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 std::vector<std::string> layer_names(const std::vector<Layer>& layers);

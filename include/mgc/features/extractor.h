@@ -21,7 +21,7 @@ struct ExtractorSettings {
   bool ast_first_window = false;
 };
 
-struct ExtractorFacts {
+struct ExtractorFacts {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   std::string model;
   std::string revision;
   /// All that the values depend on, the audio aside.
