@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -124,4 +125,4 @@ def test_usage():
     assert "needs --model" in refusal("extract", "data", "--out", "x")
     assert "Subcommands" in mgc(code=2).stderr.title()
     for name in ["run", "resample", "extract", "train", "aggregate", "fetch", "synth"]:
-        assert f"Example:\n  mgc {name}" in mgc(name, "--help").stdout
+        assert re.search(rf"Example:\s+mgc {name}", mgc(name, "--help").stdout)
