@@ -109,14 +109,17 @@ def test_long_audio_is_the_model_on_even_windows(model, tmp_path):
 def real_tracks(real_data, folder, rate, genres):
     mgc("resample", real_data / "gtzan-original", "--rate", rate, "--out", folder)
     for genre in folder.iterdir():
-        if genre.name not in genres:
+        if genres and genre.name not in genres:
             shutil.rmtree(genre)
     return folder
 
 
-def test_real_wav2vec2_on_real_music(real_data, tmp_path):
-    data = real_tracks(real_data, tmp_path / "data", 16000, ["blues", "metal"])
-    wave = soundfile.read(next(data.rglob("*.wav")), dtype="float32")[0]
+@pytest.mark.parametrize(
+    "genres", [["blues", "metal"], pytest.param(None, marks=pytest.mark.full_size)], ids=["two", "all"]
+)
+def test_real_wav2vec2_on_real_music(genres, real_data, tmp_path):
+    data = real_tracks(real_data, tmp_path / "data", 16000, genres)
+    wave = soundfile.read(min(data.rglob("*.wav")), dtype="float32")[0]
     for samples in (400, 16_000, 100_001):
         write_audio(data / f"cut/{samples}.wav", wave[:samples])
     assert export_torchscript.main(["wav2vec2-base-960h", "--out", str(tmp_path / "base.pt")]) == 0
