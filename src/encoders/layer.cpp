@@ -14,7 +14,8 @@ std::string describe(const std::vector<Layer>& layers) {
   std::vector<std::string> runs;
   for (size_t first = 0, last = 0; first < layers.size(); first = ++last) {
     while (last + 1 < layers.size() && layers[last + 1].index - 1 == layers[last].index) ++last;
-    runs.push_back(layers[first].name() + (last > first ? "-" + layers[last].name() : ""));
+    const std::string from = layers[first].name();
+    runs.push_back(last > first ? fmt::format("{}-{}", from, layers[last].name()) : from);
   }
   return list_some(runs, runs.size());
 }
