@@ -10,7 +10,7 @@ install_python mypy==2.5.0 ruff==0.17.8
 cd "$root"
 find cmake include src tests tools \( -name '*.cpp' -o -name '*.h' \) -print0 |
   xargs -0 clang-format --dry-run --Werror
-shellcheck -x .ci/run scripts/*.sh
+shellcheck -x .ci/run scripts/*.sh scripts/slurm/* tests/*/*.sh
 "$venv/bin/ruff" check .
 "$venv/bin/ruff" format --check scripts tests
 "$venv/bin/mypy"

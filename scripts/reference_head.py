@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Trains the mlp head in plain PyTorch on a run's own features and folds, as a check on mgc's."""
+"""Trains a run's head in plain PyTorch on the run's own features and folds, as a check on mgc's."""
 
 import argparse
 import copy
@@ -40,6 +40,16 @@ def make_head(width: int, classes: int, dropout: float = 0.4) -> nn.Sequential:
     )
 
 
+def make_paper_head(width: int, classes: int, dropout: float = 0.4) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for inputs, outputs in [(width, 128), (128, 64), (64, 64)]:
+        layers += [nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU(), nn.Dropout(dropout)]
+    return nn.Sequential(*layers, nn.Linear(64, classes))
+
+
+HEADS = {"mlp": make_head, "paper-mlp": make_paper_head}
+
+
 @torch.inference_mode()
 def predict_logits(head: nn.Module, segments: Segments) -> torch.Tensor:
     head.eval()
@@ -48,7 +58,13 @@ def predict_logits(head: nn.Module, segments: Segments) -> torch.Tensor:
 
 def fit(train: Segments, validation: Segments, classes: int, settings: dict[str, Any]) -> nn.Module:
     """A careful loop: features in memory, no DataLoader, a reused batch and the fused Adam."""
-    head = make_head(train.values.shape[1], classes, settings["dropout"])
+    head = HEADS[settings.get("head", "mlp")](train.values.shape[1], classes, settings["dropout"])
+
+    def loss_of(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        return nn.functional.cross_entropy(
+            logits.softmax(1) if settings.get("double_softmax") else logits, labels
+        )
+
     optimiser = torch.optim.Adam(head.parameters(), settings["learning_rate"], fused=True)
     buffer = torch.empty(settings["batch_size"], train.values.shape[1])
     best_loss, best_epoch, best_state = float("inf"), 0, head.state_dict()
@@ -57,9 +73,9 @@ def fit(train: Segments, validation: Segments, classes: int, settings: dict[str,
         for rows in torch.randperm(len(train.labels)).split(settings["batch_size"]):
             batch = torch.index_select(train.values, 0, rows, out=buffer[: len(rows)])
             optimiser.zero_grad()
-            nn.functional.cross_entropy(head(batch), train.labels[rows]).backward()
+            loss_of(head(batch), train.labels[rows]).backward()
             optimiser.step()
-        loss = float(nn.functional.cross_entropy(predict_logits(head, validation), validation.labels))
+        loss = float(loss_of(predict_logits(head, validation), validation.labels))
         if loss < best_loss:
             best_loss, best_epoch, best_state = loss, epoch, copy.deepcopy(head.state_dict())
         if epoch - best_epoch >= settings["patience"]:
@@ -78,15 +94,17 @@ def cross_validate(run: Path, seed: int) -> dict[str, list[float]]:
         values = [load_file(layer / f"{track['id']}.safetensors")["features"] for track in tracks]
         return Segments.of(values, [entry["classes"].index(track["label"]) for track in tracks])
 
+    settings = entry["head_settings"] | {"head": entry["head"]}
     torch.manual_seed(seed)
     figures: dict[str, list[float]] = {"segment": [], "sum": []}
     for fold in entry["folds"]:
         lists = json.loads((run / fold["folder"] / "fold.json").read_text(encoding="utf-8"))
-        head = fit(
-            load(lists["train"]), load(lists["validation"]), len(entry["classes"]), entry["head_settings"]
-        )
+        head = fit(load(lists["train"]), load(lists["validation"]), len(entry["classes"]), settings)
         test = load(lists["test"])
-        probabilities = predict_logits(head, test).softmax(1)
+        with torch.no_grad():
+            as_published = settings.get("test_in_training_mode")
+            logits = head.train()(test.values) if as_published else predict_logits(head, test)
+        probabilities = logits.softmax(1)
         figures["segment"].append(float((probabilities.argmax(1) == test.labels).double().mean()))
         tracks = zip(
             probabilities.split_with_sizes(test.counts),

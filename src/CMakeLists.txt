@@ -21,7 +21,7 @@ mgc_module(features PUBLIC mgc_data mgc_encoders PRIVATE LibTorch::LibTorch)
 mgc_module(classifiers PUBLIC mgc_features PRIVATE LibTorch::LibTorch)
 mgc_module(eval PUBLIC mgc_io)
 mgc_module(experiment PUBLIC mgc_classifiers mgc_eval)
-mgc_module(report PUBLIC mgc_eval)
+mgc_module(report PUBLIC mgc_experiment)
 
 # LibTorch's headers take most of the build, so the modules that need them share one parse.
 add_library(mgc_torch_headers OBJECT "${PROJECT_SOURCE_DIR}/cmake/empty.cpp")

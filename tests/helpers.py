@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +69,23 @@ def refusal(*arguments, **options):
     return done.stderr[done.stderr.index("error: ") :]
 
 
+def start(*arguments, **options):
+    return subprocess.Popen(
+        command(*arguments), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options
+    )
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def can_unshare(*namespaces):
+    return subprocess.run(["unshare", *namespaces, "true"], capture_output=True).returncode == 0
+
+
 def peak_bytes(*arguments):
     done = subprocess.run(
         ["time", "-f", "%M", *command(*arguments)], capture_output=True, text=True, check=True
@@ -77,9 +95,9 @@ def peak_bytes(*arguments):
 
 def sound(samples, seed=0):
     """Noise and a chirp under a slow swell, off centre so that normalising matters."""
-    random, time = np.random.default_rng(seed), np.arange(samples)
-    wave = 0.3 * random.standard_normal(samples) + np.sin(random.uniform(0.02, 0.2) * time + 1e-6 * time**2)
-    return (0.2 * wave * (1.2 + np.sin(time / 3000)) + 0.02).astype(np.float32)
+    random, index = np.random.default_rng(seed), np.arange(samples)
+    wave = 0.3 * random.standard_normal(samples) + np.sin(random.uniform(0.02, 0.2) * index + 1e-6 * index**2)
+    return (0.2 * wave * (1.2 + np.sin(index / 3000)) + 0.02).astype(np.float32)
 
 
 def write_audio(path, samples=4000, rate=16000, seed=0, **options):
@@ -110,6 +128,11 @@ def read_json(path):
     return json.loads(path.read_text())
 
 
+def write_json(path, content):
+    path.write_text(json.dumps(content))
+    return path
+
+
 def edit_json(path, **changes):
     path.write_text(json.dumps(read_json(path) | changes))
 
@@ -119,7 +142,27 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
+def write_csv(path, rows):
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def outcome(sweep):
+    """All of a sweep's results that must not depend on how it was run."""
+    assert read_json(sweep / "results.json")["unfinished"] == []
+    return (sweep / "results.csv").read_text(), contents(sweep / "jobs"), contents(sweep, "predictions.csv")
+
+
 def contents(folder, pattern="*.safetensors"):
     found = {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob(pattern)}
     assert found
     return found
+
+
+HOSTILE = {
+    "genres": ["R&B", "<b>", "50%_x", "=1+1"],
+    "models": ['=2+2 <b>R&B</b> 50%_x, "a" | $b$ #1', r"[c] *d* `e` \relax {f}^~ -- é"],
+}

@@ -16,6 +16,7 @@ class Codec : public AudioStream {
   explicit Codec(fs::path path) : path_(std::move(path)) {}
 
   [[nodiscard]] std::string name() const { return path_.string(); }
+  [[nodiscard]] int64_t frames_read() const { return frames_; }
   void set_layout(int64_t rate, int channels);
   /// Decodes some whole, interleaved frames and returns the number of floats; 0 at the end.
   virtual size_t decode(std::span<float> interleaved) = 0;

@@ -24,9 +24,9 @@ class SndfileCodec : public Codec {
   size_t decode(std::span<float> interleaved) override {
     const sf_count_t count =
         sf_read_float(file_.get(), interleaved.data(), std::ssize(interleaved));
-    delivered_ += count / info_.channels;
     // After the last frame, the FLAC decoder stumbles over a trailing ID3 tag.
-    if (sf_error(file_.get()) != SF_ERR_NO_ERROR && delivered_ < info_.frames) {
+    if (sf_error(file_.get()) != SF_ERR_NO_ERROR &&
+        frames_read() + count / info_.channels < info_.frames) {
       throw InputError("{} is cut short or damaged ({})", name(), sf_strerror(file_.get()));
     }
     return static_cast<size_t>(count);
@@ -61,7 +61,6 @@ class SndfileCodec : public Codec {
 
   Handle<SNDFILE, sf_close> file_;
   SF_INFO info_;
-  sf_count_t delivered_ = 0;
 };
 
 }  // namespace

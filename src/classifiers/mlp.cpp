@@ -1,8 +1,9 @@
-// The head of the paper's text: 128 and 64 units, each with ReLU and dropout.
+// The head of the paper's text, and the larger one that its tables came from.
 
 #include <ATen/ATen.h>
 
 #include <cmath>
+#include <optional>
 
 #include "classifiers/network.h"
 #include "mgc/nn/dense.h"
@@ -10,10 +11,18 @@
 namespace mgc {
 namespace {
 
+struct MlpLayout {
+  /// From the inputs to the classes.
+  std::vector<int64_t> widths;
+  bool batch_norm = false;
+  double dropout = 0;
+};
+
+/// Each hidden layer is linear, optionally batch norm, ReLU and dropout.
 class Mlp : public Network {
  public:
-  Mlp(const std::vector<int64_t>& widths, double dropout, at::Device device, Random& random)
-      : dropout_(dropout) {
+  Mlp(const MlpLayout& layout, at::Device device, Random& random) : dropout_(layout.dropout) {
+    const std::vector<int64_t>& widths = layout.widths;
     for (size_t index = 0; index + 1 < widths.size(); ++index) {
       // PyTorch's default: uniform within 1 / √inputs.
       const double bound = 1 / std::sqrt(static_cast<double>(widths[index]));
@@ -24,34 +33,59 @@ class Mlp : public Network {
         return tensor.to(device).requires_grad_();
       };
       layers_.push_back({draw({widths[index], widths[index + 1]}), draw({widths[index + 1]})});
+      if (layout.batch_norm && index + 2 < widths.size())
+        layers_.back().norm.emplace(widths[index + 1], device);
     }
   }
 
-  at::Tensor forward(const at::Tensor& batch, Random* training) const override {
-    at::Tensor x = batch;
+  at::Tensor forward(const Batch& batch, Random* training) const override {
+    at::Tensor x;
     for (const Dense& layer : layers_) {
-      nn::DenseOptions options{.relu = &layer != &layers_.back()};
-      if (options.relu && training != nullptr) {
-        options.dropout = dropout_;
-        options.seed = static_cast<uint32_t>(training->next());
-      }
-      x = nn::dense(x, layer.weight, layer.bias, options);
+      const auto activation = [&] {
+        nn::DenseOptions options{.relu = &layer != &layers_.back()};
+        if (options.relu && training != nullptr) {
+          options.dropout = dropout_;
+          options.seed = static_cast<uint32_t>(training->next());
+        }
+        return options;
+      };
+      const auto product = [&](const at::Tensor& rows) {
+        return nn::dense(rows, layer.weight, layer.bias,
+                         layer.norm ? nn::DenseOptions() : activation());
+      };
+      x = x.defined() ? product(x) : batch.map(product);
+      if (layer.norm) x = (*layer.norm)(x, training != nullptr, activation());
     }
     return x;
   }
 
   [[nodiscard]] std::vector<at::Tensor> parameters() const override {
     std::vector<at::Tensor> all;
-    for (const Dense& layer : layers_) all.insert(all.end(), {layer.weight, layer.bias});
+    for (const Dense& layer : layers_) {
+      all.insert(all.end(), {layer.weight, layer.bias});
+      if (layer.norm) all.insert(all.end(), {layer.norm->scale, layer.norm->shift});
+    }
     return all;
   }
 
+  // As in Sequential(Linear, [BatchNorm1d,] ReLU, Dropout, Linear, ...).
   [[nodiscard]] std::map<std::string, at::Tensor> state_dict() const override {
     std::map<std::string, at::Tensor> state;
-    for (size_t index = 0; index < layers_.size(); ++index) {
-      // As in Sequential(Linear, ReLU, Dropout, Linear, ...).
-      state[fmt::format("{}.weight", 3 * index)] = layers_[index].weight.t();
-      state[fmt::format("{}.bias", 3 * index)] = layers_[index].bias;
+    int position = 0;
+    const auto put = [&](const char* name, const at::Tensor& tensor) {
+      state[fmt::format("{}.{}", position, name)] = tensor.detach();
+    };
+    for (const Dense& layer : layers_) {
+      put("weight", layer.weight.t());
+      put("bias", layer.bias);
+      if (layer.norm) {
+        ++position;
+        put("weight", layer.norm->scale);
+        put("bias", layer.norm->shift);
+        put("running_mean", layer.norm->running_mean);
+        put("running_var", layer.norm->running_variance);
+      }
+      position += 3;
     }
     return state;
   }
@@ -60,6 +94,7 @@ class Mlp : public Network {
   struct Dense {
     at::Tensor weight;  // [in, out]
     at::Tensor bias;
+    std::optional<nn::BatchNorm> norm;
   };
 
   std::vector<Dense> layers_;
@@ -70,8 +105,15 @@ class Mlp : public Network {
 
 std::unique_ptr<Network> make_mlp(const HeadSettings& settings, NetworkShape shape,
                                   at::Device device, Random& random) {
-  return std::make_unique<Mlp>(std::vector<int64_t>{shape.inputs, 128, 64, shape.classes},
-                               settings.dropout, device, random);
+  return std::make_unique<Mlp>(
+      MlpLayout{{shape.inputs, 128, 64, shape.classes}, false, settings.dropout}, device, random);
+}
+
+std::unique_ptr<Network> make_paper_mlp(const HeadSettings& settings, NetworkShape shape,
+                                        at::Device device, Random& random) {
+  return std::make_unique<Mlp>(
+      MlpLayout{{shape.inputs, 128, 64, 64, shape.classes}, true, settings.dropout}, device,
+      random);
 }
 
 }  // namespace mgc

@@ -3,7 +3,7 @@
 
 #include <cmath>
 #include <limits>
-#include <numeric>
+#include <mutex>
 
 #include "classifiers/network.h"
 #include "mgc/core/log.h"
@@ -52,6 +52,12 @@ Examples unzip(const std::vector<Example>& examples, at::Device device) {
   return {std::move(rows), labels.to(device)};
 }
 
+std::vector<float> to_vector(const at::Tensor& tensor) {
+  const at::Tensor on_cpu = tensor.cpu();
+  const std::span<const float> values = nn::values_of(on_cpu);
+  return {values.begin(), values.end()};
+}
+
 class Trainer : public Classifier {
  public:
   Trainer(NetworkFactory factory, HeadSettings settings, at::Device device)
@@ -61,15 +67,15 @@ class Trainer : public Classifier {
     Random random(task.seed, "training");
     classes_ = task.classes;
     network_ = factory_(settings_, {features.width, classes_}, device_, random);
-    const std::vector<at::Tensor> parameters = network_->parameters();
-    nn::Adam optimiser(parameters, settings_.learning_rate);
+    seed_ = task.seed;
+    nn::Adam optimiser(network_->parameters(), settings_.learning_rate);
     const at::Tensor matrix = resident(features);
     std::vector<Example> training = examples_of(features, task.train);
     const Examples validation = unzip(examples_of(features, task.validation), device_);
 
     TrainingLog log;
     double best_loss = std::numeric_limits<double>::infinity();
-    std::vector<at::Tensor> best(parameters.size());
+    std::map<std::string, at::Tensor> best;
     for (int number = 1;
          number <= settings_.epochs && number - log.best_epoch <= settings_.patience; ++number) {
       const Stopwatch watch;
@@ -77,8 +83,9 @@ class Trainer : public Classifier {
       Epoch epoch;
       epoch.train_loss = train_epoch(matrix, unzip(training, device_), optimiser, random);
       const at::Tensor guesses = log_probabilities(matrix, validation.rows);
+      const at::Tensor scored = settings_.double_softmax ? guesses.exp().log_softmax(1) : guesses;
       epoch.validation_loss =
-          -guesses.gather(1, validation.labels.unsqueeze(1)).mean(at::kDouble).item<double>();
+          -scored.gather(1, validation.labels.unsqueeze(1)).mean(at::kDouble).item<double>();
       epoch.validation_accuracy =
           guesses.argmax(1).eq(validation.labels).mean(at::kDouble).item<double>();
       if (!std::isfinite(epoch.train_loss + epoch.validation_loss)) {
@@ -88,31 +95,38 @@ class Trainer : public Classifier {
       if (epoch.validation_loss < best_loss) {
         best_loss = epoch.validation_loss;
         log.best_epoch = number;
-        std::ranges::transform(parameters, best.begin(),
-                               [](auto& tensor) { return tensor.detach().clone(); });
+        for (const auto& [name, tensor] : network_->state_dict()) best[name] = tensor.clone();
       }
       epoch.seconds = watch.seconds();
       log.epochs.push_back(epoch);
       if (task.on_epoch) task.on_epoch();
     }
-    for (size_t index = 0; index < best.size(); ++index)
-      parameters[index].detach().copy_(best[index]);
+    for (const auto& [name, tensor] : network_->state_dict()) tensor.copy_(best.at(name));
     return log;
   }
 
   [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
                                            const std::vector<size_t>& tracks) const override {
-    const at::Tensor probabilities =
-        log_probabilities(on_host(features), rows_of(features, tracks)).exp_().cpu();
-    const std::span<const float> values = nn::values_of(probabilities);
-    return {values.begin(), values.end()};
+    return to_vector(log_probabilities(on_host(features), rows_of(features, tracks)).exp_());
+  }
+
+  [[nodiscard]] std::vector<float> test(const SegmentMatrix& features,
+                                        const std::vector<size_t>& tracks) const override {
+    if (!settings_.test_in_training_mode) return predict(features, tracks);
+    // The activations of a whole fold are large, so folds take turns.
+    static std::mutex turn;
+    const std::lock_guard lock(turn);
+    const at::NoGradGuard no_gradients;
+    Random random(seed_, "testing");
+    const std::vector<int64_t> rows = rows_of(features, tracks);
+    return to_vector(network_->forward({on_host(features), rows, device_}, &random).softmax(1));
   }
 
   void save(const fs::path& path, const Metadata& metadata) const override {
     std::map<std::string, at::Tensor> state = network_->state_dict();
     std::vector<FloatTensor> tensors;
     for (auto& [name, tensor] : state) {
-      tensor = tensor.detach().cpu().contiguous();
+      tensor = tensor.cpu().contiguous();
       tensors.push_back({name, tensor.sizes().vec(), nn::values_of(tensor)});
     }
     write_safetensors(path, tensors, metadata);
@@ -143,10 +157,11 @@ class Trainer : public Classifier {
     at::Tensor total = at::zeros({}, at::TensorOptions(device_).dtype(at::kDouble));
     for (int64_t begin = 0; begin < count; begin += settings_.batch_size) {
       const int64_t size = std::min<int64_t>(settings_.batch_size, count - begin);
-      const at::Tensor batch =
-          nn::gather_rows(matrix, std::span(examples.rows).subspan(begin, size)).to(device_);
-      const at::Tensor loss = at::cross_entropy_loss(network_->forward(batch, &random),
-                                                     examples.labels.narrow(0, begin, size));
+      const at::Tensor logits = network_->forward(
+          {matrix, std::span(examples.rows).subspan(begin, size), device_}, &random);
+      const at::Tensor loss =
+          at::cross_entropy_loss(settings_.double_softmax ? logits.softmax(1) : logits,
+                                 examples.labels.narrow(0, begin, size));
       optimiser.minimise(loss);
       total.add_(loss.detach(), size);
     }
@@ -159,8 +174,7 @@ class Trainer : public Classifier {
     at::Tensor all = at::empty({std::ssize(rows), classes_}, at::TensorOptions(device_));
     parallel_pieces(std::ssize(rows), 1536, [&](int64_t begin, int64_t end) {
       const at::NoGradGuard no_gradients;
-      const at::Tensor batch =
-          nn::gather_rows(matrix, rows.subspan(begin, end - begin)).to(device_);
+      const Batch batch(matrix, rows.subspan(begin, end - begin), device_);
       all.slice(0, begin, end).copy_(network_->forward(batch, nullptr).log_softmax(1));
     });
     return all;
@@ -170,6 +184,7 @@ class Trainer : public Classifier {
   HeadSettings settings_;
   at::Device device_;
   int64_t classes_ = 0;
+  uint64_t seed_ = 0;
   std::unique_ptr<Network> network_;
 };
 

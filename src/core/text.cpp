@@ -39,6 +39,21 @@ bool is_utf8(std::string_view text) {
   return utf8::is_valid(text.begin(), text.end());
 }
 
+std::string file_name_from(std::string_view text) {
+  std::string name;
+  for (const char letter : lower(text)) {
+    const bool plain = (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9');
+    if (plain || (letter == '.' && !name.empty())) {
+      name += letter;
+    } else if (!name.empty() && name.back() != '-') {
+      name += '-';
+    }
+  }
+  name.resize(std::min<size_t>(name.size(), 80));
+  if (name.ends_with('-')) name.pop_back();
+  return name.empty() ? "x" : name;
+}
+
 std::string list_some(const std::vector<std::string>& items, size_t most) {
   const auto shown = std::span(items).first(std::min(most, items.size()));
   std::string text = fmt::format("{}", fmt::join(shown, ", "));

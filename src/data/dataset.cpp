@@ -101,6 +101,12 @@ std::optional<Role> parse_role(const std::string& name) {
   return found == roles.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::vector<Track> Dataset::all_tracks() const {
+  std::vector<Track> all = tracks;
+  all.insert(all.end(), skipped.begin(), skipped.end());
+  return all;
+}
+
 std::vector<std::string> Dataset::classes() const {
   std::set<std::string> names;
   for (const Track& track : tracks) names.insert(track.label);

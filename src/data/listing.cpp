@@ -182,7 +182,8 @@ TrackFinder::TrackFinder(const std::vector<Track>& tracks) {
     by_name_[name].push_back(index);
     if (!folder_of(id).empty()) folders_.insert(folder_of(id));
     if (name != id) by_name_[id].push_back(index);
-    by_stem_[lower(fs::path(name).filename().string())][name].push_back(index);
+    for (const std::string& folder : std::set<std::string>{"", folder_of(id)})
+      by_stem_[{lower(fs::path(name).filename().string()), folder}][name].push_back(index);
   }
 }
 
@@ -194,19 +195,17 @@ std::vector<size_t> TrackFinder::find(std::string name, const std::string& where
   }
   // A folder that the dataset does not have, such as another machine's, says nothing. One that it
   // has must be the track's own: rock/intro is not jazz/intro.
-  const std::string folder = folder_of(path);
+  const std::string folder = folders_.contains(folder_of(path)) ? folder_of(path) : "";
   const std::string file = lower(path.filename().string());
   for (const std::string& stem : {file, without_extension(file)}) {
-    const auto found = by_stem_.find(stem);
+    const auto found = by_stem_.find({stem, folder});
     if (found == by_stem_.end()) continue;
-    Index owners = found->second;
-    if (folders_.contains(folder))
-      std::erase_if(owners, [&](auto& owner) { return folder_of(owner.first) != folder; });
+    const Index& owners = found->second;
     if (owners.size() > 1) {
       throw InputError("{}: {} could be {} or {}. Give its relative path.", where, name,
                        owners.begin()->first, std::next(owners.begin())->first);
     }
-    if (!owners.empty()) return owners.begin()->second;
+    return owners.begin()->second;
   }
   return {};
 }

@@ -21,10 +21,8 @@ std::string file_name(const Track& track) {
 
 void refuse_to_lose_audio(const Dataset& dataset, const fs::path& out) {
   std::set<fs::path> sources;
-  for (const auto* tracks : {&dataset.tracks, &dataset.skipped}) {
-    for (const Track& track : *tracks)
-      sources.insert(fs::weakly_canonical(fs::absolute(track.source)));
-  }
+  for (const Track& track : dataset.all_tracks())
+    sources.insert(fs::weakly_canonical(fs::absolute(track.source)));
   for (const Track& track : dataset.tracks) {
     const fs::path target = out / file_name(track);
     if (sources.contains(fs::weakly_canonical(fs::absolute(target)))) {
@@ -45,11 +43,8 @@ bool folders_say_all(const Dataset& dataset) {
 
 void write_manifest(const Dataset& dataset, const fs::path& path) {
   std::string text = csv_line({"path", "label", "group", "split", "skipped"});
-  for (const auto* tracks : {&dataset.tracks, &dataset.skipped}) {
-    for (const Track& track : *tracks) {
-      text += csv_line({file_name(track), track.label, track.group, track.partition, track.fault});
-    }
-  }
+  for (const Track& track : dataset.all_tracks())
+    text += csv_line({file_name(track), track.label, track.group, track.partition, track.fault});
   write_file(path, text);
 }
 

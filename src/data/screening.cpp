@@ -18,9 +18,11 @@ void screen_track(Track& track, const Screening& screening) {
     throw InputError("{} has a name of over 243 bytes, too long for its features' file.",
                      track.source.string());
   }
-  track.file_hash = hash_file(track.source);
-  const auto known = screening.known.find(track.file_hash);
-  track.audio = known != screening.known.end() ? known->second : examine_audio(track.source);
+  if (track.file_hash.empty()) {
+    track.file_hash = hash_file(track.source);
+    const auto known = screening.known.find(track.file_hash);
+    track.audio = known != screening.known.end() ? known->second : examine_audio(track.source);
+  }
   const int64_t samples = track_length(track, screening.rate);
   if (samples < screening.least_samples) {
     throw InputError("{} is too short: {} samples at {} Hz, and the model needs at least {}.",

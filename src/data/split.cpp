@@ -16,10 +16,8 @@ namespace {
 // that are not skipped, in order.
 std::vector<size_t> deal(const Dataset& dataset, const std::function<bool(const Track&)>& include,
                          const std::vector<double>& shares, uint64_t seed) {
-  std::vector<Track> all;
-  for (const auto* tracks : {&dataset.tracks, &dataset.skipped}) {
-    std::copy_if(tracks->begin(), tracks->end(), std::back_inserter(all), include);
-  }
+  std::vector<Track> all = dataset.all_tracks();
+  std::erase_if(all, std::not_fn(include));
   std::sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.id < b.id; });
   Random random(seed, "split");
   const std::vector<size_t> parts = stratify(all, shares, random);
@@ -89,8 +87,7 @@ struct ListedFold {
 // The dataset with each track's `partition` set to the fold that `rows` give it.
 Dataset with_listed_folds(const Dataset& dataset, const std::vector<ListedFold>& rows,
                           const std::string& source) {
-  std::vector<Track> all = dataset.tracks;
-  all.insert(all.end(), dataset.skipped.begin(), dataset.skipped.end());
+  std::vector<Track> all = dataset.all_tracks();
   for (Track& track : all) track.partition.clear();
   const TrackFinder finder(all);
   std::vector<std::string> absent;

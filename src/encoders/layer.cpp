@@ -20,6 +20,27 @@ std::string describe(const std::vector<Layer>& layers) {
   return list_some(runs, runs.size());
 }
 
+struct LayerRange {
+  Layer first;
+  Layer last;
+};
+
+bool means_all(std::string_view list) {
+  return lower(trim(list)) == "all";
+}
+
+std::vector<LayerRange> parse_ranges(std::string_view list) {
+  std::vector<LayerRange> ranges;
+  for (const std::string& item : split(list, ',')) {
+    const size_t dash = item.find('-', 1);
+    const Layer first = Layer::parse(item.substr(0, dash));
+    const Layer last = dash == std::string::npos ? first : Layer::parse(item.substr(dash + 1));
+    if (last < first) throw InputError("the layer range {} runs backwards.", item);
+    ranges.push_back({first, last});
+  }
+  return ranges;
+}
+
 }  // namespace
 
 Layer Layer::parse(std::string_view name) {
@@ -34,6 +55,19 @@ std::string Layer::name() const {
   return *this == final() ? "final" : std::to_string(index);
 }
 
+int depth_of(Layer layer, const std::vector<Layer>& available) {
+  if (layer != Layer::final()) return layer.index;
+  const auto end = std::ranges::find(available, layer);
+  return end == available.begin() ? 0 : std::prev(end)->index;
+}
+
+std::optional<int> paper_number(Layer layer, const std::vector<Layer>& available) {
+  const int blocks = depth_of(Layer::final(), available);
+  if (std::ssize(available) != blocks + 2) return std::nullopt;  // an export of some layers only
+  if (layer == Layer::final()) return blocks;
+  return layer.index + 1 < blocks ? std::optional(layer.index + 1) : std::nullopt;
+}
+
 std::vector<std::string> layer_names(const std::vector<Layer>& layers) {
   std::vector<std::string> names(layers.size());
   std::transform(layers.begin(), layers.end(), names.begin(),
@@ -43,25 +77,25 @@ std::vector<std::string> layer_names(const std::vector<Layer>& layers) {
 
 std::vector<Layer> select_layers(std::string_view list, const std::vector<Layer>& available,
                                  const std::string& owner) {
-  if (lower(trim(list)) == "all") return available;
+  if (means_all(list)) return available;
+  const auto find = [&](Layer layer) {
+    const auto found = std::find(available.begin(), available.end(), layer);
+    if (found == available.end()) {
+      throw InputError("{} has no layer {}. Its layers are {}.", owner, layer.name(),
+                       describe(available));
+    }
+    return found;
+  };
   std::set<Layer> chosen;
-  for (const std::string& item : split(list, ',')) {
-    const auto find = [&](std::string_view name) {
-      const Layer layer = Layer::parse(name);
-      const auto found = std::find(available.begin(), available.end(), layer);
-      if (found == available.end()) {
-        throw InputError("{} has no layer {}. Its layers are {}.", owner, layer.name(),
-                         describe(available));
-      }
-      return found;
-    };
-    const size_t dash = item.find('-', 1);
-    const auto first = find(item.substr(0, dash));
-    const auto last = dash == std::string::npos ? first : find(item.substr(dash + 1));
-    if (last < first) throw InputError("the layer range {} runs backwards.", item);
-    chosen.insert(first, last + 1);
+  for (const LayerRange& range : parse_ranges(list)) {
+    const auto first = find(range.first);
+    chosen.insert(first, find(range.last) + 1);
   }
   return {chosen.begin(), chosen.end()};
+}
+
+void require_layer_list(std::string_view list) {
+  if (!means_all(list)) parse_ranges(list);
 }
 
 }  // namespace mgc

@@ -32,7 +32,7 @@ std::set<std::string> shard_names(const fs::path& index) {
 }
 
 // Fills in the paths, and returns what is missing, if anything is.
-std::optional<std::string> collect(ModelFiles& files, const Lookup& lookup) {
+std::optional<std::string> collect(ModelFiles& files, const Lookup& lookup, bool weights = true) {
   const auto config = lookup("config.json");
   if (!config) return "config.json";
   auto preprocessor = lookup("preprocessor_config.json");
@@ -41,6 +41,7 @@ std::optional<std::string> collect(ModelFiles& files, const Lookup& lookup) {
   files.config = *config;
   files.preprocessor = *preprocessor;
   files.weights.clear();
+  if (!weights) return std::nullopt;
   for (const std::string form : {"model.safetensors", "pytorch_model.bin"}) {
     if (const auto whole = lookup(form)) {
       files.weights = {*whole};
@@ -76,38 +77,59 @@ ModelFiles locate_on_disk(const fs::path& path) {
   return files;
 }
 
-ModelFiles locate_on_hub(const std::string& id, const std::string& revision, Refresh refresh) {
+ModelFiles locate_on_hub(const std::string& id, const std::string& revision, Download download) {
   HubRepository repository(HubRepository::Kind::model, id, revision);
   ModelFiles files;
   files.name = id;
   // A cached model is used as it is, so that a sweep's revision cannot change midway.
-  const bool use_cache = refresh == Refresh::if_missing || HubRepository::offline();
+  const bool use_cache = download != Download::always || HubRepository::offline();
   if (!use_cache || collect(files, [&](auto& name) { return repository.cached(name); })) {
-    if (const auto missing =
-            collect(files, [&](auto& name) { return repository.download(name); })) {
+    const bool weights = download != Download::settings;
+    if (const auto missing = collect(
+            files, [&](auto& name) { return repository.download(name); }, weights)) {
       throw InputError("the model {} (revision {}) is not on the hub, or lacks {}.", id, revision,
                        *missing);
     }
-    repository.record_revision();
+    if (weights) repository.record_revision();
   }
   files.revision = repository.commit();
   return files;
 }
 
-}  // namespace
+struct HubName {
+  std::string id;
+  std::string revision;
+  bool is_short = false;
+};
 
-ModelFiles locate_model(const std::string& model, Refresh refresh) {
+// Nothing for a model on disk.
+std::optional<HubName> parse_hub_name(const std::string& model) {
   const size_t at = model.find('@');
   const std::string name = model.substr(0, at);
-  const std::string revision = at == std::string::npos ? "main" : model.substr(at + 1);
   const auto known = short_names.find(lower(name));
+  const bool is_short = known != short_names.end();
   // An output folder named after the model must not hide it.
-  const bool shadows = known != short_names.end() && !fs::exists(fs::path(model) / "config.json");
-  if (fs::exists(model) && !shadows) return locate_on_disk(model);
-  if (known != short_names.end()) return locate_on_hub(known->second, revision, refresh);
+  if (fs::exists(is_short ? fs::path(model) / "config.json" : fs::path(model))) return std::nullopt;
+  return HubName{is_short ? known->second : name,
+                 at == std::string::npos ? "main" : model.substr(at + 1), is_short};
+}
+
+}  // namespace
+
+std::string canonical_model_name(const std::string& model) {
+  const std::optional<HubName> hub = parse_hub_name(model);
+  if (!hub) return (fs::path(model) / "").lexically_normal().parent_path();
+  return hub->revision == "main" ? hub->id : fmt::format("{}@{}", hub->id, hub->revision);
+}
+
+ModelFiles locate_model(const std::string& model, Download download) {
+  const std::optional<HubName> hub = parse_hub_name(model);
+  if (!hub) return locate_on_disk(model);
+  const auto& [name, revision, is_short] = *hub;
+  if (is_short) return locate_on_hub(name, revision, download);
   if (HubRepository::is_valid_id(name) && extension_of(name) != ".pt") {
     try {
-      return locate_on_hub(name, revision, refresh);
+      return locate_on_hub(name, revision, download);
     } catch (const InputError& error) {
       throw InputError("there is no folder {}, and {}", model, error.what());
     }

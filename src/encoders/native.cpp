@@ -90,7 +90,8 @@ class NativeModel : public Model {
       facts_.layers.push_back({index});
     facts_.layers.push_back(Layer::final());
     // A damaged file is refused now, before any audio is read.
-    const Weights readable(weight_files_, architecture_.anchor, at::kCPU);
+    if (!weight_files_.empty())
+      const Weights readable(weight_files_, architecture_.anchor, at::kCPU);
   }
 
   [[nodiscard]] const ModelFacts& facts() const override { return facts_; }

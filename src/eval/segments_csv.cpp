@@ -21,9 +21,8 @@ struct GenreColumns {
 
 // Every other column is a genre, unless it holds text or is named like a position, and is no
 // track's label.
-std::vector<std::string> genre_names(const fs::path& path) {
+std::vector<std::string> genre_names(CsvReader& csv) {
   static const std::set<std::string> positions{"end", "frame", "index", "segment", "start", "time"};
-  CsvReader csv(path, {"track", "label"});
   const bool has_rows = csv.next();
   std::vector<std::string> names;
   std::set<std::string> doubtful;
@@ -44,6 +43,7 @@ std::vector<std::string> genre_names(const fs::path& path) {
   if (!doubtful.empty())
     log_info("ignoring the columns {}, which are not genres",
              list_some({doubtful.begin(), doubtful.end()}));
+  csv.rewind();
   return names;
 }
 
@@ -92,9 +92,8 @@ int read_fold(const CsvReader& csv, std::optional<size_t> column) {
 }  // namespace
 
 Evaluation read_segments_csv(const fs::path& path) {
-  std::vector<std::string> names = genre_names(path);
   CsvReader csv(path, {"track", "label"});
-  const GenreColumns genres = find_genres(csv, std::move(names), path);
+  const GenreColumns genres = find_genres(csv, genre_names(csv), path);
   const std::optional<size_t> fold_column = csv.find_column("fold");
   Evaluation evaluation(genres.names, "");
   struct Seen {

@@ -11,14 +11,6 @@
 namespace mgc {
 namespace {
 
-Json to_json(const HeadSettings& head) {
-  return {{"epochs", head.epochs},
-          {"patience", head.patience},
-          {"batch_size", head.batch_size},
-          {"dropout", head.dropout},
-          {"learning_rate", head.learning_rate}};
-}
-
 class CrossValidation {
  public:
   CrossValidation(const Dataset& dataset, const Split& split, const TrainingSettings& settings,
@@ -111,16 +103,6 @@ void add_stored_entry(Results& results, const Json& entry, const fs::path& run) 
         .add_test_tracks(evaluation, classes.size(), fold.at("fold"));
   }
   results.add(entry, evaluation);
-}
-
-Json describe_dataset(const Dataset& dataset) {
-  Json skipped = Json::array();
-  for (const Track& track : dataset.skipped)
-    skipped.push_back({{"id", track.id}, {"reason", track.fault}});
-  std::string content;
-  for (const Track& track : dataset.tracks)
-    content += Json{track.id, track.label, track.group, track.file_hash}.dump();
-  return {{"tracks", dataset.tracks.size()}, {"hash", hash_text(content)}, {"skipped", skipped}};
 }
 
 }  // namespace

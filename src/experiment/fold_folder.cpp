@@ -44,7 +44,8 @@ void FoldFolder::write(const Classifier& head, const TrainingLog& log, const Dat
           {{"id", track.id}, {"label", track.label}, {"segments", features.segments(index)}});
     }
     if (tracks == &fold.train) continue;
-    const std::vector<float> values = head.predict(features, *tracks);
+    const std::vector<float> values =
+        tracks == &fold.test ? head.test(features, *tracks) : head.predict(features, *tracks);
     if (!all_finite(values))
       throw InputError("the head overflows on the {} tracks. Scale the features.", role);
     const Shape shape{std::ssize(values) / std::ssize(classes), std::ssize(classes)};

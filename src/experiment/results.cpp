@@ -4,13 +4,12 @@
 
 #include <fstream>
 
+#include "mgc/core/hash.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
 
 namespace mgc {
 namespace {
-
-constexpr int results_format = 1;
 
 std::string processor_name() {
   std::ifstream info("/proc/cpuinfo");
@@ -48,6 +47,16 @@ Json read_results(const fs::path& folder) {
   interpret_json(path.string(),
                  [&] { require_format(json.at("format"), results_format, path.string()); });
   return json;
+}
+
+Json describe_dataset(const Dataset& dataset) {
+  Json skipped = Json::array();
+  for (const Track& track : dataset.skipped)
+    skipped.push_back({{"id", track.id}, {"reason", track.fault}});
+  std::string content;
+  for (const Track& track : dataset.tracks)
+    content += Json{track.id, track.label, track.group, track.file_hash}.dump();
+  return {{"tracks", dataset.tracks.size()}, {"hash", hash_text(content)}, {"skipped", skipped}};
 }
 
 Json describe_environment(nn::Device device) {

@@ -26,10 +26,13 @@ class EncoderExtractor : public Extractor {
     const ModelFacts& model = model_->facts();
     facts_.model = files.name;
     facts_.revision = files.revision;
+    facts_.has_weights = !files.weights.empty();
     facts_.sample_rate = model.input.sample_rate;
     facts_.least_samples = model.input.framing.length;
     facts_.width = model.width;
-    facts_.layers = select_layers(settings.layers, model.layers, files.name);
+    facts_.layers = model.layers;
+    facts_.resumable = model.resumable;
+    facts_.state_exceeds_segments = input_.drops_tokens();
     facts_.recipe = {{"backend", model.backend},
                      {"checkpoint", hash_model(files)},
                      {"implementation", implementation},
@@ -37,12 +40,6 @@ class EncoderExtractor : public Extractor {
                      {"precision", "exact"},
                      {"resampler", resampler_name}};
     facts_.tracks_at_once = model.backend == "native" ? native_tracks_at_once : 1;
-    // AST's stored features lack the tokens of the padding, which its later blocks attend to.
-    if (model.resumable && !model.input.spectrogram) {
-      std::copy_if(model.layers.rbegin(), model.layers.rend(),
-                   std::back_inserter(facts_.possible_starts),
-                   [&](Layer layer) { return layer < facts_.layers.front(); });
-    }
   }
 
   [[nodiscard]] const ExtractorFacts& facts() const override { return facts_; }
@@ -53,17 +50,26 @@ class EncoderExtractor : public Extractor {
     return segments;
   }
 
-  void load(std::optional<Layer> start) override {
-    if (encoder_ && start == start_) return;
-    encoder_.reset();
-    encoder_ = model_->load({facts_.layers, start}, device_);
-    start_ = start;
+  [[nodiscard]] int64_t count_state_rows(const Track& track) const override {
+    int64_t rows = 0;
+    for (const Window& window : windows(track)) rows += input_.count_tokens(window);
+    return rows;
   }
 
-  void extract(const Track& track, const std::optional<fs::path>& stored,
-               const Sink& sink) const override {
-    if (stored) return extract_from_state(track, *stored, sink);
-    WindowReader reader(open_track(track, facts_.sample_rate));
+  void load(const Pass& pass) override {
+    if (encoder_ && pass == pass_) return;
+    unload();
+    encoder_ = model_->load(pass, device_);
+    pass_ = pass;
+  }
+
+  void unload() override { encoder_.reset(); }
+
+  void extract(const Track& track, const Source& source, const Sink& sink) const override {
+    if (source.stored) return extract_from_state(track, *source.stored, sink);
+    const int rate = facts_.sample_rate;
+    WindowReader reader(source.cache != nullptr ? source.cache->open(track, rate)
+                                                : open_track(track, rate));
     for (const Window& window : windows(track)) {
       std::vector<float> samples = reader.read(window);
       if (std::ssize(samples) != window.size()) fail_as_changed(track);
@@ -86,7 +92,7 @@ class EncoderExtractor : public Extractor {
     const SafetensorsFile file(stored);
     uint64_t offset = 0;
     for (const Window& window : windows(track)) {
-      const at::Tensor state = at::empty({input_.count_segments(window), facts_.width}, at::kFloat);
+      const at::Tensor state = at::empty({input_.count_tokens(window), facts_.width}, at::kFloat);
       file.read(file.at(features_tensor), offset,
                 {static_cast<std::byte*>(state.mutable_data_ptr()), state.nbytes()});
       offset += state.nbytes();
@@ -98,7 +104,8 @@ class EncoderExtractor : public Extractor {
     // A GPU takes one window at a time, which bounds its memory; decoding still overlaps.
     const auto turn = device_.is_cpu() ? std::unique_lock<std::mutex>() : std::unique_lock(gpu_);
     encoder_->encode(input, [&](Layer layer, const at::Tensor& state) {
-      sink(layer, nn::values_of(input_.segments(state, window)));
+      const at::Tensor tokens = state.to(at::kCPU).contiguous();
+      sink({layer, nn::values_of(input_.segments(tokens, window)), nn::values_of(tokens)});
     });
   }
 
@@ -107,14 +114,16 @@ class EncoderExtractor : public Extractor {
   nn::Device device_;
   ExtractorFacts facts_;
   std::unique_ptr<Encoder> encoder_;
-  std::optional<Layer> start_;
+  Pass pass_;
   mutable std::mutex gpu_;
 };
 
 }  // namespace
 
-std::unique_ptr<Extractor> make_extractor(const ExtractorSettings& settings, nn::Device device) {
-  return std::make_unique<EncoderExtractor>(locate_model(settings.model), settings, device);
+std::unique_ptr<Extractor> make_extractor(const ExtractorSettings& settings, nn::Device device,
+                                          Download download) {
+  return std::make_unique<EncoderExtractor>(locate_model(settings.model, download), settings,
+                                            device);
 }
 
 }  // namespace mgc

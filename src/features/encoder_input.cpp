@@ -55,6 +55,10 @@ int64_t EncoderInput::count_segments(const Window& window) const {
          spectrogram->frequency_patches() * heard_time_patches(*spectrogram, window);
 }
 
+int64_t EncoderInput::count_tokens(const Window& window) const {
+  return format_.spectrogram ? format_.spectrogram->tokens() : count_segments(window);
+}
+
 at::Tensor EncoderInput::prepare(std::vector<float>& samples) const {
   const at::Tensor waveform = at::from_blob(samples.data(), {std::ssize(samples)}, at::kFloat);
   if (format_.spectrogram && filter_bank_) {
@@ -70,8 +74,7 @@ at::Tensor EncoderInput::prepare(std::vector<float>& samples) const {
   return centred / std::sqrt(centred.square().mean(at::kDouble).item<double>() + 1e-7);
 }
 
-at::Tensor EncoderInput::segments(const at::Tensor& state, const Window& window) const {
-  at::Tensor tokens = state.to(at::kCPU).contiguous();
+at::Tensor EncoderInput::segments(const at::Tensor& tokens, const Window& window) const {
   if (!format_.spectrogram) return tokens;
   const Spectrogram& spectrogram = *format_.spectrogram;
   if (tokens.size(0) != spectrogram.tokens()) {

@@ -18,10 +18,13 @@ class EncoderInput {
   [[nodiscard]] Json recipe() const;
   [[nodiscard]] std::vector<Window> windows(int64_t samples) const;
   [[nodiscard]] int64_t count_segments(const Window& window) const;
+  [[nodiscard]] int64_t count_tokens(const Window& window) const;
+  /// Whether some tokens may not become segments.
+  [[nodiscard]] bool drops_tokens() const { return format_.spectrogram && !first_window_only_; }
   /// A window's samples to [samples] or [frames, mel bins].
   [[nodiscard]] at::Tensor prepare(std::vector<float>& samples) const;
-  /// [tokens, width] to [segments, width], on the CPU.
-  [[nodiscard]] at::Tensor segments(const at::Tensor& state, const Window& window) const;
+  /// [tokens, width] to [segments, width].
+  [[nodiscard]] at::Tensor segments(const at::Tensor& tokens, const Window& window) const;
 
  private:
   [[nodiscard]] int64_t heard_time_patches(const Spectrogram& spectrogram,

@@ -1,6 +1,7 @@
 #include "mgc/features/extraction.h"
 
 #include <algorithm>
+#include <set>
 
 #include "mgc/core/finite.h"
 #include "mgc/core/log.h"
@@ -18,85 +19,138 @@ struct Job {
   int64_t segments = 0;
 };
 
-std::vector<Job> find_jobs(const Dataset& dataset, const Extractor& extractor,
-                           const FeatureStore& store) {
-  const ExtractorFacts& facts = extractor.facts();
-  std::vector<Job> jobs(dataset.tracks.size());
-  parallel_for(std::ssize(jobs), [&](int64_t index) {
-    const Track& track = dataset.tracks[index];
-    jobs[index] = {&track, facts.layers, extractor.count_segments(track)};
-    std::erase_if(jobs[index].missing,
-                  [&](Layer layer) { return store.holds(facts.recipe, layer, track); });
-  });
-  std::erase_if(jobs, [](const Job& job) { return job.missing.empty(); });
-  return jobs;
+uint64_t size_or_zero(const fs::path& file) {
+  return fs::is_regular_file(file) ? fs::file_size(file) : 0;
 }
 
-// Stale files are replaced one by one, so only the growth needs room.
-void check_disk_space(const std::vector<Job>& jobs, int64_t width, const FeatureStore& store) {
-  uint64_t needed = 0;
-  uint64_t replaced = 0;
-  for (const Job& job : jobs) {
-    for (const Layer layer : job.missing) {
-      needed += static_cast<uint64_t>(job.segments * width) * sizeof(float);
-      const fs::path file = store.file(layer, *job.track);
-      if (fs::is_regular_file(file)) replaced += fs::file_size(file);
-    }
+class Extraction {
+ public:
+  Extraction(const Dataset& dataset, Extractor& extractor, const FeatureStore& store,
+             const ExtractionRequest& request)
+      : extractor_(extractor),
+        facts_(extractor.facts()),
+        store_(store),
+        states_(facts_.state_exceeds_segments ? store.folder() / "states" : store.folder()),
+        request_(request),
+        stores_state_(facts_.state_exceeds_segments && request.to_be_continued),
+        jobs_(dataset.tracks.size()) {
+    parallel_for(std::ssize(jobs_), [&](int64_t index) {
+      const Track& track = dataset.tracks[index];
+      jobs_[index] = {&track, request.layers, extractor.count_segments(track)};
+      std::erase_if(jobs_[index].missing,
+                    [&](Layer layer) { return store.holds(facts_.recipe, layer, track); });
+    });
+    std::erase_if(jobs_, [](const Job& job) { return job.missing.empty(); });
   }
-  log_info("extracting {} into {}: {}", count_of(jobs.size(), "track"), store.folder().string(),
-           format_bytes(needed));
-  if (replaced > 0)
-    log_info("this replaces {} made from other audio, weights or settings", format_bytes(replaced));
-  require_disk_space(store.folder(), needed - std::min(needed, replaced), "the features");
-}
 
-std::optional<Layer> find_start(const std::vector<Job>& jobs, const ExtractorFacts& facts,
-                                const FeatureStore& store) {
-  for (const Layer layer : facts.possible_starts) {
-    if (std::all_of(jobs.begin(), jobs.end(),
-                    [&](auto& job) { return store.holds(facts.recipe, layer, *job.track); })) {
-      log_info("going on from the stored layer {}", layer.name());
-      return layer;
-    }
-  }
-  return std::nullopt;
-}
+  [[nodiscard]] size_t tracks() const { return jobs_.size(); }
 
-void run_job(const Job& job, const Extractor& extractor, const FeatureStore& store,
-             std::optional<Layer> start, Progress& progress) {
-  const ExtractorFacts& facts = extractor.facts();
-  const Track& track = *job.track;
-  std::map<Layer, std::unique_ptr<MatrixWriter>> writers;
-  for (const Layer layer : job.missing)
-    writers[layer] = store.create(facts.recipe, layer, track, facts.width);
-  const auto stored = start ? std::optional(store.file(*start, track)) : std::nullopt;
-  extractor.extract(track, stored, [&](Layer layer, std::span<const float> values) {
-    const auto writer = writers.find(layer);
-    if (writer == writers.end()) return;
-    if (!all_finite(values)) {
-      throw InputError(
-          "{} gives NaN or infinity at layer {} for {}, which is not stored. Check the "
-          "model's weights.",
-          facts.model, layer.name(), track.source.string());
-    }
-    writer->second->append(values);
-    if (layer == job.missing.back()) progress.advance(std::ssize(values) / facts.width);
-  });
-  if (start && !store.holds(facts.recipe, *start, track)) {
-    throw InputError("another process replaced {} while mgc was reading it.",
-                     store.file(*start, track).string());
+  void run() {
+    start_ = find_start();
+    check_disk_space();
+    extractor_.load({request_.layers, start_});
+    int64_t segments = 0;
+    for (const Job& job : jobs_) segments += job.segments;
+    Progress progress("extracting", segments);
+    parallel_jobs(std::ssize(jobs_), facts_.tracks_at_once,
+                  [&](int64_t index) { run_job(jobs_[index], progress); });
   }
-  for (const auto& [layer, writer] : writers) writer->commit();
-}
+
+ private:
+  [[nodiscard]] std::optional<Layer> find_start() const {
+    if (!facts_.resumable) return std::nullopt;
+    for (auto layer = facts_.layers.rbegin(); layer != facts_.layers.rend(); ++layer) {
+      const auto held = [&](const Job& job) {
+        return states_.holds(facts_.recipe, *layer, *job.track);
+      };
+      if (*layer < request_.layers.front() && std::ranges::all_of(jobs_, held)) {
+        log_info("going on from the stored layer {}", layer->name());
+        return *layer;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // The files that are to be deleted once the track has the requested layers.
+  [[nodiscard]] std::set<fs::path> lower_files(const Track& track) const {
+    std::set<fs::path> files;
+    for (const Layer layer : facts_.layers) {
+      if (request_.replace_lower_layers && layer < request_.layers.front())
+        files.insert({store_.file(layer, track), states_.file(layer, track)});
+    }
+    return files;
+  }
+
+  // Stale and lower files are replaced one by one, so only the growth needs room.
+  void check_disk_space() const {
+    uint64_t needed = 0;
+    uint64_t stale = 0;
+    uint64_t lower = 0;
+    for (const Job& job : jobs_) {
+      int64_t rows = job.segments * std::ssize(job.missing);
+      if (stores_state_) rows += extractor_.count_state_rows(*job.track);
+      needed += static_cast<uint64_t>(rows * facts_.width) * sizeof(float);
+      for (const Layer layer : job.missing) stale += size_or_zero(store_.file(layer, *job.track));
+      for (const fs::path& file : lower_files(*job.track)) lower += size_or_zero(file);
+    }
+    log_info("extracting {} into {}: {}", count_of(jobs_.size(), "track"), store_.folder().string(),
+             format_bytes(needed));
+    if (stale > 0)
+      log_info("this replaces {} made from other audio, weights or settings", format_bytes(stale));
+    require_disk_space(store_.folder(), needed - std::min(needed, stale + lower), "the features");
+  }
+
+  void run_job(const Job& job, Progress& progress) const {
+    const Track& track = *job.track;
+    std::map<Layer, std::unique_ptr<MatrixWriter>> writers;
+    for (const Layer layer : job.missing)
+      writers[layer] = store_.create(facts_.recipe, layer, track, facts_.width);
+    const Layer last = job.missing.back();
+    const auto state =
+        stores_state_ ? states_.create(facts_.recipe, last, track, facts_.width) : nullptr;
+    const auto stored = start_ ? std::optional(states_.file(*start_, track)) : std::nullopt;
+    extractor_.extract(track, {stored, request_.cache}, [&](const Extractor::Piece& piece) {
+      const auto writer = writers.find(piece.layer);
+      if (writer == writers.end()) return;
+      if (!all_finite(piece.segments)) {
+        throw InputError(
+            "{} gives NaN or infinity at layer {} for {}, which is not stored. Check the "
+            "model's weights.",
+            facts_.model, piece.layer.name(), track.source.string());
+      }
+      writer->second->append(piece.segments);
+      if (piece.layer != last) return;
+      if (state) state->append(piece.state);
+      progress.advance(std::ssize(piece.segments) / facts_.width);
+    });
+    if (start_ && !states_.holds(facts_.recipe, *start_, track)) {
+      throw InputError("another process replaced {} while mgc was reading it.",
+                       states_.file(*start_, track).string());
+    }
+    if (state) state->commit();  // first, since the features mark the track as done
+    for (const auto& [layer, writer] : writers) writer->commit();
+    for (const fs::path& file : lower_files(track)) fs::remove(file);
+  }
+
+  Extractor& extractor_;
+  const ExtractorFacts& facts_;
+  const FeatureStore& store_;
+  /// What a pass can start from. Usually that is the features themselves.
+  FeatureStore states_;
+  const ExtractionRequest& request_;
+  bool stores_state_;
+  std::vector<Job> jobs_;
+  std::optional<Layer> start_;
+};
 
 }  // namespace
 
-void screen_for_extraction(Dataset& dataset, Extractor& extractor, const FeatureStore& store,
-                           bool skip_bad) {
+void screen_for_extraction(Dataset& dataset, Extractor& extractor, const std::vector<Layer>& layers,
+                           const FeatureStore& store, bool skip_bad) {
   const ExtractorFacts& facts = extractor.facts();
   std::map<std::string, AudioFacts> known = store.known_audio(facts.recipe);
   // All the audio is about to be decoded, so a faulty checkpoint should show first.
-  if (known.empty()) extractor.load(std::nullopt);
+  if (known.empty()) extractor.load({layers, std::nullopt});
   screen_tracks(dataset, {facts.sample_rate, facts.least_samples, skip_bad, std::move(known)});
   const int best_rate =
       std::ranges::max(dataset.tracks, {}, [](auto& track) { return track.audio.rate; }).audio.rate;
@@ -114,27 +168,24 @@ int64_t count_segments(const Dataset& dataset, const Extractor& extractor) {
 }
 
 ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor,
-                                   const FeatureStore& store) {
+                                   const FeatureStore& store, const ExtractionRequest& request) {
   const Stopwatch watch;
   const ExtractorFacts& facts = extractor.facts();
+  Manifest manifest{facts.model, facts.revision, facts.recipe, facts.width, {}, dataset};
   prepare_output_folder(store.folder());
   store.switch_model(facts.model, facts.recipe);
-  const std::vector<Job> jobs = find_jobs(dataset, extractor, store);
-  if (jobs.empty()) {
+  // If this run is interrupted, the manifest still says whose features these are.
+  if (!store.has_manifest()) store.write_manifest(manifest);
+  Extraction extraction(dataset, extractor, store, request);
+  if (extraction.tracks() == 0) {
     log_info("nothing to extract: {} is up to date", store.folder().string());
   } else {
-    check_disk_space(jobs, facts.width, store);
-    const std::optional<Layer> start = find_start(jobs, facts, store);
-    extractor.load(start);
-    int64_t segments = 0;
-    for (const Job& job : jobs) segments += job.segments;
-    Progress progress("extracting", segments);
-    parallel_jobs(std::ssize(jobs), facts.tracks_at_once,
-                  [&](int64_t index) { run_job(jobs[index], extractor, store, start, progress); });
+    extraction.run();
   }
-  Manifest manifest{facts.model, facts.revision, facts.recipe, facts.width, {}, dataset};
+  extractor.unload();
   store.write_manifest(manifest);
-  return {std::move(manifest), jobs.size(), dataset.tracks.size() - jobs.size(), watch.seconds()};
+  return {std::move(manifest), extraction.tracks(), dataset.tracks.size() - extraction.tracks(),
+          watch.seconds()};
 }
 
 }  // namespace mgc

@@ -119,6 +119,10 @@ FeatureSource open_features(const fs::path& folder, const std::string& layers,
   const FeatureStore store(folder);
   if (store.has_manifest() && labels.empty()) {
     const Manifest manifest = store.read_manifest();
+    if (manifest.layers.empty()) {
+      throw InputError("{} has no whole layer. If `mgc extract` was interrupted, run it again.",
+                       folder.string());
+    }
     return open_stored_features(store, manifest,
                                 select_layers(layers, manifest.layers, folder.string()));
   }

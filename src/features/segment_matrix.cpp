@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "features/segment_file.h"
+#include "mgc/core/allocation.h"
 #include "mgc/core/memory.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/text.h"

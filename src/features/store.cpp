@@ -81,6 +81,11 @@ bool FeatureStore::holds(const Json& recipe, Layer layer, const Track& track) co
   }
 }
 
+bool FeatureStore::holds_all(const Json& recipe, Layer layer, const Dataset& dataset) const {
+  return std::ranges::all_of(dataset.tracks,
+                             [&](auto& track) { return holds(recipe, layer, track); });
+}
+
 std::unique_ptr<MatrixWriter> FeatureStore::create(const Json& recipe, Layer layer,
                                                    const Track& track, int64_t width) const {
   // The key "format" is left alone: other libraries expect a framework's name there.
@@ -145,17 +150,13 @@ void FeatureStore::switch_model(const std::string& model, const Json& recipe) co
 void FeatureStore::write_manifest(Manifest& manifest) const {
   const FileLock lock(folder_ / ".lock");
   manifest.layers.clear();
-  const std::vector<Track>& tracks = manifest.dataset.tracks;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     const std::string name = entry.path().filename().string();
     const std::string suffix = name.substr(std::min(name.size(), layer_prefix.size()));
     if (!name.starts_with(layer_prefix) || (suffix != "final" && !parse_number<uint16_t>(suffix)))
       continue;
     const Layer layer = Layer::parse(suffix);
-    if (std::all_of(tracks.begin(), tracks.end(),
-                    [&](auto& track) { return holds(manifest.recipe, layer, track); })) {
-      manifest.layers.push_back(layer);
-    }
+    if (holds_all(manifest.recipe, layer, manifest.dataset)) manifest.layers.push_back(layer);
   }
   std::sort(manifest.layers.begin(), manifest.layers.end());
   write_json(folder_ / manifest_name, {{"format", store_format},
@@ -164,7 +165,7 @@ void FeatureStore::write_manifest(Manifest& manifest) const {
                                        {"recipe", manifest.recipe},
                                        {"width", manifest.width},
                                        {"layers", layer_names(manifest.layers)},
-                                       {"tracks", tracks_to_json(tracks)},
+                                       {"tracks", tracks_to_json(manifest.dataset.tracks)},
                                        {"skipped", tracks_to_json(manifest.dataset.skipped)}});
 }
 

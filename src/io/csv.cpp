@@ -69,6 +69,8 @@ bool CsvReader::find_header(const std::vector<std::string>& required) {
       };
       if (std::all_of(required.begin(), required.end(), present)) {
         header_ = row_;
+        first_row_ = position_;
+        first_line_ = next_line_;
         return true;
       }
       if (!is_empty(row_)) above_header_ = row_;
@@ -131,6 +133,11 @@ bool CsvReader::next() {
     return true;
   }
   return false;
+}
+
+void CsvReader::rewind() {
+  position_ = first_row_;
+  next_line_ = first_line_;
 }
 
 std::optional<size_t> CsvReader::find_column(std::string_view name) const {

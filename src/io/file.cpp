@@ -7,9 +7,10 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <csignal>
 #include <cstring>
+#include <mutex>
+#include <set>
 #include <system_error>
 #include <vector>
 
@@ -33,6 +34,50 @@ const std::string& temporary_prefix() {
     return ".mgc-" + hash_text(host.data()).substr(0, 8) + "-";
   }();
   return prefix;
+}
+
+struct UnfinishedFiles {
+  std::mutex mutex;
+  std::set<fs::path> paths;
+};
+
+UnfinishedFiles& unfinished_files() {
+  static auto& files = *new UnfinishedFiles;  // a signal may come while statics are destroyed
+  return files;
+}
+
+// Opens a new file beside `path`, and puts its name in `temporary`.
+Descriptor create_temporary(const fs::path& path, fs::path& temporary) {
+  const fs::path folder = fs::absolute(path).parent_path();
+  fs::create_directories(folder);
+  const std::lock_guard lock(unfinished_files().mutex);
+  for (static uint64_t counter = 0;;) {
+    temporary = folder / fmt::format("{}{}-{}.part", temporary_prefix(), getpid(), counter++);
+    Descriptor file(open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (file.number() >= 0) {
+      unfinished_files().paths.insert(temporary);
+      return file;
+    }
+    if (errno != EEXIST) fail_to_write(path);
+  }
+}
+
+void remove_temporary(const fs::path& temporary) {
+  const std::lock_guard lock(unfinished_files().mutex);
+  unlink(temporary.c_str());
+  unfinished_files().paths.erase(temporary);
+}
+
+void read_bytes(const Descriptor& file, uint64_t offset, std::span<std::byte> bytes,
+                const fs::path& path) {
+  while (!bytes.empty()) {
+    const ssize_t count =
+        pread(file.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count == 0) throw InputError("{} is cut short.", path.string());
+    if (count < 0) throw InputError("{} cannot be read ({}).", path.string(), std::strerror(errno));
+    offset += static_cast<uint64_t>(count);
+    bytes = bytes.subspan(static_cast<size_t>(count));
+  }
 }
 
 }  // namespace
@@ -60,15 +105,7 @@ InputFile::InputFile(fs::path path)
 }
 
 void InputFile::read(uint64_t offset, std::span<std::byte> bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t count =
-        pread(descriptor_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count == 0) throw InputError("{} is cut short.", path_.string());
-    if (count < 0)
-      throw InputError("{} cannot be read ({}).", path_.string(), std::strerror(errno));
-    offset += static_cast<uint64_t>(count);
-    bytes = bytes.subspan(static_cast<size_t>(count));
-  }
+  read_bytes(descriptor_, offset, bytes, path_);
 }
 
 std::string InputFile::read_text(uint64_t offset, uint64_t most) const {
@@ -112,19 +149,11 @@ void write_bytes(const Descriptor& file, uint64_t offset, std::span<const std::b
   }
 }
 
-AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
-  static std::atomic<uint64_t> counter = 0;
-  const fs::path folder = fs::absolute(path_).parent_path();
-  fs::create_directories(folder);
-  do {
-    temporary_ = folder / fmt::format("{}{}-{}.part", temporary_prefix(), getpid(), counter++);
-    descriptor_ = Descriptor(open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  } while (descriptor_.number() < 0 && errno == EEXIST);
-  if (descriptor_.number() < 0) fail_to_write(path_);
-}
+AtomicFile::AtomicFile(fs::path path)
+    : path_(std::move(path)), descriptor_(create_temporary(path_, temporary_)) {}
 
 AtomicFile::~AtomicFile() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (!temporary_.empty()) remove_temporary(temporary_);
 }
 
 void AtomicFile::append(std::span<const std::byte> bytes) {
@@ -138,16 +167,34 @@ void AtomicFile::overwrite(uint64_t offset, std::span<const std::byte> bytes) {
 
 void AtomicFile::commit() {
   // Without the sync, a node that loses power could keep the name and lose the content.
-  if (fdatasync(descriptor()) != 0 || rename(temporary_.c_str(), path_.c_str()) != 0) {
-    fail_to_write(path_);
-  }
-  temporary_.clear();
+  if (fdatasync(descriptor()) != 0) fail_to_write(path_);
+  const std::lock_guard lock(unfinished_files().mutex);
+  if (rename(temporary_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
+  unfinished_files().paths.erase(std::exchange(temporary_, {}));
+}
+
+ScratchFile::ScratchFile(const fs::path& folder)
+    : descriptor_(create_temporary(folder / "a scratch file", name_)) {
+  remove_temporary(name_);
+}
+
+void ScratchFile::write(uint64_t offset, std::span<const std::byte> bytes) const {
+  write_bytes(descriptor_, offset, bytes, name_);
+}
+
+void ScratchFile::read(uint64_t offset, std::span<std::byte> bytes) const {
+  read_bytes(descriptor_, offset, bytes, name_);
 }
 
 void write_file(const fs::path& path, std::string_view content) {
   AtomicFile file(path);
   file.append(std::as_bytes(std::span(content)));
   file.commit();
+}
+
+void abandon_unfinished_files() {
+  unfinished_files().mutex.lock();
+  for (const fs::path& path : unfinished_files().paths) unlink(path.c_str());
 }
 
 void remove_abandoned_files(const fs::path& folder) {
@@ -174,9 +221,15 @@ void prepare_output_folder(const fs::path& folder) {
 void require_disk_space(const fs::path& folder, uint64_t bytes, std::string_view what) {
   const uint64_t available = fs::space(folder).available;
   if (bytes > available) {
-    throw InputError("{} would take {}, and {} has {} free. Make room, or choose another folder.",
-                     what, format_bytes(bytes), folder.string(), format_bytes(available));
+    throw NoRoom("{} would take {}, and {} has {} free. Make room, or choose another folder.", what,
+                 format_bytes(bytes), folder.string(), format_bytes(available));
   }
+}
+
+bool is_disk_full(const std::exception& error) {
+  const auto* system = dynamic_cast<const std::system_error*>(&error);
+  return system != nullptr &&
+         (system->code().value() == ENOSPC || system->code().value() == EDQUOT);
 }
 
 bool is_inside(const fs::path& path, const fs::path& folder) {
@@ -195,11 +248,13 @@ std::string extension_of(const fs::path& path) {
   return lower(path.extension().string());
 }
 
-FileLock::FileLock(const fs::path& path) {
+FileLock::FileLock(const fs::path& path, const std::function<void()>& before_waiting) {
   fs::create_directories(path.parent_path());
   descriptor_ = Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (descriptor_.number() < 0) fail_to_write(path);
   // Some cluster file systems have no locks. Files are still whole and checked without them.
+  if (flock(descriptor_.number(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+  if (before_waiting) before_waiting();
   flock(descriptor_.number(), LOCK_EX);
 }
 

@@ -25,7 +25,20 @@ Json read_json(const fs::path& path) {
 }
 
 void write_json(const fs::path& path, const Json& json) {
-  write_file(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  write_file(path, to_text(json));
+}
+
+std::string to_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string plain_text(const Json& value) {
+  if (value.is_null()) return "";
+  if (value.is_string()) return value;
+  if (!value.is_array()) return value.dump();
+  std::string text;
+  for (const Json& item : value) text += (&item == &value.front() ? "" : ",") + plain_text(item);
+  return text;
 }
 
 void require_format(int found, int supported, const std::string& source) {

@@ -20,31 +20,42 @@ at::Tensor product(const cpu::Matrix& left, const cpu::Matrix& right,
   return y;
 }
 
+cpu::Epilogue epilogue_of(const DenseOptions& options, const at::Tensor& bias = {}) {
+  return {.bias = data_or_null(bias),
+          .activation = options.relu ? Activation::relu : Activation::none,
+          .dropout = static_cast<float>(options.dropout),
+          .dropout_seed = options.seed};
+}
+
+void remember(AutogradContext* context, const DenseOptions& options) {
+  context->saved_data["relu"] = options.relu;
+  context->saved_data["dropout"] = options.dropout;
+}
+
+// A unit passes its gradient exactly when its output is positive, so no mask is kept.
+at::Tensor back_through_activation(AutogradContext* context, const at::Tensor& output,
+                                   const at::Tensor& outer) {
+  at::Tensor gradient = outer.contiguous();
+  if (!context->saved_data["relu"].toBool()) return gradient;
+  at::Tensor masked = new_matrix(gradient.size(0), gradient.size(1));
+  const auto scale = static_cast<float>(1 / (1 - context->saved_data["dropout"].toDouble()));
+  cpu::mask_gradient(data_or_null(gradient), data_or_null(output), scale, gradient.numel(),
+                     as_output(masked).data);
+  return masked;
+}
+
 struct CpuDense : torch::autograd::Function<CpuDense> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
                             const at::Tensor& bias, const DenseOptions& options) {
-    at::Tensor y = product(as_matrix(x), as_matrix(weight),
-                           {.bias = data_or_null(bias),
-                            .activation = options.relu ? Activation::relu : Activation::none,
-                            .dropout = static_cast<float>(options.dropout),
-                            .dropout_seed = options.seed});
+    at::Tensor y = product(as_matrix(x), as_matrix(weight), epilogue_of(options, bias));
     context->save_for_backward({x, weight, y});
-    context->saved_data["relu"] = options.relu;
-    context->saved_data["dropout"] = options.dropout;
+    remember(context, options);
     return y;
   }
 
   static variable_list backward(AutogradContext* context, variable_list gradients) {
     const variable_list saved = context->get_saved_variables();
-    at::Tensor gradient = gradients[0].contiguous();
-    if (context->saved_data["relu"].toBool()) {
-      // A unit passes its gradient exactly when its output is positive, so no mask is kept.
-      const at::Tensor masked = new_matrix(gradient.size(0), gradient.size(1));
-      const auto scale = static_cast<float>(1 / (1 - context->saved_data["dropout"].toDouble()));
-      cpu::mask_gradient(data_or_null(gradient), data_or_null(saved[2]), scale, gradient.numel(),
-                         as_output(masked).data);
-      gradient = masked;
-    }
+    const at::Tensor gradient = back_through_activation(context, saved[2], gradients[0]);
     const cpu::Matrix outer = as_matrix(gradient);
     return {context->needs_input_grad(0) ? product(outer, as_matrix(saved[1]).transposed())
                                          : at::Tensor(),
@@ -52,14 +63,27 @@ struct CpuDense : torch::autograd::Function<CpuDense> {
   }
 };
 
-}  // namespace
+struct CpuActivation : torch::autograd::Function<CpuActivation> {
+  // In place.
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& x,
+                            const DenseOptions& options) {
+    cpu::finish(as_output(x), {0, x.size(0), 0, x.size(1)}, epilogue_of(options));
+    context->mark_dirty({x});
+    context->save_for_backward({x});
+    remember(context, options);
+    return x;
+  }
 
-at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
-                 const DenseOptions& options) {
-  TORCH_CHECK(options.relu || options.dropout == 0, "dense: dropout needs relu");
-  if (uses_cpu_kernels(x.device())) return CpuDense::apply(x, weight, bias, options);
-  at::Tensor y =
-      activate(at::addmm(bias, x, weight), options.relu ? Activation::relu : Activation::none);
+  static variable_list backward(AutogradContext* context, variable_list gradients) {
+    return {back_through_activation(context, context->get_saved_variables()[0], gradients[0]),
+            at::Tensor()};
+  }
+};
+
+// May overwrite `x`.
+at::Tensor activate_and_drop(const at::Tensor& x, const DenseOptions& options) {
+  if (uses_cpu_kernels(x.device())) return CpuActivation::apply(x, options);
+  at::Tensor y = activate(x, options.relu ? Activation::relu : Activation::none);
   if (options.dropout == 0) return y;
   at::Generator generator = x.is_cpu()
                                 ? at::make_generator<at::CPUGeneratorImpl>()
@@ -67,6 +91,32 @@ at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor
   generator.set_current_seed(options.seed);
   const double kept = 1 - options.dropout;
   return y * at::empty_like(y).bernoulli_(kept, generator).div_(kept);
+}
+
+}  // namespace
+
+at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
+                 const DenseOptions& options) {
+  TORCH_CHECK(options.relu || options.dropout == 0, "dense: dropout needs relu");
+  if (uses_cpu_kernels(x.device())) return CpuDense::apply(x, weight, bias, options);
+  return activate_and_drop(at::addmm(bias, x, weight), options);
+}
+
+BatchNorm::BatchNorm(int64_t width, at::Device device)
+    : scale(at::ones({width}, device).requires_grad_()),
+      shift(at::zeros({width}, device).requires_grad_()),
+      running_mean(at::zeros({width}, device)),
+      running_variance(at::ones({width}, device)) {}
+
+at::Tensor BatchNorm::operator()(const at::Tensor& x, bool training,
+                                 const DenseOptions& options) const {
+  // An epoch's last batch may be a single row, which has no variance.
+  const bool own_statistics = training && x.size(0) > 1;
+  const bool running = !own_statistics || at::GradMode::is_enabled();
+  const at::Tensor normalised = std::get<0>(at::native_batch_norm(
+      x, scale, shift, running ? running_mean : at::Tensor(),
+      running ? running_variance : at::Tensor(), own_statistics, /*momentum=*/0.1, /*eps=*/1e-5));
+  return activate_and_drop(normalised, options);
 }
 
 }  // namespace mgc::nn

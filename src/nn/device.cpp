@@ -5,6 +5,7 @@
 #include <torch/cuda.h>
 #include <torch/version.h>
 
+#include "mgc/core/allocation.h"
 #include "mgc/core/error.h"
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
@@ -49,6 +50,10 @@ std::optional<std::string> try_gpu(Device device) {
 
 Device find_device(const std::string& request) {
   if (request == "cpu") return {};
+  if (request == "auto" && slurm_job_without_gpu()) {
+    log_info("Slurm gave this job no GPU; --device cuda would take one all the same");
+    return {};
+  }
   std::optional<int> index =
       request == "auto" || request == "cuda" ? std::optional(0) : std::nullopt;
   if (request.starts_with("cuda:")) index = parse_number<int>(request.substr(5));

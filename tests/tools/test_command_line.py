@@ -124,5 +124,16 @@ def test_bad_configs(text, words, refuse, tmp_path):
 def test_usage():
     assert "needs --model" in refusal("extract", "data", "--out", "x")
     assert "Subcommands" in mgc(code=2).stderr.title()
-    for name in ["run", "resample", "extract", "train", "aggregate", "fetch", "synth"]:
+    for name in [
+        "run",
+        "resample",
+        "extract",
+        "train",
+        "aggregate",
+        "sweep",
+        "check",
+        "report",
+        "fetch",
+        "synth",
+    ]:
         assert re.search(rf"Example:\s+mgc {name}", mgc(name, "--help").stdout)

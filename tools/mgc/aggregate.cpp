@@ -13,13 +13,14 @@ class AggregateCommand : public Command {
                 "A run's folder, or a CSV of track,label and a column for each genre", true},
                {"--rule", &rules_, "The votes to take"},
                {"--out", &out_, "A folder for predictions.csv and results.json"}};
-    output_.add_to(*this);
+    output_.add_to(options);
   }
 
   void run(const Json& /*config*/) override {
     const std::vector<Rule> rules = select_rules(rules_);
     const fs::path out = out_;
-    if (!out.empty() && (fs::exists(out / "heads") || is_inside(input_, out / "predictions.csv"))) {
+    if (!out.empty() && (fs::exists(out / "heads") || fs::exists(out / "jobs") ||
+                         is_inside(input_, out / "predictions.csv"))) {
       throw InputError(
           "{} holds a run or the input, which would be overwritten. Choose another --out.", out_);
     }

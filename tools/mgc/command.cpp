@@ -1,9 +1,6 @@
 #include "command.h"
 
-#include <fmt/ranges.h>
-
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <map>
 
 #include "mgc/core/log.h"
@@ -12,74 +9,36 @@
 namespace mgc::cli {
 namespace {
 
+constexpr int exit_check_failed = 1;
 constexpr int exit_bad_input = 2;
 constexpr int exit_failure = 3;
-
-// "--batch-size" and "batch-size" are both the key "batch_size".
-std::string key_of(std::string name) {
-  name.erase(0, name.find_first_not_of('-'));
-  std::replace(name.begin(), name.end(), '-', '_');
-  return name;
-}
-
-Json value_of(const Option& option) {
-  return std::visit([](const auto* value) { return Json(*value); }, option.value);
-}
-
-// Flags and config files both come through here, as text.
-void assign(const Option& option, const std::string& text, const std::string& source) {
-  const auto refuse = [&](const std::string& expected) {
-    throw InputError("{} must be {}, not \"{}\".", source, expected, text);
-  };
-  std::visit(
-      [&]<typename T>(T* value) {
-        if constexpr (std::is_same_v<T, std::string>) {
-          if (!option.choices.empty() && text != *value &&
-              std::ranges::count(option.choices, text) == 0) {
-            refuse(fmt::format("{}", fmt::join(option.choices, " or ")));
-          }
-          *value = text;
-        } else if constexpr (std::is_same_v<T, bool>) {
-          if (text != "true" && text != "false") refuse("true or false");
-          *value = text == "true";
-        } else {
-          const std::optional<T> number = parse_number<T>(text);
-          const auto [least, most] = option.range.value_or(std::pair{0.0, 1e15});
-          if (!number ||
-              !(static_cast<double>(*number) >= least && static_cast<double>(*number) <= most)) {
-            refuse(fmt::format("a {} from {} to {}",
-                               std::is_integral_v<T> ? "whole number" : "number", least, most));
-          }
-          *value = number.value_or(0);
-        }
-      },
-      option.value);
-}
-
-// A list, as in "layers": [2, "final"], reads like the flag's 2,final.
-std::string text_of(const Json& value) {
-  if (value.is_string()) return value;
-  if (!value.is_array()) return value.dump();
-  std::vector<std::string> items;
-  for (const Json& item : value)
-    items.push_back(item.is_string() ? item.get<std::string>() : item.dump());
-  return fmt::format("{}", fmt::join(items, ","));
-}
 
 void apply_config_file(const Command& command, const std::string& path) {
   const Json file = read_json(path);
   // A run's results.json repeats the run.
   const Json& config = file.contains("results") && file.contains("config") ? file["config"] : file;
   std::map<std::string, const Option*> options;
-  for (const Option& option : command.options) options[key_of(option.name)] = &option;
+  for (const Option& option : command.options) {
+    if (option.is_config) continue;
+    options[key_of(option.name)] = &option;
+    if (!option.alias.empty()) options[key_of(option.alias)] = &option;
+  }
+  std::map<const Option*, std::string> given;
   for (const auto& [key, value] : config.items()) {
     const auto option = options.find(key_of(key));
     if (option == options.end()) {
       throw InputError("{} has the key \"{}\", which mgc {} does not know. Its keys are {}.", path,
                        key, command.name, list_names(options));
     }
-    if (!value.is_null())
-      assign(*option->second, text_of(value), fmt::format("{} in {}", key, path));
+    if (value.is_null()) continue;
+    if (const auto [earlier, added] = given.emplace(option->second, key); !added)
+      throw InputError("{} has both \"{}\" and \"{}\". Keep one.", path, earlier->second, key);
+    const std::string source = fmt::format("{} in {}", key, path);
+    if (RawValue* const* raw = std::get_if<RawValue*>(&option->second->value)) {
+      **raw = {value, source, false, (*raw)->is_switch};
+    } else {
+      assign(*option->second, plain_text(value), source);
+    }
   }
 }
 
@@ -87,41 +46,51 @@ CLI::App* declare(CLI::App& app, const Command& command) {
   CLI::App* parser = app.add_subcommand(command.name, command.summary);
   parser->footer("Example:\n  " + command.example);
   for (const Option& option : command.options) {
-    if (std::holds_alternative<bool*>(option.value)) {
-      parser->add_flag(option.name)->description(option.help);
+    if (is_switch(option)) {
+      parser->add_flag(option.name)->description(option.help)->take_last();
       continue;
     }
-    const std::string fallback = text_of(value_of(option));
-
+    const std::string fallback = plain_text(value_of(option));
     const std::string remark = option.required     ? " (required)"
                                : !fallback.empty() ? fmt::format(" [{}]", fallback)
                                                    : "";
-    parser->add_option(option.name)
-        ->description(option.help + remark)
-        ->type_name(std::holds_alternative<std::string*>(option.value) ? "TEXT" : "N");
+    CLI::Option* added =
+        parser->add_option(option.alias.empty() ? option.name : option.name + "," + option.alias);
+    added->description(option.help + remark)
+        ->type_name(std::holds_alternative<RawValue*>(option.value)      ? "LIST"
+                    : std::holds_alternative<std::string*>(option.value) ? "TEXT"
+                                                                         : "N");
+    option.adds_up ? added->take_all() : added->take_last();
   }
   parser->add_option("--config")
       ->description("A JSON file with any of these settings; flags win")
-      ->type_name("FILE");
-  for (CLI::Option* option : parser->get_options()) option->take_last();
+      ->type_name("FILE")
+      ->take_last();
   return parser;
 }
 
 Json resolve(const Command& command, const CLI::App& parser) {
+  for (const Option& option : command.options) {
+    if (option.is_config && parser.count(option.name) > 0)
+      apply_config_file(command, parser.get_option(option.name)->results().back());
+  }
   if (parser.count("--config") > 0)
     apply_config_file(command, parser.get_option("--config")->results().back());
   Json config = Json::object();
   for (const Option& option : command.options) {
     const CLI::Option& given = *parser.get_option(option.name);
     if (given.count() > 0) {
-      const bool flag = std::holds_alternative<bool*>(option.value);
-      assign(option, flag ? Json(given.as<bool>()).dump() : given.results().back(), option.name);
+      assign(option,
+             is_switch(option) ? Json(given.as<bool>()).dump()
+             : option.adds_up  ? plain_text(given.results())
+                               : given.results().back(),
+             option.name);
     }
-    if (option.required && text_of(value_of(option)).empty()) {
+    if (option.required && plain_text(value_of(option)).empty()) {
       throw InputError("mgc {} needs {}. For example:\n  {}", command.name, option.name,
                        command.example);
     }
-    config[key_of(option.name)] = value_of(option);
+    if (!option.is_config) config[key_of(option.name)] = value_of(option);
   }
   return config;
 }
@@ -149,13 +118,15 @@ int dispatch(int argc, char** argv, const std::vector<std::unique_ptr<Command>>&
   } catch (const CLI::ParseError& error) {
     log_message(LogLevel::error, fmt::format("{}. See --help.", error.what()));
     return exit_bad_input;
+  } catch (const CheckFailed& failure) {
+    std::fflush(stdout);
+    log_message(LogLevel::error, failure.what());
+    return exit_check_failed;
   } catch (const InputError& error) {
     log_message(LogLevel::error, error.what());
     return exit_bad_input;
   } catch (const std::exception& error) {
-    // LibTorch appends a backtrace.
-    const std::string_view message = error.what();
-    log_message(LogLevel::error, message.substr(0, message.find("\nException raised from")));
+    log_message(LogLevel::error, message_of(error));
     return exit_failure;
   }
 }

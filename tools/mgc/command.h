@@ -1,27 +1,14 @@
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <optional>
-#include <string>
-#include <variant>
-#include <vector>
 
-#include "mgc/io/json.h"
+#include "option.h"
 
 namespace mgc::cli {
 
-/// One setting of a command: a flag or a positional argument, and a key of its config file.
-struct Option {
-  /// "--batch-size", or "data" for a positional argument.
-  std::string name;
-  /// Holds the default, and receives the value.
-  std::variant<std::string*, int*, uint64_t*, double*, bool*> value;
-  std::string help;
-  bool required = false;
-  /// The least and the most that a number may be.
-  std::optional<std::pair<double, double>> range;
-  std::vector<std::string> choices;
+/// Ends `check` with the exit code 1.
+class CheckFailed : public std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 /// A subcommand. Its options point into the object, which therefore stays where it is.
@@ -37,7 +24,7 @@ class Command {
   std::string name;
   std::string summary;
   std::string example;
-  std::vector<Option> options;
+  Options options;
 
  protected:
   Command() = default;
@@ -52,6 +39,9 @@ std::unique_ptr<Command> make_resample_command();
 std::unique_ptr<Command> make_extract_command();
 std::unique_ptr<Command> make_train_command();
 std::unique_ptr<Command> make_aggregate_command();
+std::unique_ptr<Command> make_sweep_command();
+std::unique_ptr<Command> make_check_command();
+std::unique_ptr<Command> make_report_command();
 std::unique_ptr<Command> make_fetch_command();
 std::unique_ptr<Command> make_synth_command();
 

@@ -1,5 +1,6 @@
 #include "common_options.h"
 
+#include "mgc/core/allocation.h"
 #include "mgc/core/log.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
@@ -8,16 +9,16 @@
 namespace mgc::cli {
 namespace {
 
-void add(Command& command, std::initializer_list<Option> options) {
-  command.options.insert(command.options.end(), options);
+void add(Options& options, std::initializer_list<Option> more) {
+  options.insert(options.end(), more);
 }
 
 }  // namespace
 
-void DataOptions::add_to(Command& command) {
-  add(command,
-      {{"data", &path,
-        "A folder with a subfolder for each genre, a CSV manifest, FMA or ISMIR 2004", true},
+void DataOptions::add_to(Options& options, const std::string& name) {
+  add(options,
+      {{name, &path, "A folder with a subfolder for each genre, a CSV manifest, FMA or ISMIR 2004",
+        true},
        {.name = "--subset",
         .value = &subset,
         .help = "FMA's small, medium, large or full",
@@ -33,8 +34,8 @@ Dataset DataOptions::load() const {
   return dataset;
 }
 
-void ThreadOption::add_to(Command& command) {
-  add(command, {{"--threads",
+void ThreadOption::add_to(Options& options) {
+  add(options, {{"--threads",
                  &threads,
                  "CPU threads; 0 takes all that the process may use",
                  false,
@@ -42,16 +43,17 @@ void ThreadOption::add_to(Command& command) {
 }
 
 void ThreadOption::apply() const {
-  if (threads > 0) set_thread_count(threads);
+  const int wanted = threads > 0 ? threads : cpu_allowance().value_or(0);
+  if (wanted > 0) set_thread_count(wanted);
 }
 
-void ComputeOptions::add_to(Command& command) {
-  add(command, {{"--device", &device, "auto, cpu, cuda or cuda:N"},
+void ComputeOptions::add_to(Options& options) {
+  add(options, {{"--device", &device, "auto, cpu, cuda or cuda:N"},
                 {.name = "--precision",
                  .value = &precision,
                  .help = "exact is float32 throughout",
                  .choices = {"exact"}}});
-  threads.add_to(command);
+  threads.add_to(options);
 }
 
 nn::Device ComputeOptions::start() const {
@@ -62,22 +64,22 @@ nn::Device ComputeOptions::start() const {
   return chosen;
 }
 
-void OutputOption::add_to(Command& command) {
-  add(command, {{"--json", &json, "Print the result as JSON"}});
+void OutputOption::add_to(Options& options) {
+  add(options, {{"--json", &json, "Print the result as JSON"}});
 }
 
 void OutputOption::print(const Json& data, const std::string& text) const {
-  fmt::print("{}", json ? data.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : text);
+  fmt::print("{}", json ? to_text(data) : text);
 }
 
 void OutputOption::print(const Results& results) const {
   print(results.json(), format_summary(results.json()));
 }
 
-void add_extractor_options(Command& command, ExtractorSettings& settings) {
-  add(command, {{"--model", &settings.model,
+void add_extractor_options(Options& options, ExtractorSettings& settings, std::string& layers) {
+  add(options, {{"--model", &settings.model,
                  "A short name, a hub id, a checkpoint folder or a TorchScript file", true},
-                {"--layers", &settings.layers, "A list such as 2,5,final or 0-4, or all"},
+                {"--layers", &layers, "A list such as 2,5,final or 0-4, or all"},
                 {"--window",
                  &settings.window_seconds,
                  "Seconds to encode in one pass; AST's are fixed",
@@ -87,10 +89,17 @@ void add_extractor_options(Command& command, ExtractorSettings& settings) {
                  "AST as published: the first window alone, with all its tokens"}});
 }
 
-void add_training_options(Command& command, TrainingSettings& settings) {
+void add_only_option(Options& options, std::string& only) {
+  options.push_back({.name = "--only",
+                     .value = &only,
+                     .help = "Just these models, by name, short name or hub id",
+                     .adds_up = true});
+}
+
+void add_training_options(Options& options, TrainingSettings& settings) {
   HeadSettings& head = settings.head;
-  add(command,
-      {{"--head", &head.name, "The classifier"},
+  add(options,
+      {{"--head", &head.name, "mlp, or the larger paper-mlp that the tables came from"},
        {"--split", &settings.split, "3fold, paper, official, or a CSV of track,fold"},
        {"--seed", &settings.seed, "Seeds the head, and the folds of 3fold"},
        {"--epochs", &head.epochs, "The most epochs", false, {{1, 1e6}}},
@@ -101,7 +110,18 @@ void add_training_options(Command& command, TrainingSettings& settings) {
         {{1, 1e6}}},
        {"--batch-size", &head.batch_size, "Segments in each step", false, {{1, 1e6}}},
        {"--learning-rate", &head.learning_rate, "Adam's step size", false, {{1e-9, 10}}},
-       {"--dropout", &head.dropout, "The share of hidden units to drop", false, {{0, 0.99}}}});
+       {"--dropout", &head.dropout, "The share of hidden units to drop", false, {{0, 0.99}}},
+       {"--double-softmax", &head.double_softmax, "As published: the loss applies softmax twice"},
+       {"--test-in-training-mode", &head.test_in_training_mode,
+        "As published: test with dropout on, and batch norm on the test fold's statistics"}});
+}
+
+void require_other_file(const fs::path& output, const std::vector<fs::path>& inputs) {
+  if (fs::is_directory(output)) throw InputError("{} is a folder. Name a file.", output.string());
+  for (const fs::path& input : inputs) {
+    if (is_inside(output, input))
+      throw InputError("{} would be overwritten. Name another file.", input.string());
+  }
 }
 
 }  // namespace mgc::cli

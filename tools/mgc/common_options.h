@@ -13,14 +13,14 @@ struct DataOptions {
   std::string subset;
   bool skip_bad = false;
 
-  void add_to(Command& command);
+  void add_to(Options& options, const std::string& name = "data");
   [[nodiscard]] Dataset load() const;
 };
 
 struct ThreadOption {
   int threads = 0;
 
-  void add_to(Command& command);
+  void add_to(Options& options);
   void apply() const;
 };
 
@@ -29,7 +29,7 @@ struct ComputeOptions {
   std::string precision = "exact";
   ThreadOption threads;
 
-  void add_to(Command& command);
+  void add_to(Options& options);
   /// Sets the threads, and says which device it took.
   [[nodiscard]] nn::Device start() const;
 };
@@ -37,13 +37,17 @@ struct ComputeOptions {
 struct OutputOption {
   bool json = false;
 
-  void add_to(Command& command);
+  void add_to(Options& options);
   /// Prints `data` with --json, and `text` otherwise.
   void print(const Json& data, const std::string& text) const;
   void print(const Results& results) const;
 };
 
-void add_extractor_options(Command& command, ExtractorSettings& settings);
-void add_training_options(Command& command, TrainingSettings& settings);
+void add_extractor_options(Options& options, ExtractorSettings& settings, std::string& layers);
+void add_only_option(Options& options, std::string& only);
+void add_training_options(Options& options, TrainingSettings& settings);
+
+/// Refuses an `output` that is a folder or one of the `inputs`.
+void require_other_file(const fs::path& output, const std::vector<fs::path>& inputs);
 
 }  // namespace mgc::cli

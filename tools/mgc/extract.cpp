@@ -12,11 +12,11 @@ class ExtractCommand : public Command {
     summary = "Store an encoder's layers for every track";
     example =
         "mgc extract gtzan/genres --model wavlm-large --layers 5,10,final --out features/wavlm";
-    data_.add_to(*this);
-    add_extractor_options(*this, settings_);
+    data_.add_to(options);
+    add_extractor_options(options, settings_, layers_);
     options.push_back({"--out", &out_, "The feature store", true});
-    compute_.add_to(*this);
-    output_.add_to(*this);
+    compute_.add_to(options);
+    output_.add_to(options);
   }
 
   void run(const Json& /*config*/) override {
@@ -24,8 +24,10 @@ class ExtractCommand : public Command {
     Dataset dataset = data_.load();
     const std::unique_ptr<Extractor> extractor = make_extractor(settings_, device);
     const FeatureStore store(out_);
-    screen_for_extraction(dataset, *extractor, store, data_.skip_bad);
-    const ExtractionSummary done = extract_features(dataset, *extractor, store);
+    const ExtractorFacts& facts = extractor->facts();
+    const std::vector<Layer> wanted = select_layers(layers_, facts.layers, facts.model);
+    screen_for_extraction(dataset, *extractor, wanted, store, data_.skip_bad);
+    const ExtractionSummary done = extract_features(dataset, *extractor, store, {wanted});
     const std::vector<std::string> layers = layer_names(done.manifest.layers);
     output_.print({{"out", out_},
                    {"model", done.manifest.model},
@@ -45,6 +47,7 @@ class ExtractCommand : public Command {
   ExtractorSettings settings_;
   ComputeOptions compute_;
   OutputOption output_;
+  std::string layers_ = "final";
   std::string out_;
 };
 

@@ -16,7 +16,7 @@ class FetchCommand : public Command {
     options = {
         {"name", &what_, "A short name or a hub id, with an optional @revision; or gtzan", true},
         {"--out", &out_, "Where to unpack GTZAN [gtzan]"}};
-    output_.add_to(*this);
+    output_.add_to(options);
   }
 
   void run(const Json& /*config*/) override {
@@ -28,7 +28,7 @@ class FetchCommand : public Command {
     }
     if (!out_.empty())
       throw InputError("--out is for gtzan. Models go to the cache, which HF_HOME moves.");
-    const ModelFiles files = locate_model(what_, Refresh::always);
+    const ModelFiles files = locate_model(what_, Download::always);
     if (files.revision.empty())
       throw InputError("{} is a local path, so there is nothing to fetch.", what_);
     const std::string folder = files.config.parent_path();

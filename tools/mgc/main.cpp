@@ -1,16 +1,15 @@
-#include <csignal>
-
 #include "command.h"
+#include "signals.h"
 
 // NOLINTNEXTLINE(bugprone-exception-escape): dispatch catches all that can come of an input
 int main(int argc, char** argv) {
   using namespace mgc::cli;
-  // A quota on file size is then a failed write with a message, not a sudden death.
-  std::signal(SIGXFSZ, SIG_IGN);
+  handle_signals();
   std::vector<std::unique_ptr<Command>> commands;
   for (const auto make :
        {make_run_command, make_resample_command, make_extract_command, make_train_command,
-        make_aggregate_command, make_fetch_command, make_synth_command}) {
+        make_aggregate_command, make_sweep_command, make_check_command, make_report_command,
+        make_fetch_command, make_synth_command}) {
     commands.push_back(make());
   }
   return dispatch(argc, argv, commands);

@@ -13,11 +13,11 @@ class ResampleCommand : public Command {
     name = "resample";
     summary = "Write a dataset as mono float32 WAV (optional: the other commands do it on the fly)";
     example = "mgc resample gtzan/genres --out gtzan-16k";
-    data_.add_to(*this);
+    data_.add_to(options);
     options.push_back({"--out", &out_, "The folder for the new files", true});
     options.push_back({"--rate", &rate_, "The sample rate in Hz", false, {{1000, 192'000}}});
-    threads_.add_to(*this);
-    output_.add_to(*this);
+    threads_.add_to(options);
+    output_.add_to(options);
   }
 
   void run(const Json& /*config*/) override {

@@ -12,14 +12,14 @@ class RunCommand : public Command {
     summary = "Extract, train and vote in one go";
     example =
         "mgc run gtzan/genres --model wav2vec2-base-960h --layers 2 --split paper --out runs/base";
-    data_.add_to(*this);
-    add_extractor_options(*this, extraction_);
+    data_.add_to(options);
+    add_extractor_options(options, extraction_, layers_);
     options.push_back({"--out", &out_, "The run's folder", true});
     options.push_back(
         {"--features", &features_, "The feature store, which runs can share [OUT/features]"});
-    add_training_options(*this, training_);
-    compute_.add_to(*this);
-    output_.add_to(*this);
+    add_training_options(options, training_);
+    compute_.add_to(options);
+    output_.add_to(options);
   }
 
   void run(const Json& config) override {
@@ -28,17 +28,17 @@ class RunCommand : public Command {
     // All that can be refused is tried before the long work.
     make_classifier(training_.head, device);
     Dataset dataset = data_.load();
-    std::unique_ptr<Extractor> extractor = make_extractor(extraction_, device);
+    const std::unique_ptr<Extractor> extractor = make_extractor(extraction_, device);
     const FeatureStore store(features_.empty() ? fs::path(out_) / "features" : fs::path(features_));
-    screen_for_extraction(dataset, *extractor, store, data_.skip_bad);
+    const ExtractorFacts& facts = extractor->facts();
+    const std::vector<Layer> layers = select_layers(layers_, facts.layers, facts.model);
+    screen_for_extraction(dataset, *extractor, layers, store, data_.skip_bad);
     const Split split = make_split(dataset, training_.split, training_.seed);
-    require_memory_for_training(count_segments(dataset, *extractor), extractor->facts().width);
+    require_memory_for_training(count_segments(dataset, *extractor), facts.width);
     prepare_output_folder(out_);
 
-    const ExtractionSummary extracted = extract_features(dataset, *extractor, store);
-    const FeatureSource source =
-        open_stored_features(store, extracted.manifest, extractor->facts().layers);
-    extractor.reset();
+    const ExtractionSummary extracted = extract_features(dataset, *extractor, store, {layers});
+    const FeatureSource source = open_stored_features(store, extracted.manifest, layers);
     Results results = cross_validate(source, split, training_, device, config, out_);
     results.set_timing("extract_seconds", extracted.seconds);
     results.set_timing("total_seconds", watch.seconds());
@@ -52,6 +52,7 @@ class RunCommand : public Command {
   TrainingSettings training_;
   ComputeOptions compute_;
   OutputOption output_;
+  std::string layers_ = "final";
   std::string out_;
   std::string features_;
 };

@@ -14,7 +14,7 @@ class SynthCommand : public Command {
                {"--tracks", &tracks_, "Tracks in each of the four classes", false, {{1, 10'000}}},
                {"--seconds", &seconds_, "The length of each", false, {{0.1, 36'000}}},
                {"--seed", &seed_, "Seeds the sounds"}};
-    output_.add_to(*this);
+    output_.add_to(options);
   }
 
   void run(const Json& /*config*/) override {

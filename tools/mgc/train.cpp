@@ -14,9 +14,9 @@ class TrainCommand : public Command {
         {"--out", &out_, "The run's folder", true},
         {"--layers", &layers_, "Which of the store's layers"},
         {"--labels", &labels_, "For other embeddings, a CSV of track,label [FEATURES/labels.csv]"}};
-    add_training_options(*this, settings_);
-    compute_.add_to(*this);
-    output_.add_to(*this);
+    add_training_options(options, settings_);
+    compute_.add_to(options);
+    output_.add_to(options);
   }
 
   void run(const Json& config) override {

@@ -16,7 +16,14 @@ struct HeadSettings {
   int batch_size = 1500;
   double learning_rate = 0.001;
   double dropout = 0.4;
+  /// As published: the loss takes the softmax of what are already probabilities.
+  bool double_softmax = false;
+  /// As published: a test fold is one batch, with dropout on and its own batch statistics.
+  bool test_in_training_mode = false;
 };
+
+/// All but the name.
+Json to_json(const HeadSettings& head);
 
 struct LabelledTrack {
   /// Its position in the SegmentMatrix.
@@ -54,6 +61,11 @@ class Classifier {
   /// The class probabilities of each segment of `tracks`, in order: [segments, classes].
   [[nodiscard]] virtual std::vector<float> predict(const SegmentMatrix& features,
                                                    const std::vector<size_t>& tracks) const = 0;
+  /// The same for the tracks of a test fold, which a head may be set to treat otherwise.
+  [[nodiscard]] virtual std::vector<float> test(const SegmentMatrix& features,
+                                                const std::vector<size_t>& tracks) const {
+    return predict(features, tracks);
+  }
   virtual void save(const fs::path& path, const Metadata& metadata) const = 0;
 };
 

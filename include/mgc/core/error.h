@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 namespace mgc {
@@ -15,5 +16,11 @@ class InputError : public std::runtime_error {
   explicit InputError(fmt::format_string<Args...> format, Args&&... args)
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
+
+/// The message without the backtrace that LibTorch appends.
+inline std::string_view message_of(const std::exception& error) {
+  const std::string_view message = error.what();
+  return message.substr(0, message.find("\nException raised from"));
+}
 
 }  // namespace mgc

@@ -15,6 +15,9 @@ std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 bool is_utf8(std::string_view text);
 
+/// Lower-case letters, digits, dots and dashes that recall `text`: at most 80 of them.
+std::string file_name_from(std::string_view text);
+
 /// "a, b, c and 7 more", for messages.
 std::string list_some(const std::vector<std::string>& items, size_t most = 5);
 /// "1 file", "2 files".

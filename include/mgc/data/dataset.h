@@ -36,6 +36,8 @@ struct Dataset {
   /// Bad files. They keep their place when folds are drawn, so that no other track's fold moves.
   std::vector<Track> skipped;
 
+  /// `tracks`, then `skipped`.
+  [[nodiscard]] std::vector<Track> all_tracks() const;
   /// The labels of `tracks`, sorted.
   [[nodiscard]] std::vector<std::string> classes() const;
   /// Each track's position in `classes()`.

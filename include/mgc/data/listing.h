@@ -51,7 +51,8 @@ class TrackFinder {
   using Index = std::map<std::string, std::vector<size_t>>;
   std::set<std::string> folders_;
   Index by_name_;
-  std::map<std::string, Index> by_stem_;
+  /// By stem and folder; the empty folder stands for any.
+  std::map<std::pair<std::string, std::string>, Index> by_stem_;
 };
 
 }  // namespace mgc

@@ -15,8 +15,8 @@ struct Screening {
   std::map<std::string, AudioFacts> known;
 };
 
-/// Hashes and decodes every track. Bad files are all named in one error, or with `skip_bad` are
-/// moved to `dataset.skipped`.
+/// Hashes and decodes every track that has not been screened before. Bad files are all named in
+/// one error, or with `skip_bad` are moved to `dataset.skipped`.
 void screen_tracks(Dataset& dataset, const Screening& screening);
 
 /// A screened track's samples at `rate`, and how many there are.

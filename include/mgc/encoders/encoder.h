@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 
 #include "mgc/encoders/input_format.h"
 #include "mgc/encoders/layer.h"
@@ -25,13 +24,6 @@ class Encoder {
   /// Encodes one window and emits the wanted layers in order. `input` is [samples] or
   /// [frames, mel bins], or the state of the pass's `start`. Threads may share an encoder.
   virtual void encode(const at::Tensor& input, const Emit& emit) const = 0;
-};
-
-struct Pass {
-  /// Ascending. Nothing past the last is loaded or computed.
-  std::vector<Layer> layers;
-  /// A layer below those to go on from. The result has the bits of a pass from the audio.
-  std::optional<Layer> start;
 };
 
 struct ModelFacts {

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,11 +21,31 @@ struct Layer {
   auto operator<=>(const Layer&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
+/// One run of an encoder.
+struct Pass {
+  /// Ascending. Nothing past the last is loaded or computed.
+  std::vector<Layer> layers;
+  /// A layer below those to go on from. The result has the bits of a pass from the audio.
+  std::optional<Layer> start;
+
+  bool operator==(const Pass&) const = default;
+};
+
+/// How many blocks lie below `layer` in a model with the layers `available`.
+int depth_of(Layer layer, const std::vector<Layer>& available);
+
+/// The paper counts from 1 at the transformer's input, but gives `final` the number of the last
+/// block. So the outputs of the last two blocks have no number there.
+std::optional<int> paper_number(Layer layer, const std::vector<Layer>& available);
+
 std::vector<std::string> layer_names(const std::vector<Layer>& layers);
 
 /// The layers that a list such as "2,5,final", "0-4" or "all" picks from `available`, ascending.
 /// `owner` names the model or the store in errors.
 std::vector<Layer> select_layers(std::string_view list, const std::vector<Layer>& available,
                                  const std::string& owner);
+
+/// Refuses a list that `select_layers` would not take for any model.
+void require_layer_list(std::string_view list);
 
 }  // namespace mgc

@@ -16,14 +16,23 @@ struct ModelFiles {
   /// Both are empty for a TorchScript file.
   fs::path config;
   fs::path preprocessor;
-  /// One file, or the shards.
+  /// One file, or the shards. Empty if Download::settings left them on the hub.
   std::vector<fs::path> weights;
 };
 
-enum class Refresh { if_missing, always };
+enum class Download {
+  /// Only the two small JSON files, and only if the model is not in the cache.
+  settings,
+  if_missing,
+  always
+};
 
 /// Finds a checkpoint folder, a TorchScript file, or a short name or hub id with an optional
-/// `@revision`, and downloads it as `refresh` says.
-ModelFiles locate_model(const std::string& model, Refresh refresh = Refresh::if_missing);
+/// `@revision`, and downloads it as `download` says.
+ModelFiles locate_model(const std::string& model, Download download = Download::if_missing);
+
+/// One spelling for each model, found without the network: a hub id for a short name, and a path
+/// in its normal form.
+std::string canonical_model_name(const std::string& model);
 
 }  // namespace mgc

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "mgc/data/dataset.h"
 #include "mgc/eval/evaluation.h"
 #include "mgc/nn/device.h"
 
 namespace mgc {
+
+inline constexpr int results_format = 1;
 
 /// What a run leaves: results.json and predictions.csv, as docs/formats.md describes them.
 class Results {
@@ -14,6 +17,8 @@ class Results {
   /// Adds an entry: `description` with the evaluation's metrics merged in.
   void add(Json description, const Evaluation& evaluation);
   void set_timing(const std::string& stage, double seconds) { json_["timings"][stage] = seconds; }
+
+  void set_fact(const std::string& key, Json value) { json_[key] = std::move(value); }
 
   [[nodiscard]] const Json& json() const { return json_; }
   void write(const fs::path& folder) const;
@@ -26,6 +31,9 @@ class Results {
 
 /// A run's results.json, of a format that this mgc knows.
 Json read_results(const fs::path& folder);
+
+/// The number of tracks, a hash of their content and labels, and the skipped files.
+Json describe_dataset(const Dataset& dataset);
 
 /// The versions and the hardware that figures depend on.
 Json describe_environment(nn::Device device);

@@ -5,6 +5,16 @@
 
 namespace mgc {
 
+struct ExtractionRequest {
+  /// Ascending.
+  std::vector<Layer> layers;
+  /// For a store that is scratch space: a track's lower layers are deleted once it has these.
+  bool replace_lower_layers = false;
+  /// Whether a later request will go on from the last of these layers.
+  bool to_be_continued = false;
+  AudioCache* cache = nullptr;
+};
+
 struct ExtractionSummary {
   Manifest manifest;
   size_t computed = 0;
@@ -12,14 +22,14 @@ struct ExtractionSummary {
   double seconds = 0;
 };
 
-/// Screens a dataset for this extractor, sparing the files that the store has seen.
-void screen_for_extraction(Dataset& dataset, Extractor& extractor, const FeatureStore& store,
-                           bool skip_bad);
+/// Screens a dataset for these layers of an extractor, sparing the files that the store has seen.
+void screen_for_extraction(Dataset& dataset, Extractor& extractor, const std::vector<Layer>& layers,
+                           const FeatureStore& store, bool skip_bad);
 
 int64_t count_segments(const Dataset& dataset, const Extractor& extractor);
 
 /// Computes what the store lacks for a screened dataset, then writes the manifest.
 ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor,
-                                   const FeatureStore& store);
+                                   const FeatureStore& store, const ExtractionRequest& request);
 
 }  // namespace mgc

@@ -5,8 +5,9 @@
 #include <optional>
 #include <span>
 
-#include "mgc/data/dataset.h"
+#include "mgc/data/audio_cache.h"
 #include "mgc/encoders/layer.h"
+#include "mgc/encoders/model_files.h"
 #include "mgc/io/json.h"
 #include "mgc/nn/device.h"
 
@@ -14,7 +15,6 @@ namespace mgc {
 
 struct ExtractorSettings {
   std::string model;
-  std::string layers = "final";
   /// Longer audio is encoded in windows. GTZAN's longest track has 30.65 s.
   double window_seconds = 31;
   /// The published protocol for AST: its first window alone, with the tokens that are only padding.
@@ -26,35 +26,53 @@ struct ExtractorFacts {  // NOLINT(bugprone-exception-escape): a null Json canno
   std::string revision;
   /// All that the values depend on, the audio aside.
   Json recipe;
+  /// False if Download::settings left them on the hub. The recipe then means nothing.
+  bool has_weights = true;
   int sample_rate = 0;
   int64_t least_samples = 0;
   int64_t width = 0;
-  /// The wanted layers, ascending.
+  /// All that the model offers, ascending.
   std::vector<Layer> layers;
-  /// Layers, deepest first, whose stored features can take the place of the audio.
-  std::vector<Layer> possible_starts;
+  /// Whether a Pass may have a `start`.
+  bool resumable = false;
+  /// Whether a layer's state holds more than its segments: AST's has the tokens of the padding,
+  /// which later blocks attend to.
+  bool state_exceeds_segments = false;
   int tracks_at_once = 1;
 };
 
 /// Turns a waveform into segments.
 class Extractor {
  public:
-  /// Takes some of a layer's segments, as whole rows. Calls for one track come in order of time.
-  using Sink = std::function<void(Layer, std::span<const float>)>;
+  struct Source {
+    /// The track's state at the pass's `start`, if it has one.
+    std::optional<fs::path> stored;
+    AudioCache* cache = nullptr;
+  };
+  /// Whole rows of one layer.
+  struct Piece {
+    Layer layer;
+    std::span<const float> segments;
+    std::span<const float> state;
+  };
+  /// Calls for one track come in order of time.
+  using Sink = std::function<void(const Piece&)>;
 
   virtual ~Extractor() = default;
   [[nodiscard]] virtual const ExtractorFacts& facts() const = 0;
   /// How many segments to expect, for the check of disk space.
   [[nodiscard]] virtual int64_t count_segments(const Track& track) const = 0;
-  /// Loads what is needed to go on from `start`, or from the audio.
-  virtual void load(std::optional<Layer> start) = 0;
-  /// `stored` is the track's file of the `start` layer, if there is one. Threads may share the
-  /// call.
-  virtual void extract(const Track& track, const std::optional<fs::path>& stored,
-                       const Sink& sink) const = 0;
+  /// The same for the rows of a layer's state.
+  [[nodiscard]] virtual int64_t count_state_rows(const Track& track) const = 0;
+  /// Loads the weights that `pass` needs, in place of any others.
+  virtual void load(const Pass& pass) = 0;
+  virtual void unload() = 0;
+  /// Runs the loaded pass. Threads may share the call.
+  virtual void extract(const Track& track, const Source& source, const Sink& sink) const = 0;
 };
 
 /// Finds the model, downloading it if need be, and checks the settings against it.
-std::unique_ptr<Extractor> make_extractor(const ExtractorSettings& settings, nn::Device device);
+std::unique_ptr<Extractor> make_extractor(const ExtractorSettings& settings, nn::Device device,
+                                          Download download = Download::if_missing);
 
 }  // namespace mgc

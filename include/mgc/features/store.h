@@ -36,6 +36,7 @@ class FeatureStore {
 
   /// Whether the track's file is there, whole, and made from this audio by this recipe.
   [[nodiscard]] bool holds(const Json& recipe, Layer layer, const Track& track) const;
+  [[nodiscard]] bool holds_all(const Json& recipe, Layer layer, const Dataset& dataset) const;
   [[nodiscard]] std::unique_ptr<MatrixWriter> create(const Json& recipe, Layer layer,
                                                      const Track& track, int64_t width) const;
 

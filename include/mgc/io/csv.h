@@ -29,6 +29,8 @@ class CsvReader {
 
   /// Moves to the next row that holds anything.
   bool next();
+  /// Goes back to before the first row.
+  void rewind();
   /// Empty past the end of a short row.
   [[nodiscard]] const std::string& cell(size_t column) const;
   [[nodiscard]] const std::string& cell(std::string_view name) const;
@@ -56,6 +58,8 @@ class CsvReader {
   std::string text_;
   char separator_ = ',';
   size_t position_ = 0;
+  size_t first_row_ = 0;
+  size_t first_line_ = 1;
   size_t line_ = 0;
   size_t next_line_ = 1;
   bool open_quote_ = false;

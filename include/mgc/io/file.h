@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "mgc/core/error.h"
+
 namespace mgc {
 
 namespace fs = std::filesystem;
@@ -74,15 +76,40 @@ class AtomicFile {
   uint64_t size_ = 0;
 };
 
+/// A file with no name, which is gone when it is closed, however the process ends.
+class ScratchFile {
+ public:
+  explicit ScratchFile(const fs::path& folder);
+
+  void write(uint64_t offset, std::span<const std::byte> bytes) const;
+  void read(uint64_t offset, std::span<std::byte> bytes) const;
+
+ private:
+  fs::path name_;
+  Descriptor descriptor_;
+};
+
 void write_file(const fs::path& path, std::string_view content);
+
+/// For a process that is about to exit: deletes its unfinished files, and blocks for good any
+/// thread that would begin or commit another.
+void abandon_unfinished_files();
 
 /// Deletes what killed processes of this host left unfinished under `folder`.
 void remove_abandoned_files(const fs::path& folder);
 
 /// Makes `folder` if need be, and refuses one that cannot be written.
 void prepare_output_folder(const fs::path& folder);
+/// The refusal of `require_disk_space`.
+class NoRoom : public InputError {
+  using InputError::InputError;
+};
+
 /// Refuses unless `bytes` more fit in `folder`. `what` begins the message.
 void require_disk_space(const fs::path& folder, uint64_t bytes, std::string_view what);
+
+/// Whether `error` comes from a write to a full disk, or past a quota.
+bool is_disk_full(const std::exception& error);
 
 /// Whether `path` is `folder` or lies below it, after resolving links.
 bool is_inside(const fs::path& path, const fs::path& folder);
@@ -94,7 +121,7 @@ std::string extension_of(const fs::path& path);
 /// Holds an exclusive advisory lock on `path`, waiting for it if need be.
 class FileLock {
  public:
-  explicit FileLock(const fs::path& path);
+  explicit FileLock(const fs::path& path, const std::function<void()>& before_waiting = {});
 
  private:
   Descriptor descriptor_;

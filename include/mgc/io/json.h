@@ -16,6 +16,12 @@ Json parse_json(std::string_view text, const std::string& source);
 Json read_json(const fs::path& path);
 void write_json(const fs::path& path, const Json& json);
 
+/// With a final newline. An `indent` of -1 gives one line.
+std::string to_text(const Json& json, int indent = 2);
+/// A value as a table or a flag shows it: a string without quotes, a list with commas, and null as
+/// nothing.
+std::string plain_text(const Json& value);
+
 /// Refuses a stored file whose `format` this build does not know.
 void require_format(int found, int supported, const std::string& source);
 

@@ -18,4 +18,18 @@ struct DenseOptions {
 at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
                  const DenseOptions& options);
 
+/// PyTorch's BatchNorm1d with its defaults, on [batch, width].
+struct BatchNorm {
+  BatchNorm(int64_t width, at::Device device);
+
+  /// dropout(relu(norm(x))). In `training` the statistics are the batch's own, and if gradients
+  /// are on they also move the running ones.
+  at::Tensor operator()(const at::Tensor& x, bool training, const DenseOptions& options) const;
+
+  at::Tensor scale;
+  at::Tensor shift;
+  at::Tensor running_mean;
+  at::Tensor running_variance;
+};
+
 }  // namespace mgc::nn

@@ -7,4 +7,7 @@ namespace mgc {
 /// The accuracies of a results.json as a plain table, with a row for each entry.
 std::string format_summary(const Json& results);
 
+/// What `preview_sweep` found, as a table of the jobs and their needs.
+std::string format_preview(const Json& preview);
+
 }  // namespace mgc

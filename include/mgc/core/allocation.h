@@ -1,0 +1,19 @@
+#pragma once
+
+// What a container or a batch system has given to this process.
+
+#include <cstdint>
+#include <optional>
+
+namespace mgc {
+
+/// The machine's memory, or less if a limit is set.
+uint64_t memory_limit();
+
+/// A number of CPUs that Slurm or a cgroup's quota allows. Neither need show in the affinity mask.
+std::optional<int> cpu_allowance();
+
+/// Whether this is a Slurm job that was given no GPU. Its node may have some, which are others'.
+bool slurm_job_without_gpu();
+
+}  // namespace mgc

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <optional>
+
+#include "mgc/io/json.h"
+
+namespace mgc {
+
+/// An accuracy in %. Both parts are averaged over seeds.
+struct Figure {
+  double mean = 0;
+  /// The standard deviation over folds; nothing for a single fold.
+  std::optional<double> deviation;
+};
+
+/// One model, layer and choice of settings, over its seeds.
+struct ReportRow {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+  /// The model's name, and in brackets the settings in which rows of that name differ.
+  std::string label;
+  std::string name;
+  std::string model;
+  /// Empty for a model without layers.
+  std::string layer;
+  std::optional<int> paper_layer;
+  Json settings;
+  /// The entries of results.json, one for each seed.
+  std::vector<const Json*> entries;
+  /// Seeds of this row that have no entry yet.
+  size_t unfinished = 0;
+
+  /// `vote` is a rule, or "segment".
+  [[nodiscard]] Figure accuracy(const std::string& vote) const;
+};
+
+/// An entry's metrics under a rule, or for "segment".
+const Json& metrics_of(const Json& entry, const std::string& vote);
+
+struct Selection {
+  /// See ModelFilter.
+  std::string only;
+  /// Empty for all.
+  std::string layers;
+  std::string rule = "sum";
+};
+
+/// The results of a sweep or a run, as the rows of the paper's tables.
+class Report {
+ public:
+  /// `results` is the results.json of `folder`.
+  Report(Json results, fs::path folder, const Selection& selection = {});
+  Report(const Report&) = delete;
+  Report& operator=(const Report&) = delete;
+
+  [[nodiscard]] const Json& results() const { return results_; }
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+  [[nodiscard]] const std::string& rule() const { return rule_; }
+  /// Those of one label stand together.
+  [[nodiscard]] const std::vector<ReportRow>& rows() const { return rows_; }
+  /// The rows that have no entry yet.
+  [[nodiscard]] const std::vector<ReportRow>& unfinished_rows() const { return unfinished_rows_; }
+  /// The rows, a run of them for each label.
+  [[nodiscard]] std::vector<std::span<const ReportRow>> groups() const;
+  /// Of each label, the row with the best track accuracy.
+  [[nodiscard]] std::vector<const ReportRow*> best_rows() const;
+
+  [[nodiscard]] bool paper_numbering() const { return paper_numbering_; }
+  /// "WavLM Large, layer 11", in the report's numbering.
+  [[nodiscard]] std::string title_of(const ReportRow& row) const;
+  /// What the figures are.
+  [[nodiscard]] std::string caption() const;
+  /// Sentences on how they were made: the head, the split, each oddity that is on, and what is
+  /// unfinished.
+  [[nodiscard]] std::vector<std::string> notes() const;
+
+ private:
+  void collect_rows();
+  void select(const Selection& selection);
+
+  Json results_;
+  fs::path folder_;
+  std::string rule_;
+  bool paper_numbering_ = false;
+  std::vector<ReportRow> rows_;
+  std::vector<ReportRow> unfinished_rows_;
+};
+
+}  // namespace mgc

@@ -1,0 +1,70 @@
+#include "experiment/sweep/corpus.h"
+
+#include "mgc/core/hash.h"
+#include "mgc/data/screening.h"
+
+namespace mgc {
+namespace {
+
+constexpr int audio_facts_format = 1;
+
+// The file only saves time, so one that cannot be used counts as empty.
+std::map<std::string, AudioFacts> read_audio_facts(const fs::path& path) {
+  std::map<std::string, AudioFacts> known;
+  try {
+    const Json json = read_json(path);
+    if (json.at("format") != audio_facts_format) return {};
+    for (const auto& [hash, facts] : json.at("files").items())
+      known[hash] = {facts.at("sample_rate"), facts.at("samples"), facts.at("recording")};
+  } catch (const std::exception&) {
+    return {};
+  }
+  return known;
+}
+
+}  // namespace
+
+const Split& Corpus::split(const TrainingSettings& settings) {
+  const std::pair key{settings.split, settings.seed};
+  if (!splits_.contains(key))
+    splits_.emplace(key, make_split(dataset_, settings.split, settings.seed));
+  return splits_.at(key);
+}
+
+SweepData::SweepData(Dataset dataset, bool skip_bad, fs::path audio_facts)
+    : dataset_(std::move(dataset)), skip_bad_(skip_bad), audio_facts_(std::move(audio_facts)) {
+  screen_tracks(dataset_, {.skip_bad = skip_bad, .known = read_audio_facts(audio_facts_)});
+}
+
+void SweepData::remember() const {
+  Json files = Json::object();
+  for (const Track& track : dataset_.tracks) {
+    files[track.file_hash] = {{"sample_rate", track.audio.rate},
+                              {"samples", track.audio.samples},
+                              {"recording", track.audio.recording}};
+  }
+  write_json(audio_facts_, {{"format", audio_facts_format}, {"files", files}});
+}
+
+std::string SweepData::identity(const TrainingSettings& settings) {
+  std::string& identity = identities_[settings.split];
+  if (identity.empty()) {
+    std::string content = fs::is_regular_file(settings.split) ? hash_file(settings.split) : "";
+    for (const Track& track : dataset_.all_tracks())
+      content += Json{track.id, track.label, track.group, track.partition, track.file_hash}.dump();
+    identity = hash_text(content);
+  }
+  return identity;
+}
+
+Corpus& SweepData::corpus_for(const ExtractorFacts& model) {
+  const std::pair key{model.sample_rate, model.least_samples};
+  if (!corpora_.contains(key)) {
+    Dataset usable = dataset_;
+    screen_tracks(usable, {model.sample_rate, model.least_samples, skip_bad_});
+    corpora_.emplace(key, std::move(usable));
+  }
+  return corpora_.at(key);
+}
+
+}  // namespace mgc

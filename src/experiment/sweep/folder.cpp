@@ -1,0 +1,129 @@
+#include "experiment/sweep/folder.h"
+
+#include <set>
+
+#include "experiment/sweep/tidy_csv.h"
+#include "mgc/core/text.h"
+
+namespace mgc {
+namespace {
+
+// A damaged file counts as missing, and so is made again. One from a newer mgc is refused.
+std::optional<Json> read_if_whole(const fs::path& path) {
+  if (!fs::exists(path)) return std::nullopt;
+  Json json;
+  try {
+    json = read_json(path);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  if (!json["format"].is_number_integer()) return std::nullopt;
+  require_format(json["format"], results_format, path.string());
+  return json;
+}
+
+Json make_entry(const Job& job, const Json& run) {
+  Json entry = run.at("results").at(0);
+  entry.update(job.describe());
+  entry.update({{"features", run.at("features")}, {"environment", run.at("environment")}});
+  for (Json& fold : entry.at("folds"))
+    fold["folder"] = (job.folder() / fold.at("folder").get<std::string>()).string();
+  return entry;
+}
+
+Json paper_layer(const Job& job, const std::vector<Layer>& available) {
+  for (const Layer layer : available) {
+    if (layer.name() != job.layer) continue;
+    if (const std::optional<int> number = paper_number(layer, available)) return *number;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void SweepFolder::require_usable(const fs::path& out) {
+  for (const char* name : {"results.json", "results.csv"}) {
+    if (fs::exists(out / name) && (!fs::exists(out / "jobs") || fs::exists(out / "heads"))) {
+      throw InputError("{} is not a sweep's, and would be overwritten. Choose another --out.",
+                       (out / name).string());
+    }
+  }
+  read_if_whole(out / "results.json");
+}
+
+std::optional<Json> SweepFolder::finished(const Job& job) const {
+  std::optional<Json> run = read_if_whole(sweep_.out / job.folder() / "results.json");
+  if (run && (*run)["job"]["data"] == data_.identity(job.variant->training)) return run;
+  return std::nullopt;
+}
+
+bool SweepFolder::is_current(const Job& job, const std::string& inputs) const {
+  std::optional<Json> run = finished(job);
+  return run && (*run)["job"]["inputs"] == inputs;
+}
+
+void SweepFolder::finish(const Job& job, Results results, const std::string& inputs) const {
+  results.set_fact("job", {{"data", data_.identity(job.variant->training)}, {"inputs", inputs}});
+  results.write(sweep_.out / job.folder());
+}
+
+fs::path SweepFolder::error_file(const Job& job) const {
+  return sweep_.out / job.folder() / "error.txt";
+}
+
+void SweepFolder::reopen(const Job& job) const {
+  // Results on other data are never gathered, so they can stay until new ones replace them.
+  if (finished(job)) fs::remove(sweep_.out / job.folder() / "results.json");
+  std::error_code not_a_folder;
+  fs::remove(error_file(job), not_a_folder);
+}
+
+void SweepFolder::fail(const Job& job, const std::string& message) const {
+  write_file(error_file(job), message + "\n");
+}
+
+void SweepFolder::note_layers(const Chain& chain, const std::vector<Layer>& layers) const {
+  write_json(notes(sweep_.out) / (chain.id + ".json"),
+             {{"format", results_format}, {"layers", layer_names(layers)}});
+}
+
+std::vector<Layer> SweepFolder::noted_layers(const std::string& chain) const {
+  std::vector<Layer> layers;
+  if (std::optional<Json> note = read_if_whole(notes(sweep_.out) / (chain + ".json"))) {
+    for (const Json& name : (*note)["layers"])
+      layers.push_back(Layer::parse(name.get<std::string>()));
+  }
+  return layers;
+}
+
+Json SweepFolder::gather(nn::Device device) const {
+  // The last process to take the lock sees every job that the others have finished.
+  const FileLock lock(sweep_.out / ".lock");
+  Json results{{"format", results_format},
+               {"config", sweep_.config},
+               {"environment", describe_environment(device)},
+               {"dataset", describe_dataset(data_.dataset())},
+               {"results", Json::array()},
+               {"unfinished", Json::array()}};
+  std::set<std::pair<std::string, fs::path>> seen;
+  for (const Variant& variant : sweep_.variants) {
+    const std::vector<Layer> available = noted_layers(chain_id(variant));
+    for (const Job& job : jobs_of(variant, available)) {
+      if (!seen.emplace(variant.name, job.folder()).second) continue;
+      const std::optional<Json> run = finished(job);
+      Json entry = !run ? job.describe()
+                        : interpret_json((sweep_.out / job.folder() / "results.json").string(),
+                                         [&] { return make_entry(job, *run); });
+      entry["paper_layer"] = paper_layer(job, available);
+      if (!run && fs::exists(error_file(job)))
+        entry["error"] = trim(InputFile(error_file(job)).read_text(0, 4096));
+      results[run ? "results" : "unfinished"].push_back(std::move(entry));
+    }
+  }
+  write_file(sweep_.out / "results.csv", tidy_csv(results["results"]));
+  // Without indentation, which would triple its size.
+  write_file(sweep_.out / "results.json", to_text(results, -1));
+  return results;
+}
+
+}  // namespace mgc

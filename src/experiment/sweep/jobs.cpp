@@ -1,0 +1,105 @@
+#include "experiment/sweep/jobs.h"
+
+#include <algorithm>
+#include <set>
+
+#include "mgc/core/hash.h"
+#include "mgc/core/text.h"
+#include "mgc/experiment/model_filter.h"
+
+namespace mgc {
+namespace {
+
+Json extraction_settings(const ExtractorSettings& settings) {
+  return {{"window", settings.window_seconds}, {"ast_first_window", settings.ast_first_window}};
+}
+
+// All but the model, the layer and the seed, under the names of their flags.
+Json settings_of(const Variant& variant) {
+  Json settings = extraction_settings(variant.extraction);
+  settings.update(to_json(variant.training.head));
+  settings.update({{"head", variant.training.head.name}, {"split", variant.training.split}});
+  return settings;
+}
+
+// Readable words, then a hash of `identity`.
+std::string make_name(const std::string& model, const std::string& words, const Json& identity) {
+  const std::string canonical = canonical_model_name(model);
+  return fmt::format("{}-{}", file_name_from(fs::path(canonical).filename().string() + words),
+                     hash_text(fmt::format("{} {}", canonical, identity.dump())).substr(0, 10));
+}
+
+}  // namespace
+
+fs::path Job::folder() const {
+  const TrainingSettings& training = variant->training;
+  return fs::path("jobs") /
+         make_name(variant->extraction.model,
+                   fmt::format("-layer-{}-{}-seed-{}", layer, training.head.name, training.seed),
+                   {settings_of(*variant), layer, training.seed});
+}
+
+std::string Job::title() const {
+  const TrainingSettings& training = variant->training;
+  return fmt::format("{}, layer {}, head {}, split {}, seed {}", variant->name, layer,
+                     training.head.name, training.split, training.seed);
+}
+
+Json Job::describe() const {
+  const TrainingSettings& training = variant->training;
+  return {{"name", variant->name},   {"model", canonical_model_name(variant->extraction.model)},
+          {"layer", layer},          {"head", training.head.name},
+          {"split", training.split}, {"seed", training.seed},
+          {"condition", "clean"},    {"settings", settings_of(*variant)},
+          {"run", folder().string()}};
+}
+
+std::vector<Job> Chain::jobs(const std::vector<Layer>& available) const {
+  std::vector<Job> all;
+  std::set<fs::path> seen;
+  for (const Variant* variant : variants) {
+    for (const Job& job : jobs_of(*variant, available)) {
+      if (seen.insert(job.folder()).second) all.push_back(job);
+    }
+  }
+  return all;
+}
+
+std::string chain_id(const Variant& variant) {
+  return make_name(variant.extraction.model, "", extraction_settings(variant.extraction));
+}
+
+std::vector<Chain> select_chains(const Sweep& sweep) {
+  ModelFilter filter(sweep.only);
+  std::vector<Chain> chains;
+  for (const Variant& variant : sweep.variants) {
+    if (!filter.accepts(variant.name, variant.extraction.model)) continue;
+    const std::string id = chain_id(variant);
+    auto chain = std::ranges::find(chains, id, &Chain::id);
+    if (chain == chains.end()) chain = chains.insert(chain, {id, {}});
+    chain->variants.push_back(&variant);
+  }
+  filter.require_all_matched("the sweep");
+  return chains;
+}
+
+std::vector<Job> jobs_of(const Variant& variant, const std::vector<Layer>& available) {
+  std::set<Layer> layers;
+  std::vector<std::string> unresolved;
+  for (const std::string& item : split(variant.layers, ',')) {
+    try {
+      const std::vector<Layer> chosen =
+          available.empty() ? std::vector{Layer::parse(item)} : select_layers(item, available, "");
+      layers.insert(chosen.begin(), chosen.end());
+    } catch (const InputError&) {
+      unresolved.emplace_back(trim(item));
+    }
+  }
+  std::vector<Job> jobs;
+  jobs.reserve(layers.size() + unresolved.size());
+  for (const Layer layer : layers) jobs.push_back({&variant, layer.name()});
+  for (const std::string& item : unresolved) jobs.push_back({&variant, item});
+  return jobs;
+}
+
+}  // namespace mgc

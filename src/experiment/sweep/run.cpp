@@ -1,0 +1,189 @@
+#include <algorithm>
+
+#include "experiment/sweep/shards.h"
+#include "mgc/core/log.h"
+#include "mgc/core/progress.h"
+#include "mgc/core/text.h"
+#include "mgc/features/extraction.h"
+
+namespace mgc {
+namespace {
+
+class SweepRun {
+ public:
+  SweepRun(const Sweep& sweep, SweepData& data, nn::Device device)
+      : sweep_(sweep), folder_(sweep, data), device_(device) {
+    chains_ = take_shard(select_chains(sweep), sweep, data, folder_, true);
+    // Every model is opened first, so that what cannot run shows in the first minutes.
+    for (const Chain& chain : chains_)
+      admit(plans_.emplace_back(plan_chain(chain, data, folder_, device, Download::if_missing)));
+  }
+
+  SweepOutcome run() {
+    log_plan();
+    gather();
+    const auto has_work = [](const ChainPlan& plan) { return !plan.pending_layers().empty(); };
+    if (std::ranges::count_if(plans_, has_work) > 1) cache_.emplace(sweep_.features);
+    for (ChainPlan& plan : plans_) run_chain(plan);
+    return {folder_.gather(device_), std::move(failures_)};
+  }
+
+ private:
+  void admit(ChainPlan& plan) {
+    if (plan.extractor) folder_.note_layers(*plan.chain, plan.extractor->facts().layers);
+    for (PlannedJob& planned : plan.jobs) {
+      if (planned.fault) fail(planned, planned.fault);
+      if (planned.is_pending()) ++pending_;
+    }
+  }
+
+  void log_plan() const {
+    size_t jobs = 0;
+    for (const ChainPlan& plan : plans_) jobs += plan.jobs.size();
+    const Shard shard = sweep_.shard;
+    log_info("{}{}: {} finished, {} to run{}",
+             shard.count > 1 ? fmt::format("shard {}/{} has ", shard.index, shard.count) : "",
+             count_of(jobs, "job"), jobs - pending_ - failures_.size(), pending_,
+             failures_.empty() ? "" : fmt::format(", {} that cannot run", failures_.size()));
+    if (plans_.empty()) log_info("each model goes to one shard, and none is left for this one");
+  }
+
+  void run_chain(ChainPlan& plan) {
+    const std::string& id = plan.chain->id;
+    const FeatureStore kept(sweep_.features / id);
+    const FeatureStore scratch(sweep_.features / (id + ".scratch"));
+    if (!plan.extractor || (plan.pending_layers().empty() && !fs::exists(scratch.folder()))) return;
+    const FileLock lock(sweep_.features / fmt::format(".{}.lock", id), [&] {
+      log_info("waiting for another process that works on {}", plan.extractor->facts().model);
+    });
+    for (PlannedJob& planned : plan.jobs) {
+      if (!planned.is_pending()) continue;
+      planned.finished = folder_.is_current(planned.job, planned.inputs);
+      if (planned.finished) --pending_;
+      if (!planned.finished) folder_.reopen(planned.job);
+    }
+    try {
+      if (!plan.pending_layers().empty()) run_layers(plan, kept, scratch);
+    } catch (const std::exception& error) {
+      if (is_disk_full(error)) throw;
+      plan.extractor->unload();
+      for (PlannedJob& planned : plan.jobs) {
+        if (planned.is_pending()) fail(planned, std::current_exception());
+      }
+      // Once there is room, a rerun goes on from the features that are there.
+      if (dynamic_cast<const NoRoom*>(&error) != nullptr) return;
+    }
+    fs::remove_all(scratch.folder());
+  }
+
+  // Takes all tracks up to a layer, trains on it, and goes on from there.
+  void run_layers(ChainPlan& plan, const FeatureStore& kept, const FeatureStore& scratch) {
+    Extractor& extractor = *plan.extractor;
+    const ExtractorFacts& facts = extractor.facts();
+    const Dataset& dataset = plan.corpus->dataset();
+    require_memory_for_training(count_segments(dataset, extractor), facts.width);
+    const FeatureStore& store = sweep_.keep_features ? kept : scratch;
+    const bool one_pass = sweep_.keep_features || !facts.resumable;
+    const std::vector<Layer> layers = plan.pending_layers();
+    std::vector<Layer> missing = layers;
+    std::erase_if(missing,
+                  [&](Layer layer) { return kept.holds_all(facts.recipe, layer, dataset); });
+    const Manifest manifest{facts.model, facts.revision, facts.recipe, facts.width, {}, dataset};
+    for (const Layer layer : layers) {
+      const bool is_missing = std::ranges::binary_search(missing, layer);
+      if (is_missing && (!one_pass || layer == missing.front())) {
+        log_info("{}, layer {}", facts.model, layer.name());
+        extract_features(dataset, extractor, store,
+                         {.layers = one_pass ? missing : std::vector{layer},
+                          .replace_lower_layers = !sweep_.keep_features,
+                          .to_be_continued = !one_pass && layer != missing.back(),
+                          .cache = cache_ ? &*cache_ : nullptr});
+      }
+      const FeatureSource source =
+          open_stored_features(is_missing ? store : kept, manifest, {layer});
+      for (PlannedJob& planned : plan.jobs) {
+        if (planned.is_pending() && planned.layer == layer) run_job(planned, source, *plan.corpus);
+      }
+    }
+  }
+
+  void run_job(PlannedJob& planned, const FeatureSource& source, Corpus& corpus) {
+    const Job& job = planned.job;
+    const TrainingSettings& training = job.variant->training;
+    log_info("job {} of {}: {}", ++started_, pending_, job.title());
+    // With this config, `mgc run` repeats the job.
+    Json config = sweep_.run_config;
+    config.update(job.describe()["settings"]);
+    config.update(
+        {{"model", job.variant->extraction.model}, {"layers", job.layer}, {"seed", training.seed}});
+    try {
+      folder_.finish(job,
+                     cross_validate(source, corpus.split(training), training, device_, config,
+                                    sweep_.out / job.folder()),
+                     planned.inputs);
+      planned.finished = true;
+    } catch (const std::exception& error) {
+      if (is_disk_full(error)) throw;
+      fail(planned, std::current_exception());
+    }
+    // Gathering reads every job, so among many short ones it may take a twentieth of the time.
+    if (since_gathering_.seconds() > 20 * gathering_seconds_) gather();
+  }
+
+  void gather() {
+    const Stopwatch watch;
+    folder_.gather(device_);
+    gathering_seconds_ = watch.seconds();
+    since_gathering_ = {};
+  }
+
+  void fail(PlannedJob& planned, const std::exception_ptr& fault) {
+    planned.fault = fault;
+    JobFailure failure{planned.job.title(), message_of(fault), is_input_error(fault)};
+    if (failures_.empty() || failures_.back().message != failure.message)
+      log_warning("{} failed, and the sweep goes on: {}", failure.job, failure.message);
+    folder_.fail(planned.job, failure.message);
+    failures_.push_back(std::move(failure));
+  }
+
+  static bool is_input_error(const std::exception_ptr& fault) {
+    try {
+      std::rethrow_exception(fault);
+    } catch (const std::exception& error) {
+      return dynamic_cast<const InputError*>(&error) != nullptr;
+    }
+  }
+
+  const Sweep& sweep_;
+  SweepFolder folder_;
+  nn::Device device_;
+  std::vector<Chain> chains_;
+  std::vector<ChainPlan> plans_;
+  std::optional<AudioCache> cache_;
+  std::vector<JobFailure> failures_;
+  size_t pending_ = 0;
+  size_t started_ = 0;
+  Stopwatch since_gathering_;
+  double gathering_seconds_ = 0;
+};
+
+}  // namespace
+
+SweepOutcome run_sweep(const Sweep& sweep, Dataset dataset, nn::Device device) {
+  select_chains(sweep);  // a wrong --only is refused before the audio is read
+  SweepFolder::require_usable(sweep.out);
+  SweepData data(std::move(dataset), sweep.skip_bad, SweepFolder::notes(sweep.out) / "audio.json");
+  try {
+    prepare_output_folder(sweep.out);
+    prepare_output_folder(sweep.features);
+    data.remember();
+    return SweepRun(sweep, data, device).run();
+  } catch (const std::exception& error) {
+    if (!is_disk_full(error)) throw;
+    throw std::runtime_error(fmt::format(
+        "{}. The disk is full. Make room and run the command again: all that has finished is kept.",
+        error.what()));
+  }
+}
+
+}  // namespace mgc

@@ -1,0 +1,73 @@
+#pragma once
+
+// The kinds of chart that a report draws. They know nothing of results, and each returns SVG.
+
+#include <optional>
+
+#include "report/plots/svg.h"
+
+namespace mgc {
+
+struct Sample {
+  double x = 0;
+  double y = 0;
+  /// Half the length of its error bar.
+  double error = 0;
+  bool marked = true;
+};
+
+struct Series {
+  /// For the legend, which leaves out an empty one.
+  std::string name;
+  size_t colour = 0;
+  std::vector<Sample> samples;
+  bool dashed = false;
+};
+
+struct Tick {
+  double value = 0;
+  std::string label;
+};
+
+struct LineChart {
+  std::string title;
+  std::string x_label;
+  std::string y_label;
+  std::vector<Series> series;
+  /// If empty, round whole numbers are chosen.
+  std::vector<Tick> x_ticks;
+  Point size{520, 300};
+  /// Pixels by which series are set apart, so that their error bars do not hide each other.
+  double spread = 0;
+};
+std::string draw(const LineChart& chart);
+
+/// A row for each category, in which each series has a dot. A sample's x is its row.
+struct DotChart {
+  std::string title;
+  std::string value_label;
+  std::vector<std::string> rows;
+  std::vector<Series> series;
+};
+std::string draw(const DotChart& chart);
+
+struct HeatMap {
+  std::string title;
+  std::string row_label;
+  std::string column_label;
+  std::vector<std::string> rows;
+  std::vector<std::string> columns;
+  /// In %, by row. Nothing leaves a cell blank.
+  std::vector<std::vector<std::optional<double>>> values;
+};
+std::string draw(const HeatMap& map);
+
+struct Bar {
+  std::string label;
+  /// From 0 to 1.
+  double share = 0;
+  std::string remark;
+};
+std::string draw_bars(const std::string& title, const std::vector<Bar>& bars);
+
+}  // namespace mgc

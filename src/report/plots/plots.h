@@ -1,0 +1,19 @@
+#pragma once
+
+#include "mgc/report/html.h"
+
+namespace mgc {
+
+// Each adds the plots of one section of the page.
+
+// From results.json alone.
+void plot_layers(const Report& report, std::vector<Plot>& plots);
+void plot_votes(const Report& report, std::vector<Plot>& plots);
+void plot_confusions(const Report& report, std::vector<Plot>& plots);
+void plot_genres(const Report& report, std::vector<Plot>& plots);
+
+// From the jobs' own files.
+void plot_learning_curves(const Report& report, std::vector<Plot>& plots);
+void plot_missed_tracks(const Report& report, std::vector<Plot>& plots);
+
+}  // namespace mgc

@@ -1,0 +1,158 @@
+#include "mgc/report/report.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "mgc/core/text.h"
+#include "mgc/encoders/layer.h"
+#include "mgc/eval/votes.h"
+#include "mgc/experiment/model_filter.h"
+
+namespace mgc {
+namespace {
+
+// A sweep lists an entry's settings. A run's lie in several places.
+Json settings_of(const Json& entry, const Json& results) {
+  if (entry.contains("settings")) return entry["settings"];
+  Json settings = entry.value("head_settings", Json::object());
+  settings.update({{"head", entry.at("head")}, {"split", entry.at("split")}});
+  settings["ast_first_window"] =
+      results.value("/features/recipe/preprocessing/first_window_only"_json_pointer, false);
+  return settings;
+}
+
+ReportRow row_of(const Json& entry, const Json& results) {
+  ReportRow row;
+  row.model = entry.at("model");
+  row.label = row.name = entry.value("name", row.model);
+  row.layer = plain_text(entry.at("layer"));
+  if (!entry.value("paper_layer", Json()).is_null()) row.paper_layer = entry["paper_layer"];
+  row.settings = settings_of(entry, results);
+  row.settings["model"] = row.model;
+  return row;
+}
+
+// `check` matches on the label, so rows of one name are told apart by the settings that differ.
+void label_rows(std::vector<ReportRow>& rows) {
+  std::map<std::string, std::map<std::string, std::set<Json>>> values;  // by name, then setting
+  for (const ReportRow& row : rows) {
+    for (const auto& [key, value] : row.settings.items()) values[row.name][key].insert(value);
+  }
+  for (ReportRow& row : rows) {
+    std::vector<std::string> parts;
+    for (const auto& [key, value] : row.settings.items()) {
+      if (values[row.name][key].size() > 1)
+        parts.push_back(fmt::format("{} {}", key, plain_text(value)));
+    }
+    if (!parts.empty()) row.label = fmt::format("{} ({})", row.name, fmt::join(parts, ", "));
+  }
+}
+
+}  // namespace
+
+const Json& metrics_of(const Json& entry, const std::string& vote) {
+  return vote == "segment" ? entry.at("segment") : entry.at("track").at(vote);
+}
+
+Figure ReportRow::accuracy(const std::string& vote) const {
+  Figure figure;
+  const double weight = 100 / static_cast<double>(entries.size());
+  for (const Json* entry : entries) {
+    const Json& accuracy = metrics_of(*entry, vote).at("accuracy");
+    figure.mean += weight * accuracy.at("mean").get<double>();
+    if (!accuracy.at("std").is_null())
+      figure.deviation = figure.deviation.value_or(0) + weight * accuracy["std"].get<double>();
+  }
+  return figure;
+}
+
+Report::Report(Json results, fs::path folder, const Selection& selection)
+    : results_(std::move(results)), folder_(std::move(folder)) {
+  const std::vector<Rule> rules = select_rules(selection.rule);
+  if (rules.size() != 1) throw InputError("--rule takes one vote here, not {}.", selection.rule);
+  rule_ = rules[0].name;
+  interpret_json((folder_ / "results.json").string(), [&] {
+    paper_numbering_ = results_.value("/config/paper_numbering"_json_pointer, false);
+    collect_rows();
+  });
+  select(selection);
+}
+
+void Report::collect_rows() {
+  std::map<Json, size_t> positions;
+  const auto row_for = [&](const Json& entry) -> ReportRow& {
+    ReportRow row = row_of(entry, results_);
+    const auto [position, added] =
+        positions.emplace(Json{row.name, row.layer, row.settings}, rows_.size());
+    if (added) rows_.push_back(std::move(row));
+    return rows_[position->second];
+  };
+  for (const Json& entry : results_.at("results")) {
+    if (!entry.at("track").contains(rule_))
+      throw InputError("{} has no figures under the {} rule.", folder_.string(), rule_);
+    ReportRow& row = row_for(entry);
+    row.entries.push_back(&entry);
+    // A damaged entry shows here, where the error can name the file.
+    if (!std::isfinite(row.accuracy("segment").mean + row.accuracy(rule_).mean))
+      throw InputError("{} has an accuracy that is not a number.", folder_.string());
+  }
+  for (const Json& entry : results_.value("unfinished", Json::array())) ++row_for(entry).unfinished;
+  // Unfinished rows count too, so that no label changes as a sweep goes on.
+  label_rows(rows_);
+  std::map<std::string, size_t> order;
+  for (const ReportRow& row : rows_) order.emplace(row.label, order.size());
+  std::ranges::stable_sort(rows_, {}, [&](const ReportRow& row) { return order.at(row.label); });
+}
+
+void Report::select(const Selection& selection) {
+  ModelFilter filter(selection.only);
+  std::erase_if(rows_, [&](const ReportRow& row) {
+    const bool by_name = filter.accepts(row.name, row.model);
+    return !filter.accepts(row.label, "") && !by_name;
+  });
+  filter.require_all_matched(folder_.string());
+  if (!selection.layers.empty()) {
+    std::set<Layer> present;
+    for (const ReportRow& row : rows_) {
+      if (row.layer == "final" || parse_number<uint16_t>(row.layer))
+        present.insert(Layer::parse(row.layer));
+    }
+    const std::vector<std::string> wanted = layer_names(
+        select_layers(selection.layers, {present.begin(), present.end()}, folder_.string()));
+    std::erase_if(rows_,
+                  [&](const ReportRow& row) { return std::ranges::count(wanted, row.layer) == 0; });
+  }
+  const auto has_no_entry = [](const ReportRow& row) { return row.entries.empty(); };
+  std::ranges::copy_if(rows_, std::back_inserter(unfinished_rows_), has_no_entry);
+  std::erase_if(rows_, has_no_entry);
+}
+
+std::vector<std::span<const ReportRow>> Report::groups() const {
+  std::vector<std::span<const ReportRow>> groups;
+  for (auto first = rows_.begin(); first != rows_.end();) {
+    const auto end =
+        std::find_if(first, rows_.end(), [&](auto& row) { return row.label != first->label; });
+    groups.emplace_back(std::exchange(first, end), end);
+  }
+  return groups;
+}
+
+std::vector<const ReportRow*> Report::best_rows() const {
+  std::vector<const ReportRow*> best;
+  for (const std::span<const ReportRow> group : groups()) {
+    best.push_back(
+        &*std::ranges::max_element(group, {}, [&](auto& row) { return row.accuracy(rule_).mean; }));
+  }
+  return best;
+}
+
+std::string Report::title_of(const ReportRow& row) const {
+  if (row.layer.empty()) return row.label;
+  if (!paper_numbering_) return fmt::format("{}, layer {}", row.label, row.layer);
+  return row.paper_layer ? fmt::format("{}, layer {}", row.label, *row.paper_layer)
+                         : fmt::format("{}, mgc layer {}", row.label, row.layer);
+}
+
+}  // namespace mgc

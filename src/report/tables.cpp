@@ -1,0 +1,124 @@
+#include "mgc/report/tables.h"
+
+#include <fmt/ranges.h>
+
+#include "report/markup.h"
+#include "report/table.h"
+
+namespace mgc {
+namespace {
+
+const Row csv_columns{"name",         "paper_layer", "model",      "layer",
+                      "segment_mean", "segment_std", "track_mean", "track_std"};
+
+// How a format writes a cell: each is a pattern around the escaped text.
+struct Style {
+  std::string (*escape)(std::string_view);
+  std::array<std::string_view, 3> by_mark;
+
+  [[nodiscard]] Row operator()(const std::vector<Cell>& cells) const {
+    Row row;
+    for (const Cell& cell : cells)
+      row.push_back(
+          fmt::format(fmt::runtime(by_mark.at(static_cast<size_t>(cell.mark))), escape(cell.text)));
+    return row;
+  }
+};
+
+// In the order of csv_columns.
+Json values_of(const ReportRow& row, const std::string& rule) {
+  const auto or_null = [](const auto& value) { return value ? Json(*value) : Json(); };
+  const Figure segment = row.accuracy("segment");
+  const Figure track = row.accuracy(rule);
+  return {row.label,    or_null(row.paper_layer),   row.model,  row.layer,
+          segment.mean, or_null(segment.deviation), track.mean, or_null(track.deviation)};
+}
+
+}  // namespace
+
+std::string format_text(const Report& report) {
+  const Table table(report);
+  std::vector<Row> rows{table.header};
+  for (const auto& cells : table.rows)
+    rows.push_back(Style{printable, {"{}", "{} *", "{} **"}}(cells));
+  // The marks hang to the right of the figures.
+  for (Row& row : rows) {
+    for (std::string& text : std::span(row).last(2))
+      text.append(text.ends_with(" **") ? 0 : text.ends_with(" *") ? 1 : 3, ' ');
+  }
+  std::string text = fmt::format("{}\n\n{}\n", report.caption(), align_columns(rows, 1));
+  if (table.marks_all) text += table.legend("marked *", "marked **") + '\n';
+  for (const std::string& note : report.notes()) text += printable(note) + '\n';
+  return text;
+}
+
+std::string format_markdown(const Report& report) {
+  const Table table(report);
+  std::string text =
+      fmt::format("{}\n\n| {} |\n|---|", report.caption(), fmt::join(table.header, " | "));
+  for (size_t column = 1; column < table.header.size(); ++column) text += "---:|";
+  const Style style{escape_markdown, {"{}", "*{}*", "**{}**"}};
+  for (const auto& cells : table.rows)
+    text += fmt::format("\n| {} |", fmt::join(style(cells), " | "));
+  text += "\n\n";
+  if (table.marks_all) text += fmt::format("- {}\n", table.legend("in italics", "bold"));
+  for (const std::string& note : report.notes())
+    text += fmt::format("- {}\n", escape_markdown(note));
+  return text;
+}
+
+std::string format_latex(const Report& report) {
+  // A float cannot break across pages. This many rows, Table I's among them, fit on one.
+  constexpr size_t rows_per_page = 48;
+  const Table table(report);
+  const Style style{escape_latex, {"{}", "\\underline{{{}}}", "{{\\boldmath\\textbf{{{}}}}}"}};
+  const std::string caption = escape_latex(report.caption() + (table.marks_all ? " " : "") +
+                                           table.legend("underlined", "bold"));
+  std::string text;
+  for (size_t first = 0; first < table.rows.size(); first += rows_per_page) {
+    const size_t end = std::min(table.rows.size(), first + rows_per_page);
+    text += fmt::format(
+        "\\begin{{table}}[htbp]\n\\centering\n\\caption{{{}}}\n{}\n\\begin{{tabular}}{{l{}}}"
+        "\n\\hline\n{} \\\\\n",
+        first == 0 ? caption : "Continued.", table.rows.size() > 30 ? "\\scriptsize" : "\\small",
+        std::string(table.header.size() - 1, 'r'), fmt::join(table.header, " & "));
+    for (size_t index = first; index < end; ++index) {
+      std::vector<Cell> cells = table.rows[index];
+      if (index == first) cells[0].text = report.rows()[index].label;
+      if (!cells[0].text.empty()) text += "\\hline\n";
+      text += fmt::format("{} \\\\\n", fmt::join(style(cells), " & "));
+    }
+    text += "\\hline\n\\end{tabular}\n";
+    if (const Row notes = report.notes(); end == table.rows.size() && !notes.empty()) {
+      text += fmt::format("\\par\\smallskip\n\\parbox{{\\linewidth}}{{\\scriptsize {}}}\n",
+                          escape_latex(fmt::format("{}", fmt::join(notes, " "))));
+    }
+    text += "\\end{table}\n";
+  }
+  return text;
+}
+
+std::string format_csv(const Report& report) {
+  std::string text = csv_line(csv_columns);
+  for (const ReportRow& row : report.rows()) {
+    Row cells;
+    for (const Json& value : values_of(row, report.rule()))
+      cells.push_back(value.is_number_float() ? fmt::format("{:.3f}", value.get<double>())
+                                              : plain_text(value));
+    text += csv_line(cells);
+  }
+  return text;
+}
+
+Json to_json(const Report& report) {
+  Json rows = Json::array();
+  for (const ReportRow& row : report.rows()) {
+    const Json values = values_of(row, report.rule());
+    Json& object = rows.emplace_back();
+    for (size_t column = 0; column < csv_columns.size(); ++column)
+      object[csv_columns[column]] = values[column];
+  }
+  return {{"rule", report.rule()}, {"rows", rows}, {"notes", report.notes()}};
+}
+
+}  // namespace mgc

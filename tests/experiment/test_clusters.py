@@ -1,0 +1,183 @@
+"""However a sweep is divided or interrupted, its results are those of one process."""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from helpers import (
+    MGC,
+    ROOT,
+    can_unshare,
+    contents,
+    mgc,
+    mgc_json,
+    outcome,
+    read_json,
+    refusal,
+    start,
+    wait_until,
+    write_genres,
+    write_json,
+)
+
+
+@pytest.fixture(scope="module")
+def config(checkpoints, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clusters")
+    data = write_genres(folder / "data", tracks=6, samples=110_000, rate=22050)
+    models = [str(checkpoints(name)) for name in ("wav2vec2-group-post", "wavlm-layer-pre", "ast")]
+    settings = {"layers": [0, 2, "final"], "seeds": [0, 1], "epochs": 6, "head": "paper-mlp"}
+    return write_json(folder / "sweep.json", {"data": str(data), "models": models} | settings)
+
+
+@pytest.fixture(scope="module")
+def whole(config):
+    began = time.monotonic()
+    mgc("sweep", config, "--out", config.parent / "whole")
+    return {"outcome": outcome(config.parent / "whole"), "seconds": time.monotonic() - began}
+
+
+def finished(out):
+    return {path: path.stat().st_mtime_ns for path in out.glob("jobs/*/results.json")}
+
+
+def finish_all(processes):
+    logs = [process.communicate()[1] for process in processes]
+    assert [process.returncode for process in processes] == [0] * len(logs), logs
+    return "".join(logs)
+
+
+@pytest.mark.parametrize(
+    "shards", [["0/2", "1/2"], ["0/4", "1/4", "2/4", "3/4"], ["0/1", "0/1"]], ids=" ".join
+)
+def test_processes_at_once_in_one_folder_repeat_no_work(shards, config, whole, tmp_path):
+    logs = finish_all([start("sweep", config, "--out", tmp_path, "--shard", shard) for shard in shards])
+    assert outcome(tmp_path) == whole["outcome"]
+    assert (logs.count("extracting 12 tracks"), logs.count("\njob ")) == (9, 18)
+
+
+def test_killed_at_random_moments(config, whole, tmp_path):
+    moments, kills, done = random.Random(0), 0, {}
+    while True:
+        process = start("sweep", config, "--out", tmp_path)
+        process.stderr.readline()  # it has started up
+        time.sleep(moments.uniform(0, whole["seconds"] / 6))
+        process.kill()
+        process.communicate()
+        assert done.items() <= finished(tmp_path).items()
+        done = finished(tmp_path)
+        if process.returncode == 0:
+            break
+        assert process.returncode == -signal.SIGKILL
+        kills += 1
+    assert kills >= 3 and outcome(tmp_path) == whole["outcome"]
+    assert not list(tmp_path.rglob("*.part")) and not list(tmp_path.glob("features/*.scratch"))
+
+
+def test_sigterm_stops_it_cleanly_and_it_goes_on_from_the_stored_layer(config, whole, tmp_path):
+    process = start("sweep", config, "--out", tmp_path)
+    wait_until(lambda: list(tmp_path.glob("features/*/layer-2/*/*.safetensors")))
+    process.terminate()
+    assert "stopped by SIGTERM" in process.communicate()[1] and process.returncode == 143
+    assert not list(tmp_path.rglob("*.part"))
+    log = mgc("sweep", config, "--out", tmp_path).stderr
+    assert "wav2vec2-group-post, layer 0" not in log
+    assert outcome(tmp_path) == whole["outcome"]
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A file system of 64 MB that only this test sees."""
+    if not can_unshare("--map-root-user", "--mount"):
+        pytest.skip("cannot mount a file system")
+    script = 'mount -t tmpfs -o size=64m disk "$0" && echo && read -r _'
+    with subprocess.Popen(
+        ["unshare", "--map-root-user", "--mount", "sh", "-c", script, tmp_path],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as holder:
+        assert holder.stdout.readline()
+        yield Path(f"/proc/{holder.pid}/root{tmp_path}")
+
+
+def test_a_full_disk_is_a_clear_error_and_loses_nothing(config, whole, small_disk):
+    out, ballast, done, messages = small_disk / "out", small_disk / "ballast", {}, []
+    ballast.write_bytes(bytes(63_000_000))
+    while (
+        (process := start("sweep", config, "--out", out))
+        and (log := process.communicate()[1])
+        and process.returncode
+    ):
+        assert process.returncode in (2, 3)
+        messages.append(log[log.index("error: ") :])
+        assert done.items() <= finished(out).items() and not list(out.rglob("*.part"))
+        done = finished(out)
+        os.truncate(ballast, ballast.stat().st_size - 2_000_000)
+    assert all("Make room" in message for message in messages)
+    assert any("No space left" in message and str(out) in message for message in messages)
+    assert 0 < len(done) < 18 and outcome(out) == whole["outcome"]
+
+
+def slurm_array(task, count, first=0, step=1, last=None):
+    last = first + (count - 1) * step if last is None else last
+    names = {"ID": task, "COUNT": count, "MIN": first, "MAX": last, "STEP": step}
+    return {f"SLURM_ARRAY_TASK_{name}": value for name, value in names.items()}
+
+
+def test_the_shard_comes_from_the_array_unless_it_is_given(config, tmp_path):
+    def jobs(*flags, env=None):
+        return mgc_json("sweep", config, "--out", tmp_path, "--dry-run", *flags, env=env)["jobs"]
+
+    second = jobs("--shard", "1/3")
+    assert 0 < len(second) < 18
+    assert jobs(env=slurm_array(1, 3)) == jobs(env=slurm_array(2, 3, first=1)) == second
+    assert jobs(env=slurm_array(15, 3, first=10, step=5)) == second
+    assert len(jobs("--shard", "0/1", env=slurm_array(1, 3))) == 18
+    assert "Give --shard" in refusal("sweep", config, "--out", tmp_path, env=slurm_array(1, 3, last=7))
+
+
+def test_only_the_given_cpus_and_gpus_are_used(data, model, tmp_path):
+    arguments = ["sweep", "--data", data, "--model", model, "--epochs", 1, "--out", tmp_path / "out"]
+    one_cpu = {min(os.sched_getaffinity(0))}
+    assert (
+        mgc_json(*arguments, preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))["environment"]["threads"]
+        == 1
+    )
+    job = {"SLURM_JOB_ID": 7, "SLURM_CPUS_PER_TASK": 1, "CUDA_VISIBLE_DEVICES": None}
+    log = mgc(*arguments, env=job).stderr
+    assert "Slurm gave this job no GPU" in log and "device: cpu" in log and "1 thread)" in log
+
+
+@pytest.mark.skipif(
+    not shutil.which("slurmctld") or not can_unshare("--net"), reason="needs root, and Slurm installed"
+)
+def test_a_slurm_array_with_a_cancelled_and_a_requeued_task(config, whole, tmp_path):
+    out = tmp_path / "results 100%"
+    data = read_json(config)["data"]
+    subprocess.run(
+        [
+            ROOT / "scripts/slurm/with_local_cluster.sh",
+            ROOT / "tests/experiment/interrupt_array.sh",
+            config,
+            data,
+            out,
+        ],
+        env=os.environ | {"MGC": str(MGC)},
+        cwd=tmp_path,
+        check=True,
+        timeout=300,
+    )
+    assert outcome(out) == whole["outcome"]
+    logs = [log.decode() for log in contents(out / "logs", "sweep-*.log").values()]
+    interrupted = [log for log in logs if "stopped by SIGTERM" in log]
+    assert sorted(log.count("device: cpu") for log in interrupted) == [1, 2]  # cancelled, and requeued
+    assert all("1 thread)" in log for log in logs)
+    assert "Unfinished" in (out / "first-report.txt").read_text()
+    assert (out / "report.txt").read_text() == mgc("report", config.parent / "whole").stdout
+    assert (out / "report.html").read_text().count("<svg") == len(list(out.glob("plots/*.svg"))) > 6

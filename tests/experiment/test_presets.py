@@ -1,0 +1,116 @@
+"""The shipped configs, whole, on small random checkpoints of the real depths under the real names."""
+
+import shutil
+
+import pytest
+
+from helpers import ROOT, VARIANTS, mgc, mgc_json, read_csv, read_json, write_audio
+from reference import write_random_checkpoint
+
+MODELS = {
+    "facebook/hubert-large-ll60k": ("hubert-layer-pre", 24),
+    "facebook/wav2vec2-large-960h-lv60-self": ("wav2vec2-layer-pre", 24),
+    "facebook/wav2vec2-large-960h": ("wav2vec2-group-post", 24),
+    "facebook/wav2vec2-base-960h": ("wav2vec2-group-post", 12),
+    "microsoft/wavlm-large": ("wavlm-layer-pre", 24),
+    "microsoft/wavlm-base-plus": ("wavlm-group-post", 12),
+    "microsoft/wavlm-base": ("wavlm-group-post", 12),
+    "MIT/ast-finetuned-audioset-10-10-0.4593": ("ast", 12),
+}
+IDENTITY = ["name", "paper_layer", "model", "layer"]
+ODDITIES = ["split is paper", "paper-mlp", "double_softmax", "test_in_training_mode", "paper_numbering"]
+
+
+@pytest.fixture(scope="module")
+def place(tmp_path_factory):
+    """A cache that holds the models, and a track of each of the paper's folds in two genres."""
+    folder = tmp_path_factory.mktemp("presets")
+    for seed, (name, (variant, blocks)) in enumerate(MODELS.items()):
+        model_type, config, preprocessor = VARIANTS[variant]
+        repository = folder / "cache" / f"models--{name.replace('/', '--')}"
+        write_random_checkpoint(
+            repository / "snapshots" / ("0" * 40),
+            model_type,
+            config | {"num_hidden_layers": blocks},
+            preprocessor,
+            seed,
+        )
+        (repository / "refs").mkdir()
+        (repository / "refs/main").write_text("0" * 40)
+    tracks = {
+        (row["track"].split(".")[0], row["fold"]): row["track"]
+        for row in read_csv(ROOT / "configs/paper_folds.csv")
+    }
+    for seed, ((genre, _), track) in enumerate(tracks.items()):
+        if genre in ("jazz", "rock"):
+            write_audio(folder / "data" / genre / f"{track}.wav", 8000, 22050, seed)
+    return folder
+
+
+def run_preset(name, place, out, *flags, cache="cache", **options):
+    environment = {"HF_HUB_CACHE": place / cache, "HF_HUB_OFFLINE": 1}
+    return mgc_json(
+        "sweep",
+        ROOT / f"configs/{name}.json",
+        "--data",
+        place / "data",
+        "--out",
+        out,
+        *flags,
+        env=environment,
+        **options,
+    )
+
+
+def identities(rows):
+    return [[str(row[key]) for key in IDENTITY] for row in rows]
+
+
+def expected(name):
+    return read_csv(ROOT / f"configs/expected/{name}.csv")
+
+
+def test_table_1_runs_whole_and_table_2_adds_only_ast(place, tmp_path):
+    out = tmp_path / "results"
+    results = run_preset("table1", place, out)
+    assert identities(results["results"]) == identities(expected("table1"))
+    assert len(results["results"]) == 48 and results["unfinished"] == []
+    notes = mgc("report", out).stdout
+    assert all(oddity in notes for oddity in ODDITIES) and "ast_first_window" not in notes
+    verdicts = mgc_json("check", out, "--expect", ROOT / "configs/expected/table1.csv", code=1)["rows"]
+    assert len(verdicts) == 48 and all(row["status"] != "missing" for row in verdicts)
+    mgc("report", out, "--out", tmp_path / "pinned.csv")
+    assert identities(read_csv(tmp_path / "pinned.csv")) == identities(expected("table1"))
+    mgc("check", out, "--expect", tmp_path / "pinned.csv", "--tolerance", 0)
+
+    states = [job["state"] for job in run_preset("table2", place, out, "--dry-run")["jobs"]]
+    assert states == ["finished"] * 7 + ["to run"]
+    results = run_preset("table2", place, out, "--only", "ast")
+    assert identities(results["results"]) == identities(expected("table2"))
+    assert "ast_first_window is on for AST" in mgc("report", out).stdout
+    fold = read_json(out / results["results"][-1]["folds"][0]["folder"] / "fold.json")
+    assert fold["test"][0]["segments"] == 1214
+
+
+def test_the_proper_preset_has_the_same_rows_and_no_oddity(place, tmp_path):
+    results = run_preset("proper", place, tmp_path, "--epochs", 1)
+    assert identities(results["results"]) == identities(expected("table1") + expected("table2")[-1:])
+    assert "As published" not in mgc("report", tmp_path).stdout
+
+
+def test_shards_are_balanced_and_share_no_model(place, tmp_path):
+    shards = [
+        run_preset("table1", place, tmp_path, "--dry-run", "--shard", f"{index}/3")["jobs"]
+        for index in range(3)
+    ]
+    names = [{job["name"] for job in jobs} for jobs in shards]
+    assert sum(map(len, shards)) == 48 and sum(map(len, names)) == 7
+    # With 24 heads, WavLM Large is a shard's work by itself.
+    assert names[0] == {"WavLM Large"} and [len(jobs) for jobs in shards] == [24, 12, 12]
+
+
+def test_a_dry_run_lists_the_jobs_of_models_that_are_out_of_reach(place, tmp_path):
+    name = "models--microsoft--wavlm-base"
+    shutil.copytree(place / "cache" / name, place / "partial" / name)
+    jobs = run_preset("table1", place, tmp_path, "--dry-run", cache="partial")["jobs"]
+    assert [job["state"] for job in jobs] == ["blocked"] * 44 + ["to run"] * 4

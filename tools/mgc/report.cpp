@@ -1,0 +1,80 @@
+#include "common_options.h"
+#include "mgc/core/log.h"
+#include "mgc/core/text.h"
+#include "mgc/report/html.h"
+#include "mgc/report/tables.h"
+
+namespace mgc::cli {
+namespace {
+
+class ReportCommand : public Command {
+ public:
+  ReportCommand() {
+    name = "report";
+    summary = "Lay out results as the paper's tables, or as a page with plots";
+    example = "mgc report results --out report.html";
+    options = {{"results", &results_, "The folder of a sweep or a run", true},
+               {.name = "--format",
+                .value = &format_,
+                .help = "text, md, csv, latex or html [by the extension of --out, or text]",
+                .choices = {"text", "md", "csv", "latex", "html"}},
+               {"--out", &out_, "A file to write, in place of standard output"},
+               {"--plots", &plots_, "A folder for the plots as SVG [with html, RESULTS/plots]"},
+               {"--rule", &selection_.rule, "The vote for the tracks"},
+               {"--layers", &selection_.layers, "Just these layers, such as 2,5,final"}};
+    add_only_option(options, selection_.only);
+    output_.add_to(options);
+  }
+
+  void run(const Json& /*config*/) override {
+    const fs::path folder = results_;
+    if (!out_.empty())
+      require_other_file(
+          out_, {folder / "results.json", folder / "results.csv", folder / "predictions.csv"});
+    const Report report(read_results(folder), folder, selection_);
+    if (report.rows().empty()) throw InputError("{} has no finished job to report.", results_);
+    const std::string format = output_.json ? "json" : chosen_format();
+    const bool draws = format == "html" || !plots_.empty();
+    const std::vector<Plot> plots = draws ? draw_plots(report) : std::vector<Plot>();
+    const std::string text = format == "json"    ? to_text(to_json(report))
+                             : format == "md"    ? format_markdown(report)
+                             : format == "csv"   ? format_csv(report)
+                             : format == "latex" ? format_latex(report)
+                             : format == "html"  ? format_html(report, plots)
+                                                 : format_text(report);
+    if (format == "csv") {  // which has no place for notes
+      for (const std::string& note : report.notes()) log_info("{}", note);
+    }
+    out_.empty() ? fmt::print("{}", text) : write_file(out_, text);
+    if (draws) save(plots, plots_.empty() ? folder / "plots" : fs::path(plots_));
+  }
+
+ private:
+  [[nodiscard]] std::string chosen_format() const {
+    static const std::map<std::string, std::string> by_extension{
+        {".csv", "csv"}, {".htm", "html"}, {".html", "html"}, {".md", "md"}, {".tex", "latex"}};
+    const auto found = by_extension.find(extension_of(out_));
+    return format_.empty() && found != by_extension.end() ? found->second : format_;
+  }
+
+  static void save(const std::vector<Plot>& plots, const fs::path& folder) {
+    prepare_output_folder(folder);
+    for (const Plot& plot : plots) write_file(folder / (plot.name + ".svg"), plot.svg);
+    log_info("{} in {}", count_of(plots.size(), "plot"), folder.string());
+  }
+
+  OutputOption output_;
+  Selection selection_;
+  std::string results_;
+  std::string format_;
+  std::string out_;
+  std::string plots_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_report_command() {
+  return std::make_unique<ReportCommand>();
+}
+
+}  // namespace mgc::cli

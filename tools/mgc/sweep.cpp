@@ -1,0 +1,99 @@
+#include "common_options.h"
+#include "grid.h"
+#include "mgc/core/text.h"
+#include "mgc/report/summary.h"
+#include "mgc/report/tables.h"
+
+namespace mgc::cli {
+namespace {
+
+// Bad input, if that is all that went wrong.
+[[noreturn]] void fail_for(const std::vector<JobFailure>& failures) {
+  std::string message = fmt::format("{} failed:", count_of(failures.size(), "job"));
+  for (auto first = failures.begin(); first != failures.end();) {
+    const auto end = std::find_if(first, failures.end(),
+                                  [&](auto& other) { return other.message != first->message; });
+    message += fmt::format("\n  {}{}: {}", first->job,
+                           end - first > 1 ? fmt::format(" and {} more", end - first - 1) : "",
+                           first->message);
+    first = end;
+  }
+  if (std::ranges::all_of(failures, &JobFailure::is_input_error)) throw InputError("{}", message);
+  throw std::runtime_error(message);
+}
+
+class SweepCommand : public Command {
+ public:
+  SweepCommand() {
+    name = "sweep";
+    summary = "Run every combination of models, layers, heads, splits and seeds";
+    example = "mgc sweep configs/table1.json --data gtzan/genres --skip-bad --out results";
+    options = {{.name = "file",
+                .value = &file_,
+                .help = "A JSON file with any of these settings; flags win",
+                .is_config = true}};
+    data_.add_to(options, "--data");
+    options.push_back({"--out", &out_, "The sweep's folder", true});
+    add_only_option(options, only_);
+    options.insert(
+        options.end(),
+        {{"--shard", &shard_,
+          "I/N runs share I of N, counting from 0 [from a Slurm array, or 0/1]"},
+         {"--dry-run", &dry_run_, "List the jobs, and the disk and memory that they need"},
+         {"--features", &features_, "The folder for features [OUT/features]"},
+         {"--keep-features", &keep_features_, "Keep every layer, for later sweeps and for train"},
+         {"--paper-numbering", &paper_numbering_,
+          "As published: reports number the layers from 1"}});
+    grid_.add_to(options);
+    compute_.add_to(options);
+    output_.add_to(options);
+  }
+
+  void run(const Json& config) override {
+    Sweep sweep{.variants = grid_.expand(),
+                .out = out_,
+                .features = features_.empty() ? fs::path(out_) / "features" : fs::path(features_),
+                .keep_features = keep_features_,
+                .skip_bad = data_.skip_bad,
+                .config = config,
+                .only = only_,
+                .shard = select_shard(shard_)};
+    // What remains repeats the whole sweep, and is the same in every shard.
+    for (const char* key : {"only", "shard", "dry_run", "json"}) sweep.config.erase(key);
+    sweep.config["model"] = grid_.models();
+    for (const char* key : {"data", "subset", "skip_bad", "precision"})
+      sweep.run_config[key] = config.at(key);
+    if (dry_run_) {
+      compute_.threads.apply();
+      const Json preview = preview_sweep(sweep, data_.load());
+      return output_.print(preview, format_preview(preview));
+    }
+    const nn::Device device = compute_.start();
+    const SweepOutcome outcome = run_sweep(sweep, data_.load(), device);
+    const Report report(outcome.results, out_);
+    output_.print(outcome.results, report.rows().empty() ? "" : format_text(report));
+    if (!outcome.failures.empty()) fail_for(outcome.failures);
+  }
+
+ private:
+  DataOptions data_;
+  Grid grid_;
+  ComputeOptions compute_;
+  OutputOption output_;
+  std::string file_;
+  std::string out_;
+  std::string only_;
+  std::string shard_;
+  std::string features_;
+  bool dry_run_ = false;
+  bool keep_features_ = false;
+  bool paper_numbering_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_sweep_command() {
+  return std::make_unique<SweepCommand>();
+}
+
+}  // namespace mgc::cli
