@@ -21,6 +21,7 @@ mgc_find_library(hwy hwy/highway.h)
 mgc_find_library(mpg123 mpg123.h)
 mgc_find_library(samplerate samplerate.h)
 mgc_find_library(sndfile sndfile.h)
+mgc_find_library(soxr soxr.h)
 mgc_find_library(xxhash xxhash.h)
 mgc_find_library(zip zip.h)
 

@@ -1,15 +1,17 @@
 #!/usr/bin/env python3
-"""Times mgc beside transformers and PyTorch on the CPU. They take turns, and each keeps its best round.
+"""Times mgc beside its peers on the CPU. They take turns, and each keeps its best round.
 
-mgc is timed as a user runs it, from the start of the process to its end. The peers get their
-better layout of processes and threads, and their start-up is not counted.
+mgc is timed as a user runs it, from the start of the process to its end. A peer gets its better
+layout of processes and threads, and its start-up is not counted, except for the single clip.
 """
 
 import argparse
+import functools
 import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -18,22 +20,56 @@ from pathlib import Path
 from typing import Any
 
 import numpy
-from safetensors.torch import load_file
+import soundfile
+from safetensors.numpy import load_file, save_file
 
 import peers
+from engines import Cut, export_onnx
 from peers import Measurement
 from reference import AST, distance, write_random_checkpoint
 
+SCRIPTS = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
 LAYOUTS = sorted({(1, CORES), (CORES, 1)})
+PRECISIONS = ["exact", "fast"]
+PEERS = [("transformers", "fp32"), ("ONNX Runtime", "fp32"), ("OpenVINO", "fp32"), ("ONNX Runtime", "int8")]
+if "avx512_bf16" in Path("/proc/cpuinfo").read_text(encoding="utf-8"):  # elsewhere it is emulated
+    PEERS += [("transformers", "bf16"), ("OpenVINO", "bf16")]
 WAVLM_LARGE = {
     "hidden_size": 1024,
     "num_attention_heads": 16,
     "intermediate_size": 4096,
-    "num_hidden_layers": 24,
+    "num_hidden_layers": 10,  # of 24; no one reads the rest
     "feat_extract_norm": "layer",
     "do_stable_layer_norm": True,
 }
+
+
+def time_command(*command: Any) -> Measurement:
+    # GNU time, because a child's peak memory would otherwise start from this process's.
+    start = time.perf_counter()
+    done = subprocess.run(
+        ["time", "-f", "%M", *map(str, command)], check=True, capture_output=True, text=True
+    )
+    return Measurement(time.perf_counter() - start, int(done.stderr.split()[-1]) * 1024)
+
+
+def plain_operations(cut: Cut) -> float:
+    """Of a 30 s track, with every product done in the textbook way."""
+    config = json.loads(Path(cut.model, "config.json").read_text(encoding="utf-8"))
+    width, tokens, windows = config["hidden_size"], *((1214, 3) if cut.model_type == AST else (1499, 1))
+    products = cut.layer * tokens * width * (4 * width + 2 * config["intermediate_size"] + 2 * tokens)
+    if cut.model_type == AST:
+        return float(2 * windows * (products + tokens * 256 * width))
+    length, inputs = 480_000, 1
+    for outputs, taps, stride in zip(
+        config["conv_dim"], config["conv_kernel"], config["conv_stride"], strict=True
+    ):
+        length = (length - taps) // stride + 1
+        products += length * outputs * inputs * taps
+        inputs = outputs
+    positions = config["num_conv_pos_embeddings"] * width // config["num_conv_pos_embedding_groups"]
+    return float(2 * (products + tokens * width * (inputs + positions)))
 
 
 @dataclass
@@ -42,122 +78,192 @@ class Bench:
     work: Path
     rounds: int
     tracks: int
+    peer_tracks: int
 
-    def run(self, *arguments: Any) -> Measurement:
-        # GNU time, because a child's peak memory would otherwise start from this process's.
-        report = self.work / "peak"
-        start = time.perf_counter()
-        command = ["time", "-f", "%M", "-o", report, self.mgc, *arguments]
-        subprocess.run(list(map(str, command)), check=True, capture_output=True)
-        return Measurement(time.perf_counter() - start, int(report.read_text()) * 1024)
+    def fresh(self, name: str) -> Path:
+        shutil.rmtree(self.work / name, ignore_errors=True)
+        (self.work / name).mkdir()
+        return self.work / name
 
-    def compare(
-        self, name: str, ours: Callable[[], Measurement], theirs: Callable[[int, int], Measurement]
-    ) -> str:
-        mine, peer = [], []
-        for _ in range(self.rounds):
-            mine.append(ours())
-            peer += [(theirs(*layout), layout) for layout in LAYOUTS]
-        best = min(mine, key=lambda figures: figures.seconds)
-        rival, layout = min(peer, key=lambda pair: pair[0].seconds)
-        return (
-            f"| {name} | {best.seconds:.2f} s | {rival.seconds:.2f} s ({layout[0]} × {layout[1]}) "
-            f"| {rival.seconds / best.seconds:.2f} "
-            f"| {best.peak_bytes / 1e9:.1f} GB | {rival.peak_bytes / 1e9:.1f} GB |"
+    def run(self, precision: str, *arguments: Any) -> Measurement:
+        return time_command(
+            self.mgc, *arguments, "--precision", precision, "--device", "cpu", "--out", self.fresh(precision)
         )
 
-    def extraction(self, name: str, model: str, layer: int) -> str:
-        audio, store, theirs = self.work / "audio", self.work / "store", self.work / "theirs"
-        if not audio.exists():
-            self.run("synth", "--out", self.work / "raw", "--tracks", -(-self.tracks // 4), "--seconds", 30)
-            self.run("resample", self.work / "raw", "--out", audio)
-        files = sorted(audio.rglob("*.wav"))
-        theirs.mkdir(exist_ok=True)
+    @functools.cached_property
+    def peak(self) -> float:
+        program = self.mgc.with_name("mgc_peak")
+        copies = [subprocess.Popen([program], stdout=subprocess.PIPE) for _ in range(CORES)]
+        return sum(float(copy.communicate()[0]) for copy in copies)
 
-        def per_track(figures: Measurement) -> Measurement:
-            return Measurement(figures.seconds / len(files), figures.peak_bytes)
+    @functools.cached_property
+    def base(self) -> str:
+        return subprocess.check_output([self.mgc, "fetch", "wav2vec2-base-960h"], text=True).strip()
 
-        def ours() -> Measurement:
-            shutil.rmtree(store, ignore_errors=True)
-            return per_track(
-                self.run(
-                    "extract", audio, "--model", model, "--layers", layer, "--device", "cpu", "--out", store
-                )
-            )
-
-        row = self.compare(
-            f"`extract`, {name}, to layer {layer}",
-            ours,
-            lambda *layout: per_track(
-                peers.measure(peers.transformers_extraction, (model, layer, files, theirs), *layout)
-            ),
+    @functools.cached_property
+    def audio(self) -> Path:
+        time_command(
+            self.mgc, "synth", "--out", self.work / "raw", "--tracks", -(-self.tracks // 4), "--seconds", 30
         )
-        # AST's peer keeps the tokens of the padding, so the first window is compared.
-        gaps = [
-            distance(load_file(path)["features"][:1214], load_file(theirs / path.name)["features"][:1214])
-            for path in store.rglob("*.safetensors")
-        ]
-        return f"{row} {max(gaps):.0e} |"
-
-    def head(self) -> str:
-        folder, out, epochs = self.work / "embeddings", self.work / "run", 3
-        folder.mkdir()
-        files = [folder / f"{index:04}.npy" for index in range(1000)]
-        random = numpy.random.default_rng(0)
-        for path in files:
-            numpy.save(path, random.standard_normal((1499, 768), dtype=numpy.float32))
-        rows = [f"{path.stem},genre{index % 10}\n" for index, path in enumerate(files)]
-        (folder / "labels.csv").write_text("track,label\n" + "".join(rows))
-
-        def ours() -> Measurement:
-            # The cost of further epochs, which leaves out loading as the peer's clock does.
-            def train(count: int) -> Measurement:
-                shutil.rmtree(out, ignore_errors=True)
-                return self.run("train", folder, "--epochs", count, "--device", "cpu", "--out", out)
-
-            short, long = train(1), train(1 + 2 * epochs)
-            return Measurement((long.seconds - short.seconds) / (3 * 2 * epochs), long.peak_bytes)
-
-        def theirs(processes: int, threads: int) -> Measurement:
-            processes = min(processes, 3)  # one for each fold
-            figures = peers.measure(
-                peers.pytorch_head, (files, epochs), processes, max(threads, CORES // processes)
-            )
-            return Measurement(figures.seconds / (epochs * processes), figures.peak_bytes)
-
-        return self.compare("A head epoch, 500,000 + 500,000 × 768", ours, theirs) + " |"
-
-    def base_model(self) -> str:
-        fetched = subprocess.run(
-            [self.mgc, "fetch", "wav2vec2-base-960h", "--json"], check=True, capture_output=True
-        )
-        return str(json.loads(fetched.stdout)["path"])
+        time_command(self.mgc, "resample", self.work / "raw", "--out", self.work / "audio")
+        return self.work / "audio"
 
     def random_model(self, model_type: str, settings: dict[str, Any]) -> str:
         return str(write_random_checkpoint(self.work / model_type, model_type, settings, {}))
 
+    def compare(
+        self,
+        title: str,
+        programs: dict[str, Callable[[], Measurement]],
+        **columns: Callable[[str, float], str],
+    ) -> None:
+        rounds = [{name: program() for name, program in programs.items()} for _ in range(self.rounds)]
+        best = {
+            name: min((figures[name] for figures in rounds), key=lambda one: one.seconds) for name in programs
+        }
+        header = ["Program", "Seconds", "Over exact's", "Over fast's", "Memory", *columns]
+        print(f"\n{title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+        for name, figures in best.items():
+            cells = [name, f"{figures.seconds:.2f}"]
+            cells += [f"{figures.seconds / best[f'mgc {precision}'].seconds:.2f}" for precision in PRECISIONS]
+            cells += [
+                f"{figures.peak_bytes / 1e9:.1f} GB",
+                *(cell(name, figures.seconds) for cell in columns.values()),
+            ]
+            print(f"| {' | '.join(cells)} |", flush=True)
 
-CASES: dict[str, Callable[[Bench], str]] = {
-    "base-2": lambda bench: bench.extraction("wav2vec2 base", bench.base_model(), 2),
-    "wavlm-10": lambda bench: bench.extraction("WavLM large", bench.random_model("wavlm", WAVLM_LARGE), 10),
-    "ast-12": lambda bench: bench.extraction("AST", bench.random_model(AST, {}), 12),
+    def ours(self, measure: Callable[[str], Measurement]) -> dict[str, Callable[[], Measurement]]:
+        return {f"mgc {precision}": functools.partial(measure, precision) for precision in PRECISIONS}
+
+    def best_layout(self, prepare: Callable[..., peers.Job], *arguments: Any) -> Measurement:
+        return min(
+            (peers.measure(prepare, arguments, *layout) for layout in LAYOUTS), key=lambda one: one.seconds
+        )
+
+    def extraction(self, name: str, model: str, model_type: str, layer: int) -> None:
+        cut, files = Cut(model, model_type, layer, self.fresh("exports")), sorted(self.audio.rglob("*.wav"))
+        export_onnx(cut, soundfile.read(files[0], dtype="float32")[0])
+        sample = files[: self.peer_tracks]
+
+        def theirs(engine: str, precision: str) -> Measurement:
+            out = self.fresh(f"{engine} {precision}")
+            return self.best_layout(peers.extraction, cut, engine, precision, sample, out).per(len(sample))
+
+        def gap(program: str, _seconds: float) -> str:
+            def first_window(folder: str, file: Path) -> Any:  # AST's peers keep the tokens of the padding
+                return load_file(next((self.work / folder).rglob(f"{file.stem}.safetensors")))["features"][
+                    :1214
+                ]
+
+            folder = program.removeprefix("mgc ")
+            pairs = [(first_window(folder, file), first_window("transformers fp32", file)) for file in sample]
+            return f"{max(distance(*pair) for pair in pairs):.0e}"
+
+        programs = self.ours(
+            lambda precision: self.run(
+                precision, "extract", self.audio, "--model", model, "--layers", layer
+            ).per(len(files))
+        )
+        programs |= {" ".join(peer): functools.partial(theirs, *peer) for peer in PEERS}
+        self.compare(
+            f"`extract`, {name}, to layer {layer}, for each 30 s track. "
+            f"The float32 peak is {self.peak / 1e9:.0f} GFLOP/s.",
+            programs,
+            Distance=gap,
+            Peak=lambda _, seconds: f"{plain_operations(cut) / seconds / self.peak:.0%}",
+        )
+
+    def head(self) -> None:
+        folder, epochs = self.fresh("embeddings"), 2
+        files = [folder / f"{index:04}.safetensors" for index in range(1000)]
+        random = numpy.random.default_rng(0)
+        for path in files:
+            save_file({"features": random.standard_normal((1499, 768), dtype=numpy.float32)}, path)
+        rows = [f"{path.stem},genre{index % 10}\n" for index, path in enumerate(files)]
+        (folder / "labels.csv").write_text("track,label\n" + "".join(rows))
+
+        def ours(precision: str) -> Measurement:
+            # The cost of further epochs, which leaves out loading as the peer's clock does.
+            short, long = (
+                self.run(precision, "train", folder, "--epochs", count) for count in (1, 1 + 2 * epochs)
+            )
+            return Measurement(long.seconds - short.seconds, long.peak_bytes).per(3 * 2 * epochs)
+
+        def theirs() -> Measurement:
+            layouts = {(1, CORES), (min(CORES, 3), max(1, CORES // 3))}  # at most a process for each fold
+            figures = [
+                peers.measure(peers.head_epochs, (files, epochs), *layout).per(epochs * layout[0])
+                for layout in layouts
+            ]
+            return min(figures, key=lambda one: one.seconds)
+
+        self.compare(
+            "A head epoch: 500,000 frames of 768 trained, as many validated.",
+            self.ours(ours) | {"PyTorch": theirs},
+        )
+        shutil.rmtree(folder)
+
+    def whole_run(self) -> None:
+        epochs, raw = 31, self.audio.with_name("raw")  # as many epochs as GTZAN takes
+        files, cut = sorted(raw.rglob("*.wav")), Cut(self.base, "wav2vec2", 2, self.work)
+
+        def theirs() -> Measurement:
+            out = self.fresh("theirs")
+            stages = [self.best_layout(peers.extraction, cut, "transformers", "fp32", files, out)]
+            stages.append(self.best_layout(peers.cross_validation, sorted(out.iterdir()), epochs))
+            return Measurement(
+                sum(stage.seconds for stage in stages), max(stage.peak_bytes for stage in stages)
+            )
+
+        flags = ["--model", self.base, "--layers", 2, "--epochs", epochs, "--patience", epochs]
+        programs = self.ours(lambda precision: self.run(precision, "run", raw, *flags))
+        self.compare(
+            f"`run`, wav2vec2 base at layer 2, on {len(files)} tracks.",
+            programs | {"transformers and PyTorch": theirs},
+        )
+
+    def clip(self) -> None:
+        path = self.fresh("clip") / "genre/clip.wav"
+        path.parent.mkdir()
+        soundfile.write(path, soundfile.read(min(self.audio.rglob("*.wav")), frames=48_000)[0], 16000)
+        programs = self.ours(
+            lambda precision: self.run(
+                precision, "extract", path.parents[1], "--model", self.base, "--layers", 2
+            )
+        )
+        programs["transformers"] = lambda: time_command(
+            sys.executable, SCRIPTS / "peers.py", self.base, path, self.fresh("theirs")
+        )
+        self.compare("One 3 s clip, from the start of the process to its features.", programs)
+
+
+CASES: dict[str, Callable[[Bench], None]] = {
+    "base-2": lambda bench: bench.extraction("wav2vec2 base", bench.base, "wav2vec2", 2),
+    "base-12": lambda bench: bench.extraction("wav2vec2 base", bench.base, "wav2vec2", 12),
+    "wavlm-10": lambda bench: bench.extraction(
+        "WavLM large", bench.random_model("wavlm", WAVLM_LARGE), "wavlm", 10
+    ),
+    "ast-12": lambda bench: bench.extraction("AST", bench.random_model(AST, {}), AST, 12),
     "head": Bench.head,
+    "run": Bench.whole_run,
+    "clip": Bench.clip,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mgc", type=Path, default=Path(__file__).resolve().parents[1] / "build/mgc")
+    parser.add_argument("--mgc", type=Path, default=SCRIPTS.parent / "build/mgc")
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--tracks", type=int, default=4 * CORES, help="of 30 s each")
+    parser.add_argument("--tracks", type=int, default=max(12, 6 * CORES), help="of 30 s each")
+    parser.add_argument(
+        "--peer-tracks", type=int, default=2 * CORES, help="how many of them time a warm peer"
+    )
     parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
-    print("| Work | mgc | Peer (processes × threads) | Ratio | mgc's memory | Peer's | Distance |")
-    print("|---|---|---|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory() as work:
-        bench = Bench(options.mgc.resolve(), Path(work), options.rounds, options.tracks)
+        bench = Bench(options.mgc.resolve(), Path(work), options.rounds, options.tracks, options.peer_tracks)
         for case in options.only:
-            print(CASES[case](bench), flush=True)
+            CASES[case](bench)
 
 
 if __name__ == "__main__":

@@ -6,11 +6,18 @@ libraries, loaded the model or the features, and warmed up.
 
 import multiprocessing
 import resource
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import torch
+from safetensors.torch import load_file
+
+from engines import Cut, make_extraction
+from reference_head import Segments, fit, predict_logits
 
 Job = Callable[[], None]
 
@@ -20,62 +27,61 @@ class Measurement:
     seconds: float
     peak_bytes: int
 
+    def per(self, count: int) -> "Measurement":
+        return Measurement(self.seconds / count, self.peak_bytes)
 
-def transformers_extraction(share: slice, model: str, layer: int, files: list[Path], out: Path) -> Job:
-    import soundfile
-    import torch
-    from safetensors.torch import save_file
 
-    from reference import AST, Reference
+def extraction(share: slice, cut: Cut, engine: str, precision: str, files: list[Path], out: Path) -> Job:
+    extract = make_extraction(cut, engine, precision, torch.get_num_threads())
 
-    reference = Reference(model, depth=layer)
-
-    @torch.inference_mode()
-    def extract(paths: list[Path]) -> None:
+    def run(paths: list[Path]) -> None:
         for path in paths:
-            samples = soundfile.read(path, dtype="float32")[0]
-            windows = [samples]
-            if reference.model_type == AST:
-                hop = reference.preprocessor.max_length * 160
-                windows = [samples[start : start + hop + 240] for start in range(0, len(samples) - 399, hop)]
-            states = [reference(reference.prepare(window))[layer][0] for window in windows]
-            save_file({"features": torch.cat(states)}, out / f"{path.stem}.safetensors")
+            extract(path, out)
 
-    extract(files[:1])
-    return lambda: extract(files[share])
+    run(files[:1])
+    return lambda: run(files[share])
 
 
-def pytorch_head(_share: slice, files: list[Path], epochs: int) -> Job:
-    import numpy
-    import torch
+def load_third(files: list[Path], index: int) -> Segments:
+    tracks = [load_file(path)["features"] for path in files[index % 3 :: 3]]
+    return Segments.of(tracks, [number % 10 for number in range(len(tracks))])
 
-    from reference_head import Segments, fit
 
-    def third(index: int) -> Segments:
-        tracks = [torch.from_numpy(numpy.load(path)) for path in files[index::3]]
-        return Segments.of(tracks, [number % 10 for number in range(len(tracks))])
+def fit_for(epochs: int, train: Segments, validation: Segments) -> torch.nn.Module:
+    settings = {
+        "epochs": epochs,
+        "patience": epochs,
+        "batch_size": 1500,
+        "learning_rate": 1e-3,
+        "dropout": 0.4,
+    }
+    return fit(train, validation, 10, settings)
 
-    train, validation = third(0), third(1)
 
-    def train_for(count: int) -> None:
-        settings = {
-            "epochs": count,
-            "patience": count,
-            "batch_size": 1500,
-            "learning_rate": 1e-3,
-            "dropout": 0.4,
-        }
-        fit(train, validation, 10, settings)
+def head_epochs(_share: slice, files: list[Path], epochs: int) -> Job:
+    train, validation = load_third(files, 0), load_third(files, 1)
 
-    train_for(1)
-    return lambda: train_for(epochs)
+    def run(count: int) -> None:
+        fit_for(count, train, validation)
+
+    run(1)
+    return lambda: run(epochs)
+
+
+def cross_validation(share: slice, files: list[Path], epochs: int) -> Job:
+    def run() -> None:
+        for fold in range(3)[share]:
+            train, validation, test = (load_third(files, fold + role) for role in range(3))
+            probabilities = predict_logits(fit_for(epochs, train, validation), test).softmax(1)
+            for track in probabilities.split_with_sizes(test.counts):
+                track.sum(0).argmax()
+
+    return run
 
 
 def _work(
     prepare: Callable[..., Job], arguments: tuple[Any, ...], threads: int, barrier: Any, results: Any
 ) -> None:
-    import torch
-
     torch.set_num_threads(threads)
     job = prepare(*arguments)
     barrier.wait()
@@ -88,7 +94,8 @@ def measure(
     prepare: Callable[..., Job], arguments: tuple[Any, ...], processes: int, threads: int
 ) -> Measurement:
     """The time until the last process is done, and the sum of their peak memory."""
-    context = multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["peers"])
     barrier, results = context.Barrier(processes), context.Queue()
     workers = [
         context.Process(
@@ -103,6 +110,12 @@ def measure(
     while any(worker.is_alive() for worker in workers):
         if any(worker.exitcode for worker in workers):
             raise RuntimeError("a peer failed")
-        time.sleep(0.2)
+        time.sleep(0.05)
     figures = [results.get(timeout=10) for _ in workers]
     return Measurement(max(seconds for seconds, _ in figures), sum(peak for _, peak in figures))
+
+
+if __name__ == "__main__":  # MODEL AUDIO OUT: one clip, as a script that is timed from its start
+    make_extraction(Cut(sys.argv[1], "wav2vec2", 2, Path()), "transformers", "fp32", 0)(
+        Path(sys.argv[2]), Path(sys.argv[3])
+    )

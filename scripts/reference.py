@@ -123,3 +123,9 @@ def distance(measured: Any, expected: Any) -> float:
     if first.shape != second.shape:
         raise ValueError(f"the shapes {tuple(first.shape)} and {tuple(second.shape)} differ")
     return float((first - second).norm() / second.norm())
+
+
+def mean_cosine(measured: Any, expected: Any) -> float:
+    """The cosine of each pair of rows, averaged."""
+    first, second = torch.as_tensor(measured).double(), torch.as_tensor(expected).double()
+    return float(torch.nn.functional.cosine_similarity(first, second, dim=1).mean())

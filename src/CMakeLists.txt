@@ -12,7 +12,8 @@ target_include_directories(mgc_core SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")
 mgc_module(io PUBLIC mgc_core nlohmann_json::nlohmann_json
            PRIVATE CURL::libcurl OpenSSL::Crypto external::archive external::zip)
 mgc_module(audio PUBLIC mgc_io
-           PRIVATE external::hwy external::mpg123 external::samplerate external::sndfile)
+           PRIVATE external::hwy external::mpg123 external::samplerate external::sndfile
+                   external::soxr)
 mgc_module(dsp PUBLIC mgc_audio PRIVATE LibTorch::LibTorch)
 mgc_module(nn PUBLIC mgc_io PRIVATE LibTorch::LibTorch external::hwy)
 mgc_module(data PUBLIC mgc_audio)

@@ -40,6 +40,18 @@ VARIANTS = {
         {"sampling_rate": 24000},
     ),
     "ast": (AST, SMALL, {}),
+    # Wide enough for products in 8 bits.
+    "wavlm-wide": (
+        "wavlm",
+        SPEECH
+        | {
+            "hidden_size": 256,
+            "intermediate_size": 512,
+            "conv_dim": [256] * 7,
+            "num_conv_pos_embeddings": 16,
+        },
+        {},
+    ),
 }
 
 

@@ -1,8 +1,10 @@
 #include "mgc/audio/resampler.h"
 
 #include <samplerate.h>
+#include <soxr.h>
 
 #include <algorithm>
+#include <mutex>
 #include <stdexcept>
 #include <vector>
 
@@ -113,13 +115,62 @@ class DirectResampler : public Resampler {
   std::vector<float> input_ = std::vector<float>(block_size);
 };
 
+class SoxResampler : public Resampler {
+ public:
+  SoxResampler(std::unique_ptr<AudioStream> source, Resampling to, int from_rate)
+      : Resampler(std::move(source), to.rate) {
+    soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
+    // Fitted on white noise, which is then 0.2% from libsamplerate's, in place of 5%.
+    if (to.filter == Filter::soxr_steep) quality.passband_end = 0.932;
+    soxr_error_t error = nullptr;
+    static std::mutex mutex;  // the first filter sets up tables that all share
+    const std::lock_guard lock(mutex);
+    state_.reset(soxr_create(from_rate, to.rate, 1, &error, nullptr, &quality, nullptr));
+    check(error);
+  }
+
+ private:
+  static void check(soxr_error_t error) {
+    if (error != nullptr) throw std::runtime_error(std::string("libsoxr: ") + error);
+  }
+
+  void filter(int64_t /*position*/, std::span<float> output) override {
+    while (!output.empty()) {
+      if (unread_.empty()) pull(unread_ = input_);
+      size_t used = 0;
+      size_t made = 0;
+      check(soxr_process(state_.get(), unread_.data(), unread_.size(), &used, output.data(),
+                         output.size(), &made));
+      unread_ = unread_.subspan(used);
+      output = output.subspan(made);
+    }
+  }
+
+  Handle<soxr, soxr_delete> state_;
+  std::vector<float> input_ = std::vector<float>(block_size);
+  std::span<float> unread_;
+};
+
 }  // namespace
+
+const std::map<std::string, Filter>& filters_by_name() {
+  static const std::map<std::string, Filter> filters{{"libsamplerate", Filter::samplerate},
+                                                     {"soxr", Filter::soxr},
+                                                     {"soxr-steep", Filter::soxr_steep}};
+  return filters;
+}
+
+std::string_view recipe_name(Filter filter) {
+  if (filter == Filter::soxr_steep) return "libsoxr-hq-steep";
+  return filter == Filter::soxr ? "libsoxr-hq" : "libsamplerate-best-sinc";
+}
 
 int64_t resampled_length(int64_t samples, int from_rate, int to_rate) {
   return divide_up(samples * to_rate, from_rate);
 }
 
-std::unique_ptr<AudioStream> resampled(std::unique_ptr<AudioStream> source, int rate) {
+std::unique_ptr<AudioStream> resampled(std::unique_ptr<AudioStream> source, Resampling to) {
+  const int rate = to.rate;
   const int from_rate = source->rate();
   if (from_rate == rate) return source;
   const double ratio = static_cast<double>(rate) / from_rate;
@@ -127,6 +178,8 @@ std::unique_ptr<AudioStream> resampled(std::unique_ptr<AudioStream> source, int 
     throw InputError("{} Hz cannot be resampled to {} Hz: the limit is a factor of 256.", from_rate,
                      rate);
   }
+  if (to.filter != Filter::samplerate)
+    return std::make_unique<SoxResampler>(std::move(source), to, from_rate);
   if (const FilterTable* table = FilterTable::find(from_rate, rate)) {
     return std::make_unique<TableResampler>(std::move(source), rate, *table);
   }

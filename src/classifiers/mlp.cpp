@@ -7,6 +7,7 @@
 
 #include "classifiers/network.h"
 #include "mgc/nn/dense.h"
+#include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
@@ -21,7 +22,8 @@ struct MlpLayout {
 /// Each hidden layer is linear, optionally batch norm, ReLU and dropout.
 class Mlp : public Network {
  public:
-  Mlp(const MlpLayout& layout, at::Device device, Random& random) : dropout_(layout.dropout) {
+  Mlp(const MlpLayout& layout, nn::Device device, Random& random)
+      : dropout_(layout.dropout), precision_(device.precision) {
     const std::vector<int64_t>& widths = layout.widths;
     for (size_t index = 0; index + 1 < widths.size(); ++index) {
       // PyTorch's default: uniform within 1 / √inputs.
@@ -30,11 +32,11 @@ class Mlp : public Network {
         const at::Tensor tensor = at::empty(shape, at::kFloat);
         std::generate_n(tensor.mutable_data_ptr<float>(), tensor.numel(),
                         [&] { return random.uniform(-bound, bound); });
-        return tensor.to(device).requires_grad_();
+        return tensor.to(nn::torch_device(device)).requires_grad_();
       };
       layers_.push_back({draw({widths[index], widths[index + 1]}), draw({widths[index + 1]})});
       if (layout.batch_norm && index + 2 < widths.size())
-        layers_.back().norm.emplace(widths[index + 1], device);
+        layers_.back().norm.emplace(widths[index + 1], nn::torch_device(device));
     }
   }
 
@@ -50,8 +52,11 @@ class Mlp : public Network {
         return options;
       };
       const auto product = [&](const at::Tensor& rows) {
-        return nn::dense(rows, layer.weight, layer.bias,
-                         layer.norm ? nn::DenseOptions() : activation());
+        nn::DenseOptions options = layer.norm ? nn::DenseOptions() : activation();
+        // Nearly all the work is in the first layer.
+        if (&layer == layers_.data())
+          options.narrowest = nn::allowed(precision_, nn::Arithmetic::int8);
+        return nn::dense(rows, layer.weight, layer.bias, options);
       };
       x = x.defined() ? product(x) : batch.map(product);
       if (layer.norm) x = (*layer.norm)(x, training != nullptr, activation());
@@ -99,18 +104,19 @@ class Mlp : public Network {
 
   std::vector<Dense> layers_;
   double dropout_;
+  nn::Precision precision_;
 };
 
 }  // namespace
 
 std::unique_ptr<Network> make_mlp(const HeadSettings& settings, NetworkShape shape,
-                                  at::Device device, Random& random) {
+                                  nn::Device device, Random& random) {
   return std::make_unique<Mlp>(
       MlpLayout{{shape.inputs, 128, 64, shape.classes}, false, settings.dropout}, device, random);
 }
 
 std::unique_ptr<Network> make_paper_mlp(const HeadSettings& settings, NetworkShape shape,
-                                        at::Device device, Random& random) {
+                                        nn::Device device, Random& random) {
   return std::make_unique<Mlp>(
       MlpLayout{{shape.inputs, 128, 64, 64, shape.classes}, true, settings.dropout}, device,
       random);

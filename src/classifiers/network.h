@@ -41,14 +41,14 @@ struct NetworkShape {
   int64_t classes = 0;
 };
 
-using NetworkFactory = std::unique_ptr<Network> (*)(const HeadSettings&, NetworkShape, at::Device,
+using NetworkFactory = std::unique_ptr<Network> (*)(const HeadSettings&, NetworkShape, nn::Device,
                                                     Random&);
 
 // A new neural head is one such function, and one line in classifier.cpp.
 std::unique_ptr<Network> make_mlp(const HeadSettings& settings, NetworkShape shape,
-                                  at::Device device, Random& random);
+                                  nn::Device device, Random& random);
 std::unique_ptr<Network> make_paper_mlp(const HeadSettings& settings, NetworkShape shape,
-                                        at::Device device, Random& random);
+                                        nn::Device device, Random& random);
 
 /// Adam on shuffled segments, with early stopping on the validation loss.
 std::unique_ptr<Classifier> make_trainer(NetworkFactory factory, const HeadSettings& settings,

@@ -52,6 +52,18 @@ Examples unzip(const std::vector<Example>& examples, at::Device device) {
   return {std::move(rows), labels.to(device)};
 }
 
+// A batch ends at a gap between tracks unless it would be small. Its rows then lie together, and
+// need not be gathered.
+std::vector<int64_t> cut_into_batches(std::span<const int64_t> rows) {
+  std::vector<int64_t> edges{0};
+  for (int64_t at = 1; at <= std::ssize(rows); ++at) {
+    const int64_t size = at - edges.back();
+    if (at == std::ssize(rows) || size == 1536 || (size >= 256 && rows[at] != rows[at - 1] + 1))
+      edges.push_back(at);
+  }
+  return edges;
+}
+
 std::vector<float> to_vector(const at::Tensor& tensor) {
   const at::Tensor on_cpu = tensor.cpu();
   const std::span<const float> values = nn::values_of(on_cpu);
@@ -60,13 +72,16 @@ std::vector<float> to_vector(const at::Tensor& tensor) {
 
 class Trainer : public Classifier {
  public:
-  Trainer(NetworkFactory factory, HeadSettings settings, at::Device device)
-      : factory_(factory), settings_(std::move(settings)), device_(device) {}
+  Trainer(NetworkFactory factory, HeadSettings settings, nn::Device device)
+      : factory_(factory),
+        settings_(std::move(settings)),
+        place_(device),
+        device_(nn::torch_device(device)) {}
 
   TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
     Random random(task.seed, "training");
     classes_ = task.classes;
-    network_ = factory_(settings_, {features.width, classes_}, device_, random);
+    network_ = factory_(settings_, {features.width, classes_}, place_, random);
     seed_ = task.seed;
     nn::Adam optimiser(network_->parameters(), settings_.learning_rate);
     const at::Tensor matrix = resident(features);
@@ -172,7 +187,10 @@ class Trainer : public Classifier {
   [[nodiscard]] at::Tensor log_probabilities(const at::Tensor& matrix,
                                              std::span<const int64_t> rows) const {
     at::Tensor all = at::empty({std::ssize(rows), classes_}, at::TensorOptions(device_));
-    parallel_pieces(std::ssize(rows), 1536, [&](int64_t begin, int64_t end) {
+    const std::vector<int64_t> edges = cut_into_batches(rows);
+    parallel_for(std::ssize(edges) - 1, [&](int64_t index) {
+      const int64_t begin = edges[index];
+      const int64_t end = edges[index + 1];
       const at::NoGradGuard no_gradients;
       const Batch batch(matrix, rows.subspan(begin, end - begin), device_);
       all.slice(0, begin, end).copy_(network_->forward(batch, nullptr).log_softmax(1));
@@ -182,6 +200,7 @@ class Trainer : public Classifier {
 
   NetworkFactory factory_;
   HeadSettings settings_;
+  nn::Device place_;
   at::Device device_;
   int64_t classes_ = 0;
   uint64_t seed_ = 0;
@@ -192,7 +211,7 @@ class Trainer : public Classifier {
 
 std::unique_ptr<Classifier> make_trainer(NetworkFactory factory, const HeadSettings& settings,
                                          nn::Device device) {
-  return std::make_unique<Trainer>(factory, settings, nn::torch_device(device));
+  return std::make_unique<Trainer>(factory, settings, device);
 }
 
 }  // namespace mgc

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "mgc/data/screening.h"
-
 namespace mgc {
 namespace {
 
@@ -37,17 +35,17 @@ uint64_t AudioCache::bytes_for(const Track& track, int rate) {
   return static_cast<uint64_t>(track_length(track, rate)) * sizeof(float);
 }
 
-std::unique_ptr<AudioStream> AudioCache::open(const Track& track, int rate) {
-  const uint64_t bytes = bytes_for(track, rate);
-  if (bytes == 0) return open_track(track, rate);
+std::unique_ptr<AudioStream> AudioCache::open(const Track& track, Resampling to) {
+  const uint64_t bytes = bytes_for(track, to.rate);
+  if (bytes == 0) return open_track(track, to);
   std::unique_lock lock(mutex_);
-  const auto [position, added] = entries_.try_emplace({track.file_hash, rate});
+  const auto [position, added] = entries_.try_emplace({track.file_hash, to.rate, to.filter});
   Entry& entry = position->second;
   if (added) entry.offset = std::exchange(size_, size_ + bytes);
   lock.unlock();
   const std::lock_guard filling(entry.filling);
   if (!entry.samples) {
-    const std::unique_ptr<AudioStream> audio = open_track(track, rate);
+    const std::unique_ptr<AudioStream> audio = open_track(track, to);
     std::vector<float> piece(1 << 16);
     uint64_t done = 0;
     // Never past the track's own room, even if its file has grown since it was screened.
@@ -59,7 +57,7 @@ std::unique_ptr<AudioStream> AudioCache::open(const Track& track, int rate) {
     }
     entry.samples = done;
   }
-  return std::make_unique<CachedStream>(file_, entry.offset, *entry.samples, rate);
+  return std::make_unique<CachedStream>(file_, entry.offset, *entry.samples, to.rate);
 }
 
 }  // namespace mgc

@@ -60,13 +60,13 @@ void warn_of_strangers(const Dataset& dataset, const fs::path& out) {
 
 }  // namespace
 
-void write_resampled(const Dataset& dataset, int rate, const fs::path& out) {
+void write_resampled(const Dataset& dataset, Resampling to, const fs::path& out) {
   refuse_to_lose_audio(dataset, out);
   prepare_output_folder(out);
   uint64_t bytes = 0;
   for (const Track& track : dataset.tracks) {
     if (!fs::exists(out / file_name(track)))
-      bytes += static_cast<uint64_t>(track_length(track, rate)) * sizeof(float);
+      bytes += static_cast<uint64_t>(track_length(track, to.rate)) * sizeof(float);
   }
   require_disk_space(out, bytes, "the resampled audio");
 
@@ -76,7 +76,7 @@ void write_resampled(const Dataset& dataset, int rate, const fs::path& out) {
   Progress progress("resampling", std::ssize(dataset.tracks));
   parallel_jobs(std::ssize(dataset.tracks), thread_count(), [&](int64_t index) {
     const Track& track = dataset.tracks[index];
-    write_wav(out / file_name(track), *open_track(track, rate), track_length(track, rate));
+    write_wav(out / file_name(track), *open_track(track, to), track_length(track, to.rate));
     progress.advance();
   });
   if (folders_say_all(dataset)) fs::remove(out / own_manifest_name);

@@ -63,8 +63,8 @@ void screen_tracks(Dataset& dataset, const Screening& screening) {
   tracks.erase(bad, tracks.end());
 }
 
-std::unique_ptr<AudioStream> open_track(const Track& track, int rate) {
-  return resampled(open_audio(track.source), rate);
+std::unique_ptr<AudioStream> open_track(const Track& track, Resampling to) {
+  return resampled(open_audio(track.source), to);
 }
 
 int64_t track_length(const Track& track, int rate) {

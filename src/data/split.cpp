@@ -6,7 +6,7 @@
 #include "data/stratify.h"
 #include "mgc/core/error.h"
 #include "mgc/core/log.h"
-#include "mgc/core/text.h"
+#include "mgc/core/registry.h"
 #include "mgc/data/listing.h"
 
 namespace mgc {
@@ -141,7 +141,12 @@ Split listed_split(const Dataset& dataset, const std::vector<ListedFold>& rows,
   return rotate(thirds);
 }
 
-Split paper_split(const Dataset& dataset) {
+Split stratified_thirds(const Dataset& dataset, uint64_t seed) {
+  return rotate(deal(
+      dataset, [](const Track&) { return true; }, {1, 1, 1}, seed));
+}
+
+Split paper_split(const Dataset& dataset, uint64_t seed) {
   static const std::initializer_list<std::pair<const char*, const char*>> published{
 #include "paper_folds.inc"  // configs/paper_folds.csv
   };
@@ -149,7 +154,7 @@ Split paper_split(const Dataset& dataset) {
   std::vector<ListedFold> rows;
   rows.reserve(published.size());
   for (const auto& [track, fold] : published) rows.push_back({track, fold, source});
-  return listed_split(dataset, rows, source, 0);
+  return listed_split(dataset, rows, source, seed);
 }
 
 Split file_split(const Dataset& dataset, const fs::path& path, uint64_t seed) {
@@ -159,6 +164,9 @@ Split file_split(const Dataset& dataset, const fs::path& path, uint64_t seed) {
     rows.push_back({csv.filled_cell("track"), lower(csv.filled_cell("fold")), csv.where()});
   return listed_split(dataset, rows, path.string(), seed);
 }
+
+const std::map<std::string, Split (*)(const Dataset&, uint64_t)> named_splits{
+    {"3fold", stratified_thirds}, {"official", by_partition}, {"paper", paper_split}};
 
 void require_trainable(const Dataset& dataset, const Split& split, const std::string& name) {
   const std::vector<std::string> classes = dataset.classes();
@@ -189,23 +197,18 @@ void require_trainable(const Dataset& dataset, const Split& split, const std::st
 
 }  // namespace
 
+void require_split_name(const std::string& name) {
+  if (named_splits.contains(name) || fs::is_regular_file(name)) return;
+  throw InputError(
+      "the split {} is unknown. Use {}, or a CSV file with the columns track and fold.", name,
+      list_names(named_splits));
+}
+
 Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed) {
-  Split split;
-  if (name == "3fold") {
-    split = rotate(deal(
-        dataset, [](const Track&) { return true; }, {1, 1, 1}, seed));
-  } else if (name == "paper") {
-    split = paper_split(dataset);
-  } else if (name == "official") {
-    split = by_partition(dataset, seed);
-  } else if (fs::is_regular_file(name)) {
-    split = file_split(dataset, name, seed);
-  } else {
-    throw InputError(
-        "the split {} is unknown. Use 3fold, paper, official, or a CSV file with the "
-        "columns track and fold.",
-        name);
-  }
+  require_split_name(name);
+  const auto named = named_splits.find(name);
+  Split split =
+      named != named_splits.end() ? named->second(dataset, seed) : file_split(dataset, name, seed);
   require_trainable(dataset, split, name);
   return split;
 }

@@ -17,7 +17,8 @@ Embedding load_ast_embedding(const Weights& weights, const Spectrogram& input, i
       at::cat({weights.get("embeddings.cls_token", {1, 1, width})[0],
                weights.get("embeddings.distillation_token", {1, 1, width})[0]});
   return [input, size,
-          project = nn::Linear(kernel.flatten(1), weights.get(projection + "bias", {width})),
+          project = nn::Linear(kernel.flatten(1), weights.get(projection + "bias", {width}),
+                               weights.allow(nn::Arithmetic::int16)),
           special_tokens = special + positions.slice(0, 0, input.special_tokens),
           patch_positions =
               positions.slice(0, input.special_tokens)](const at::Tensor& spectrogram) {

@@ -46,7 +46,7 @@ ConvFrontEnd::ConvFrontEnd(const Weights& weights, const ConvConfig& config) : c
         weights.get(name + "conv.weight", {outputs, inputs, config.taps[index]});
     convolutions_.emplace_back(
         weight, config.bias ? weights.get(name + "conv.bias", {outputs}) : at::Tensor(),
-        config.strides[index]);
+        config.strides[index], weights.allow(nn::Arithmetic::int8));
     if (index == 0 || config.layer_norm)
       norms_.push_back(weights.norm(name + "layer_norm", outputs, norm_epsilon));
     if (index == 0) first_weight_ = weight.squeeze(1).to(at::kDouble);

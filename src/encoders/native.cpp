@@ -36,7 +36,10 @@ Architecture read_architecture(const ModelFiles& files) {
 class NativeEncoder : public Encoder {
  public:
   NativeEncoder(const Architecture& architecture, const Weights& weights, const Pass& pass)
-      : wanted_(pass.layers), first_(pass.start.value_or(Layer{0})), device_(weights.device()) {
+      : wanted_(pass.layers),
+        first_(pass.start.value_or(Layer{0})),
+        device_(weights.device()),
+        precision_(weights.precision()) {
     const TransformerConfig& config = architecture.transformer;
     const BlockNames names = architecture.block_names(weights);
     blocks_.resize(
@@ -59,13 +62,17 @@ class NativeEncoder : public Encoder {
     const auto offer = [&](Layer layer, const at::Tensor& state) {
       if (std::binary_search(wanted_.begin(), wanted_.end(), layer)) emit(layer, state);
     };
-    at::Tensor state = embedding_ ? embedding_(input.to(device_)) : input.to(device_);
+    // `fast` stores 16 bits. Rounding each state so makes going on from a stored one exact.
+    const auto as_stored = [&](const at::Tensor& state) {
+      return precision_ == nn::Precision::fast ? nn::round_to_half(state) : state;
+    };
+    at::Tensor state = embedding_ ? as_stored(embedding_(input.to(device_))) : input.to(device_);
     Layer layer = first_;
     offer(layer, state);
     const at::Tensor by_distance =
         distance_bias_ ? distance_bias_->for_length(state.size(0)) : at::Tensor();
     for (const auto& block : blocks_) {
-      state = (*block)(state, by_distance);
+      state = as_stored((*block)(state, by_distance));
       offer(Layer{++layer.index}, state);
     }
     offer(Layer::final(), final_norm_ ? (*final_norm_)(state) : state);
@@ -75,6 +82,7 @@ class NativeEncoder : public Encoder {
   std::vector<Layer> wanted_;
   Layer first_;
   at::Device device_;
+  nn::Precision precision_;
   Embedding embedding_;
   std::optional<DistanceBias> distance_bias_;
   std::vector<std::unique_ptr<TransformerBlock>> blocks_;
@@ -90,14 +98,13 @@ class NativeModel : public Model {
       facts_.layers.push_back({index});
     facts_.layers.push_back(Layer::final());
     // A damaged file is refused now, before any audio is read.
-    if (!weight_files_.empty())
-      const Weights readable(weight_files_, architecture_.anchor, at::kCPU);
+    if (!weight_files_.empty()) const Weights readable(weight_files_, architecture_.anchor, {});
   }
 
   [[nodiscard]] const ModelFacts& facts() const override { return facts_; }
 
   [[nodiscard]] std::unique_ptr<Encoder> load(const Pass& pass, nn::Device device) const override {
-    const Weights weights(weight_files_, architecture_.anchor, nn::torch_device(device));
+    const Weights weights(weight_files_, architecture_.anchor, device);
     return std::make_unique<NativeEncoder>(architecture_, weights, pass);
   }
 

@@ -50,7 +50,9 @@ at::Tensor DistanceBias::for_length(int64_t time) const {
 
 TransformerBlock::TransformerBlock(const Weights& weights, const BlockNames& names,
                                    const TransformerConfig& config, int index)
-    : heads_(config.heads), pre_norm_(config.pre_norm) {
+    : heads_(config.heads),
+      pre_norm_(config.pre_norm),
+      attention_arithmetic_(weights.allow(nn::Arithmetic::int16)) {
   const std::string block = fmt::format("{}{}.", names.blocks, index);
   const int64_t width = config.width;
   const auto joined = [&](const std::string& suffix, const Shape& shape) {
@@ -59,11 +61,13 @@ TransformerBlock::TransformerBlock(const Weights& weights, const BlockNames& nam
                     weights.get(block + names.value + suffix, shape)});
   };
   qkv_ = nn::Linear(joined(".weight", {width, width}),
-                    config.qkv_bias ? joined(".bias", {width}) : at::Tensor());
-  attention_out_ = weights.linear(block + names.attention_out, width, width);
+                    config.qkv_bias ? joined(".bias", {width}) : at::Tensor(),
+                    weights.allow(nn::Arithmetic::int8));
+  attention_out_ = weights.linear(block + names.attention_out, width, width, nn::Arithmetic::int8);
   attention_norm_ = weights.norm(block + names.attention_norm, width, config.epsilon);
-  expand_ = weights.linear(block + names.expand, width, config.inner_width);
-  contract_ = weights.linear(block + names.contract, config.inner_width, width);
+  expand_ = weights.linear(block + names.expand, width, config.inner_width, nn::Arithmetic::int8);
+  contract_ =
+      weights.linear(block + names.contract, config.inner_width, width, nn::Arithmetic::int8);
   feed_forward_norm_ = weights.norm(block + names.feed_forward_norm, width, config.epsilon);
   if (config.buckets) {
     // The gate's eight outputs are only ever used as two sums of four.
@@ -84,7 +88,8 @@ at::Tensor TransformerBlock::attend(const at::Tensor& x, const at::Tensor& by_di
         gate_(x.reshape({time * heads_, -1})).sigmoid().view({time, heads_, 2});
     bias.gate = gates.select(2, 0) * (gates.select(2, 1) * gate_scale_ - 1) + 2;
   }
-  return attention_out_(nn::attention(qkv_(x), heads_, bias), nn::Activation::none, residual);
+  return attention_out_(nn::attention(qkv_(x), heads_, bias, attention_arithmetic_),
+                        nn::Activation::none, residual);
 }
 
 at::Tensor TransformerBlock::feed_forward(const at::Tensor& x, const at::Tensor& residual) const {

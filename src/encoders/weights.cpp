@@ -5,8 +5,10 @@
 
 namespace mgc {
 
-Weights::Weights(const std::vector<fs::path>& files, const std::string& anchor, at::Device device)
-    : source_(files.size() == 1 ? files[0] : files[0].parent_path()), device_(device) {
+Weights::Weights(const std::vector<fs::path>& files, const std::string& anchor, nn::Device device)
+    : source_(files.size() == 1 ? files[0] : files[0].parent_path()),
+      device_(nn::torch_device(device)),
+      precision_(device.precision) {
   std::vector<std::string> prefixes;
   for (const fs::path& path : files) {
     const TensorFile& file = *files_.emplace_back(open_tensor_file(path));
@@ -36,9 +38,10 @@ at::Tensor Weights::get(const std::string& name, const Shape& shape) const {
   return nn::load_tensor(file, full).to(device_);
 }
 
-nn::Linear Weights::linear(const std::string& name, int64_t inputs, int64_t outputs) const {
+nn::Linear Weights::linear(const std::string& name, int64_t inputs, int64_t outputs,
+                           nn::Arithmetic narrowest) const {
   const at::Tensor weight = get(name + ".weight", {outputs, inputs});
-  return {weight, get(name + ".bias", {outputs})};
+  return {weight, get(name + ".bias", {outputs}), allow(narrowest)};
 }
 
 nn::LayerNorm Weights::norm(const std::string& name, int64_t width, double epsilon) const {

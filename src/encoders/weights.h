@@ -4,6 +4,7 @@
 
 #include "mgc/encoders/model_files.h"
 #include "mgc/io/tensor_file.h"
+#include "mgc/nn/device.h"
 #include "mgc/nn/layers.h"
 
 namespace mgc {
@@ -13,14 +14,20 @@ namespace mgc {
 class Weights {
  public:
   /// `anchor` names a tensor that the model must have; what precedes it is the prefix.
-  Weights(const std::vector<fs::path>& files, const std::string& anchor, at::Device device);
+  Weights(const std::vector<fs::path>& files, const std::string& anchor, nn::Device device);
 
   [[nodiscard]] at::Device device() const { return device_; }
+  /// The arithmetic for a step that tolerates `narrowest`.
+  [[nodiscard]] nn::Arithmetic allow(nn::Arithmetic narrowest) const {
+    return nn::allowed(precision_, narrowest);
+  }
+  [[nodiscard]] nn::Precision precision() const { return precision_; }
   [[nodiscard]] bool has(const std::string& name) const { return owners_.contains(prefix_ + name); }
   /// A missing tensor and a wrong shape are errors.
   [[nodiscard]] at::Tensor get(const std::string& name, const Shape& shape) const;
 
-  [[nodiscard]] nn::Linear linear(const std::string& name, int64_t inputs, int64_t outputs) const;
+  [[nodiscard]] nn::Linear linear(const std::string& name, int64_t inputs, int64_t outputs,
+                                  nn::Arithmetic narrowest) const;
   [[nodiscard]] nn::LayerNorm norm(const std::string& name, int64_t width, double epsilon) const;
 
  private:
@@ -29,6 +36,7 @@ class Weights {
   std::string source_;
   std::string prefix_;
   at::Device device_;
+  nn::Precision precision_;
 };
 
 }  // namespace mgc

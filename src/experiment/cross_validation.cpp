@@ -25,6 +25,7 @@ class CrossValidation {
   [[nodiscard]] fs::path folder_for(const FeatureSet& features) const {
     Json inputs{features.identity, settings_.head.name,     to_json(settings_.head), settings_.seed,
                 MGC_VERSION,       nn::kernel_set(device_), device_.is_cpu()};
+    if (device_.precision != nn::Precision::exact) inputs.push_back(nn::narrowest_type(device_));
     for (const Track& track : dataset_.tracks) inputs.push_back({track.id, track.label});
     for (const Fold& fold : split_) inputs.push_back({fold.train, fold.validation, fold.test});
     return fs::path("heads") /
@@ -125,6 +126,7 @@ Results cross_validate(const FeatureSource& source, const Split& split,
                       {"layer", features.layer},
                       {"head", settings.head.name},
                       {"head_settings", to_json(settings.head)},
+                      {"precision", nn::name_of(device.precision)},
                       {"split", settings.split},
                       {"seed", settings.seed},
                       {"condition", "clean"},

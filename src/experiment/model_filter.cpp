@@ -10,7 +10,8 @@ namespace mgc {
 namespace {
 
 bool is_called(const std::string& item, const std::string& name, const std::string& model) {
-  if (lower(item) == lower(name)) return true;
+  // A report adds in brackets the settings in which rows of one name differ.
+  if (lower(item) == lower(name) || lower(name).starts_with(lower(item) + " (")) return true;
   const std::string id = lower(canonical_model_name(model));
   const std::string wanted = lower(canonical_model_name(item));
   // A hub id may be given without its owner or revision, and a checkpoint by its folder's name.

@@ -66,6 +66,7 @@ Json describe_environment(nn::Device device) {
           {"libtorch", nn::libtorch_version()},
           {"device", device.name()},
           {"kernels", nn::kernel_set(device)},
+          {"arithmetic", nn::narrowest_type(device)},
           {"threads", thread_count()},
           {"processor", processor_name()},
           {"system", fmt::format("{} {} {}", system.sysname, system.release, system.machine)}};

@@ -22,7 +22,11 @@ constexpr int native_tracks_at_once = 8;
 class EncoderExtractor : public Extractor {
  public:
   EncoderExtractor(const ModelFiles& files, const ExtractorSettings& settings, nn::Device device)
-      : model_(open_model(files)), input_(model_->facts().input, settings), device_(device) {
+      : model_(open_model(files)),
+        input_(model_->facts().input, settings),
+        device_(device),
+        resampling_{model_->facts().input.sample_rate,
+                    filters_by_name().at(resolve_resampler(settings.resampler, device.precision))} {
     const ModelFacts& model = model_->facts();
     facts_.model = files.name;
     facts_.revision = files.revision;
@@ -30,6 +34,7 @@ class EncoderExtractor : public Extractor {
     facts_.sample_rate = model.input.sample_rate;
     facts_.least_samples = model.input.framing.length;
     facts_.width = model.width;
+    facts_.half = device.precision == nn::Precision::fast;
     facts_.layers = model.layers;
     facts_.resumable = model.resumable;
     facts_.state_exceeds_segments = input_.drops_tokens();
@@ -37,8 +42,8 @@ class EncoderExtractor : public Extractor {
                      {"checkpoint", hash_model(files)},
                      {"implementation", implementation},
                      {"preprocessing", input_.recipe()},
-                     {"precision", "exact"},
-                     {"resampler", resampler_name}};
+                     {"precision", nn::name_of(device.precision)},
+                     {"resampler", recipe_name(resampling_.filter)}};
     facts_.tracks_at_once = model.backend == "native" ? native_tracks_at_once : 1;
   }
 
@@ -67,9 +72,8 @@ class EncoderExtractor : public Extractor {
 
   void extract(const Track& track, const Source& source, const Sink& sink) const override {
     if (source.stored) return extract_from_state(track, *source.stored, sink);
-    const int rate = facts_.sample_rate;
-    WindowReader reader(source.cache != nullptr ? source.cache->open(track, rate)
-                                                : open_track(track, rate));
+    WindowReader reader(source.cache != nullptr ? source.cache->open(track, resampling_)
+                                                : open_track(track, resampling_));
     for (const Window& window : windows(track)) {
       std::vector<float> samples = reader.read(window);
       if (std::ssize(samples) != window.size()) fail_as_changed(track);
@@ -90,13 +94,15 @@ class EncoderExtractor : public Extractor {
 
   void extract_from_state(const Track& track, const fs::path& stored, const Sink& sink) const {
     const SafetensorsFile file(stored);
+    const TensorRecord& record = file.at(features_tensor);
+    const at::ScalarType type = record.type == ElementType::float16 ? at::kHalf : at::kFloat;
     uint64_t offset = 0;
     for (const Window& window : windows(track)) {
-      const at::Tensor state = at::empty({input_.count_tokens(window), facts_.width}, at::kFloat);
-      file.read(file.at(features_tensor), offset,
+      const at::Tensor state = at::empty({input_.count_tokens(window), facts_.width}, type);
+      file.read(record, offset,
                 {static_cast<std::byte*>(state.mutable_data_ptr()), state.nbytes()});
       offset += state.nbytes();
-      encode(state, window, sink);
+      encode(state.to(at::kFloat), window, sink);
     }
   }
 
@@ -104,7 +110,8 @@ class EncoderExtractor : public Extractor {
     // A GPU takes one window at a time, which bounds its memory; decoding still overlaps.
     const auto turn = device_.is_cpu() ? std::unique_lock<std::mutex>() : std::unique_lock(gpu_);
     encoder_->encode(input, [&](Layer layer, const at::Tensor& state) {
-      const at::Tensor tokens = state.to(at::kCPU).contiguous();
+      const at::Tensor tokens =
+          (facts_.half ? nn::round_to_half(state) : state).to(at::kCPU).contiguous();
       sink({layer, nn::values_of(input_.segments(tokens, window)), nn::values_of(tokens)});
     });
   }
@@ -112,6 +119,7 @@ class EncoderExtractor : public Extractor {
   std::unique_ptr<Model> model_;
   EncoderInput input_;
   nn::Device device_;
+  Resampling resampling_;
   ExtractorFacts facts_;
   std::unique_ptr<Encoder> encoder_;
   Pass pass_;
@@ -119,6 +127,11 @@ class EncoderExtractor : public Extractor {
 };
 
 }  // namespace
+
+std::string resolve_resampler(const std::string& resampler, nn::Precision precision) {
+  if (resampler != "auto") return resampler;
+  return precision == nn::Precision::fast ? "soxr-steep" : "libsamplerate";
+}
 
 std::unique_ptr<Extractor> make_extractor(const ExtractorSettings& settings, nn::Device device,
                                           Download download) {

@@ -89,7 +89,7 @@ class Extraction {
     for (const Job& job : jobs_) {
       int64_t rows = job.segments * std::ssize(job.missing);
       if (stores_state_) rows += extractor_.count_state_rows(*job.track);
-      needed += static_cast<uint64_t>(rows * facts_.width) * sizeof(float);
+      needed += static_cast<uint64_t>(rows) * facts_.row_bytes();
       for (const Layer layer : job.missing) stale += size_or_zero(store_.file(layer, *job.track));
       for (const fs::path& file : lower_files(*job.track)) lower += size_or_zero(file);
     }
@@ -101,13 +101,21 @@ class Extraction {
   }
 
   void run_job(const Job& job, Progress& progress) const {
+    try {
+      extract_track(job, facts_.half, progress);
+    } catch (const SegmentWriter::Overflow&) {
+      extract_track(job, false, progress);  // the late layers of large models can pass 65,504
+    }
+  }
+
+  void extract_track(const Job& job, bool half, Progress& progress) const {
     const Track& track = *job.track;
-    std::map<Layer, std::unique_ptr<MatrixWriter>> writers;
+    std::map<Layer, std::unique_ptr<SegmentWriter>> writers;
     for (const Layer layer : job.missing)
-      writers[layer] = store_.create(facts_.recipe, layer, track, facts_.width);
+      writers[layer] = store_.create(facts_.recipe, layer, track, facts_.width, half);
     const Layer last = job.missing.back();
     const auto state =
-        stores_state_ ? states_.create(facts_.recipe, last, track, facts_.width) : nullptr;
+        stores_state_ ? states_.create(facts_.recipe, last, track, facts_.width, half) : nullptr;
     const auto stored = start_ ? std::optional(states_.file(*start_, track)) : std::nullopt;
     extractor_.extract(track, {stored, request_.cache}, [&](const Extractor::Piece& piece) {
       const auto writer = writers.find(piece.layer);

@@ -11,7 +11,7 @@ namespace mgc {
 void require_memory_for_training(int64_t segments, int64_t width) {
   const uint64_t bytes = static_cast<uint64_t>(segments * width) * sizeof(float);
   if (bytes > memory_limit()) {
-    throw InputError(
+    throw NoRoom(
         "training holds one layer in memory: that is {}, and this process may use {}. Use fewer "
         "tracks or more memory.",
         format_bytes(bytes), format_bytes(memory_limit()));

@@ -86,12 +86,14 @@ bool FeatureStore::holds_all(const Json& recipe, Layer layer, const Dataset& dat
                              [&](auto& track) { return holds(recipe, layer, track); });
 }
 
-std::unique_ptr<MatrixWriter> FeatureStore::create(const Json& recipe, Layer layer,
-                                                   const Track& track, int64_t width) const {
+std::unique_ptr<SegmentWriter> FeatureStore::create(const Json& recipe, Layer layer,
+                                                    const Track& track, int64_t width,
+                                                    bool half) const {
   // The key "format" is left alone: other libraries expect a framework's name there.
   const Metadata metadata{{"mgc_format", std::to_string(store_format)},
                           {"key", key(recipe, layer, track)}};
-  return std::make_unique<MatrixWriter>(file(layer, track), features_tensor, width, metadata);
+  return std::make_unique<SegmentWriter>(file(layer, track), features_tensor, width, half,
+                                         metadata);
 }
 
 bool FeatureStore::has_manifest() const {

@@ -25,16 +25,22 @@ TypeName parse_type(const std::string& name) {
   return {ElementType::other, 0};  // never read, so its size does not matter
 }
 
+// Of the two types that are written.
+int64_t size_of(ElementType type) {
+  return type == ElementType::float16 ? 2 : 4;
+}
+
 // The length, then JSON padded with spaces to `least_size` and to a cache line.
 std::string make_header(const std::vector<FloatTensor>& tensors, const Metadata& metadata,
-                        size_t least_size = 0) {
+                        ElementType type = ElementType::float32, size_t least_size = 0) {
   Json json{{"__metadata__", metadata}};
   int64_t offset = 0;
   for (const FloatTensor& tensor : tensors) {
-    const int64_t bytes = std::accumulate(tensor.shape.begin(), tensor.shape.end(),
-                                          int64_t{sizeof(float)}, std::multiplies());
-    json[tensor.name] = {
-        {"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, offset + bytes}}};
+    const int64_t bytes =
+        std::accumulate(tensor.shape.begin(), tensor.shape.end(), size_of(type), std::multiplies());
+    json[tensor.name] = {{"dtype", type == ElementType::float16 ? "F16" : "F32"},
+                         {"shape", tensor.shape},
+                         {"data_offsets", {offset, offset + bytes}}};
     offset += bytes;
   }
   std::string header = std::string(length_size, '\0') + json.dump();
@@ -115,21 +121,29 @@ void write_safetensors(const fs::path& path, const std::vector<FloatTensor>& ten
   file.commit();
 }
 
-MatrixWriter::MatrixWriter(const fs::path& path, std::string name, int64_t width, Metadata metadata)
-    : file_(path), name_(std::move(name)), width_(width), metadata_(std::move(metadata)) {
+MatrixWriter::MatrixWriter(const fs::path& path, std::string name, int64_t width, ElementType type,
+                           Metadata metadata)
+    : file_(path),
+      name_(std::move(name)),
+      width_(width),
+      type_(type),
+      metadata_(std::move(metadata)) {
   // Room for the header of the tallest matrix; commit() writes the real one.
-  const std::string header = make_header({{name_, {int64_t{1} << 36, width_}, {}}}, metadata_);
+  const std::string header =
+      make_header({{name_, {int64_t{1} << 36, width_}, {}}}, metadata_, type_);
   header_size_ = header.size();
   file_.append(std::as_bytes(std::span(header)));
 }
 
-void MatrixWriter::append(std::span<const float> values) {
-  file_.append(std::as_bytes(values));
-  rows_ += std::ssize(values) / width_;
+void MatrixWriter::append(std::span<const std::byte> rows) {
+  file_.append(rows);
+  bytes_ += std::ssize(rows);
 }
 
 void MatrixWriter::commit() {
-  const std::string header = make_header({{name_, {rows_, width_}, {}}}, metadata_, header_size_);
+  const int64_t rows = bytes_ / size_of(type_) / width_;
+  const std::string header =
+      make_header({{name_, {rows, width_}, {}}}, metadata_, type_, header_size_);
   file_.overwrite(0, std::as_bytes(std::span(header)));
   file_.commit();
 }

@@ -11,10 +11,10 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-at::Tensor product(const cpu::Matrix& left, const cpu::Matrix& right,
+at::Tensor product(const cpu::Matrix& left, const cpu::Matrix& right, Arithmetic narrowest,
                    const cpu::Epilogue& epilogue = {}) {
   thread_local cpu::PackedMatrix packed;
-  cpu::pack(right, packed);
+  cpu::pack(right, packed, narrowest);
   at::Tensor y = new_matrix(left.rows, right.columns);
   cpu::linear(left, packed, as_output(y), epilogue);
   return y;
@@ -47,8 +47,11 @@ at::Tensor back_through_activation(AutogradContext* context, const at::Tensor& o
 struct CpuDense : torch::autograd::Function<CpuDense> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
                             const at::Tensor& bias, const DenseOptions& options) {
-    at::Tensor y = product(as_matrix(x), as_matrix(weight), epilogue_of(options, bias));
+    at::Tensor y =
+        product(as_matrix(x), as_matrix(weight), options.narrowest, epilogue_of(options, bias));
     context->save_for_backward({x, weight, y});
+    context->saved_data["narrowest"] =
+        static_cast<int>(std::min(options.narrowest, Arithmetic::int16));
     remember(context, options);
     return y;
   }
@@ -57,9 +60,11 @@ struct CpuDense : torch::autograd::Function<CpuDense> {
     const variable_list saved = context->get_saved_variables();
     const at::Tensor gradient = back_through_activation(context, saved[2], gradients[0]);
     const cpu::Matrix outer = as_matrix(gradient);
-    return {context->needs_input_grad(0) ? product(outer, as_matrix(saved[1]).transposed())
-                                         : at::Tensor(),
-            product(as_matrix(saved[0]).transposed(), outer), gradient.sum(0), at::Tensor()};
+    const auto narrowest = static_cast<Arithmetic>(context->saved_data["narrowest"].toInt());
+    return {
+        context->needs_input_grad(0) ? product(outer, as_matrix(saved[1]).transposed(), narrowest)
+                                     : at::Tensor(),
+        product(as_matrix(saved[0]).transposed(), outer, narrowest), gradient.sum(0), at::Tensor()};
   }
 };
 

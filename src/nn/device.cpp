@@ -10,6 +10,7 @@
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
 #include "nn/backend.h"
+#include "nn/cpu/integer.h"
 
 namespace mgc::nn {
 namespace {
@@ -23,9 +24,11 @@ std::string choose_cpu_kernels() {
                        : target == HWY_EMU128 || target == HWY_SCALAR
                            ? "portable"
                            : lower(hwy::TargetName(target));
-    if (wanted.empty()) return name;
-    if (wanted == name) {
-      hwy::DisableTargets(target - 1);  // better targets have lower bits
+    // Only `fast` tells the two apart.
+    const bool without_vnni = name == "avx512" && wanted == "avx512-no-vnni";
+    if (wanted.empty() || wanted == name || without_vnni) {
+      if (!wanted.empty()) hwy::DisableTargets(target - 1);  // better targets have lower bits
+      cpu::use_vnni(!without_vnni);
       return name;
     }
     names.push_back(name);
@@ -94,6 +97,13 @@ Device select_device(const std::string& request) {
 
 std::string kernel_set(Device device) {
   return device.is_cpu() ? cpu_kernels() : "libtorch";
+}
+
+std::string narrowest_type(Device device) {
+  if (device.precision == Precision::exact || kernel_set(device) == "libtorch") return "float32";
+  static constexpr std::array names{"float32", "int16", "int8"};
+  return names.at(
+      static_cast<size_t>(cpu::available_arithmetic(Arithmetic::int8, cpu::int8_group)));
 }
 
 bool uses_cpu_kernels(at::Device device) {

@@ -2,13 +2,15 @@
 
 #include "mgc/core/parallel.h"
 #include "nn/backend.h"
+#include "nn/cpu/integer.h"
 
 namespace mgc::nn {
 namespace {
 
-std::shared_ptr<cpu::PackedMatrix> pack_weight(const at::Tensor& weight) {
+std::shared_ptr<cpu::PackedMatrix> pack_weight(const at::Tensor& weight, Arithmetic narrowest,
+                                               int64_t taps) {
   auto packed = std::make_shared<cpu::PackedMatrix>();
-  cpu::pack(as_matrix(weight.contiguous()).transposed(), *packed);
+  cpu::pack(as_matrix(weight.contiguous()).transposed(), *packed, narrowest, taps);
   return packed;
 }
 
@@ -20,11 +22,16 @@ at::Tensor tap_major(const at::Tensor& weight) {
 
 }  // namespace
 
-Linear::Linear(const at::Tensor& weight, at::Tensor bias) : bias_(std::move(bias)) {
-  if (uses_cpu_kernels(weight.device())) {
-    packed_ = pack_weight(weight);
-  } else {
+Linear::Linear(const at::Tensor& weight, at::Tensor bias, Arithmetic narrowest, int64_t taps)
+    : bias_(std::move(bias)) {
+  if (!uses_cpu_kernels(weight.device())) {
     weight_ = weight;
+    return;
+  }
+  packed_ = pack_weight(weight, narrowest, taps);
+  if (packed_->arithmetic == Arithmetic::int8) {
+    for_centre_ = pack_weight(taps == 1 ? weight : weight.unflatten(1, {taps, -1}).sum(1),
+                              Arithmetic::int16, 1);
   }
 }
 
@@ -36,9 +43,22 @@ at::Tensor Linear::operator()(const at::Tensor& x, Activation activation,
   }
   TORCH_CHECK(x.size(1) == packed_->rows, "linear: the input has the wrong width");
   at::Tensor y = new_matrix(x.size(0), packed_->columns);
+  cpu::Matrix rows = as_matrix(x);
+  at::Tensor bias = bias_;
+  at::Tensor centre;
+  if (for_centre_) {
+    // What a track's frames have in common is large, and its rounding error would repeat in each of
+    // them. So it goes through the finer weights once, and joins the bias.
+    centre = new_matrix(1, for_centre_->rows);
+    bias = new_matrix(1, packed_->columns);
+    cpu::typical_row({rows.data, rows.rows, for_centre_->rows, rows.row_stride},
+                     as_output(centre).data);
+    cpu::linear(as_matrix(centre), *for_centre_, as_output(bias), {.bias = data_or_null(bias_)});
+    rows.centre = data_or_null(centre);
+  }
   cpu::linear(
-      as_matrix(x), *packed_, as_output(y),
-      {.bias = data_or_null(bias_), .activation = activation, .residual = data_or_null(residual)});
+      rows, *packed_, as_output(y),
+      {.bias = data_or_null(bias), .activation = activation, .residual = data_or_null(residual)});
   return y;
 }
 
@@ -53,13 +73,16 @@ at::Tensor LayerNorm::operator()(const at::Tensor& x, Activation activation) con
   return y;
 }
 
-Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride)
+Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride,
+               Arithmetic narrowest)
     : taps_(weight.size(2)), stride_(stride), bias_(bias) {
-  if (uses_cpu_kernels(weight.device()) && taps_ == 3 && stride_ == 2) {
+  // Winograd's sums and differences would magnify the rounding of 8 bits.
+  if (uses_cpu_kernels(weight.device()) && taps_ == 3 && stride_ == 2 &&
+      cpu::available_arithmetic(narrowest, weight.size(1)) != Arithmetic::int8) {
     winograd_ = std::make_shared<cpu::WinogradWeights>(
-        cpu::winograd_transform(as_matrix(tap_major(weight))));
+        cpu::winograd_transform(as_matrix(tap_major(weight)), narrowest));
   } else {
-    on_patches_ = Linear(tap_major(weight), bias);
+    on_patches_ = Linear(tap_major(weight), bias, narrowest, taps_);
   }
 }
 
@@ -76,14 +99,14 @@ at::Tensor Conv1d::operator()(const at::Tensor& x, Activation activation) const 
   return y;
 }
 
-PositionalConv::PositionalConv(const at::Tensor& weight, at::Tensor bias)
+PositionalConv::PositionalConv(const at::Tensor& weight, at::Tensor bias, Arithmetic narrowest)
     : taps_(weight.size(2)), groups_(weight.size(0) / weight.size(1)), bias_(std::move(bias)) {
   if (!uses_cpu_kernels(weight.device())) {
     weight_ = weight;
     return;
   }
   for (const at::Tensor& group : weight.chunk(groups_))
-    packed_groups_.push_back(pack_weight(tap_major(group)));
+    packed_groups_.push_back(pack_weight(tap_major(group), narrowest, taps_));
 }
 
 at::Tensor PositionalConv::operator()(const at::Tensor& x) const {
@@ -109,13 +132,14 @@ at::Tensor PositionalConv::operator()(const at::Tensor& x) const {
   return y;
 }
 
-at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias) {
+at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias,
+                     Arithmetic narrowest) {
   const int64_t time = qkv.size(0);
   const int64_t width = qkv.size(1) / 3;
   if (uses_cpu_kernels(qkv.device())) {
     at::Tensor y = new_matrix(time, width);
     cpu::attention(as_matrix(qkv), heads, {data_or_null(bias.by_distance), data_or_null(bias.gate)},
-                   as_output(y));
+                   narrowest, as_output(y));
     return y;
   }
   // Four dimensions throughout: with three, LibTorch silently takes its unfused path.

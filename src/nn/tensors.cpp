@@ -31,16 +31,31 @@ std::span<const float> values_of(const at::Tensor& tensor) {
   return {data_or_null(tensor), static_cast<size_t>(tensor.numel())};
 }
 
+at::Tensor round_to_half(const at::Tensor& matrix) {
+  if (!uses_cpu_kernels(matrix.device()))
+    return at::where(matrix.abs() <= largest_half, matrix.to(at::kHalf).to(at::kFloat), matrix);
+  at::Tensor rounded = new_matrix(matrix.size(0), matrix.size(1));
+  cpu::round_to_half(data_or_null(matrix.contiguous()), matrix.numel(), as_output(rounded).data);
+  return rounded;
+}
+
 at::Tensor gather_rows(const at::Tensor& matrix, std::span<const int64_t> indices) {
   if (!uses_cpu_kernels(matrix.device())) {
     const at::Tensor index = at::tensor(at::IntArrayRef(indices.data(), indices.size()), at::kLong);
     return matrix.index_select(0, index.to(matrix.device()));
   }
+  const auto is_gap = [](int64_t row, int64_t next) { return next != row + 1; };
+  if (!indices.empty() && std::ranges::adjacent_find(indices, is_gap) == indices.end())
+    return matrix.narrow(0, indices.front(), std::ssize(indices));
   const cpu::Matrix from = as_matrix(matrix);
   at::Tensor gathered = new_matrix(std::ssize(indices), from.columns);
   const cpu::Output to = as_output(gathered);
   parallel_pieces(std::ssize(indices), 128, [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
+      // The start of a row sets the processor's own prefetching going.
+      const float* ahead = from.data + indices[std::min(row + 4, end - 1)] * from.row_stride;
+      for (int64_t at = 0; at < std::min<int64_t>(from.columns, 128); at += 16)
+        __builtin_prefetch(ahead + at, 0, 2);
       std::memcpy(to.row(row), from.data + indices[row] * from.row_stride,
                   static_cast<size_t>(from.columns) * sizeof(float));
     }

@@ -38,7 +38,10 @@ const ReportRow* find_row(const std::vector<ReportRow>& rows, const Verdict& ver
 
 std::string explain_absence(const Report& report, const Verdict& verdict,
                             const std::string& model) {
-  if (find_row(report.unfinished_rows(), verdict) != nullptr) return "its job is unfinished";
+  if (const ReportRow* row = find_row(report.unfinished_rows(), verdict))
+    return row->error.empty()
+               ? "its job is unfinished"
+               : "its job failed: " + row->error.substr(0, row->error.find_last_not_of('.') + 1);
   std::vector<std::string> near;
   for (const ReportRow& row : report.rows()) {
     if (row.layer == verdict.layer &&
@@ -75,6 +78,11 @@ void judge(Verdict& verdict, const ReportRow& row) {
 std::vector<Verdict> check_results(const Report& report, const fs::path& expected, double tolerance,
                                    const std::string& only) {
   CsvReader csv(expected, {"name", "layer", "segment_mean", "track_mean"});
+  for (const std::string& column : csv.header()) {
+    if (lower(column) != "tolerance" && lower(column).starts_with("tol"))
+      throw InputError("{} has the column \"{}\". If it holds tolerances, call it tolerance.",
+                       expected.string(), column);
+  }
   ModelFilter filter(only);
   std::vector<Verdict> verdicts;
   while (csv.next()) {

@@ -51,7 +51,8 @@ void note_settings(const Report& report, std::vector<std::string>& notes) {
     const auto labels = labels_by_value(report, key);
     const bool is_main = key == "head" || key == "split";
     if (labels.size() == 1) {
-      if (is_main && !item.value().is_null()) shared.push_back(key + " " + labels.begin()->first);
+      if ((is_main && !item.value().is_null()) || item.value() == "fast")
+        shared.push_back(key + " " + labels.begin()->first);
       continue;
     }
     const auto shows_it = [&](auto& row) {
@@ -73,9 +74,9 @@ void note_oddities(const Report& report, std::vector<std::string>& notes) {
   for (const auto& [setting, value, meaning] : oddities) {
     auto labels = labels_by_value(report, setting);
     if (!labels.contains(value)) continue;
-    notes.push_back(
-        fmt::format("As published, {} is {}{}: {}.", setting, value == "true" ? "on" : value,
-                    labels.size() == 1 ? "" : " for " + list_some(labels[value]), meaning));
+    notes.push_back(fmt::format(
+        "As published, {} is {}{}: {}.", setting, value == "true" ? "on" : value,
+        labels.size() == 1 ? "" : fmt::format(" for {}", list_some(labels[value])), meaning));
   }
   if (report.paper_numbering()) {
     notes.emplace_back(

@@ -18,6 +18,7 @@ Json settings_of(const Json& entry, const Json& results) {
   if (entry.contains("settings")) return entry["settings"];
   Json settings = entry.value("head_settings", Json::object());
   settings.update({{"head", entry.at("head")}, {"split", entry.at("split")}});
+  settings["precision"] = entry.value("precision", "exact");
   settings["ast_first_window"] =
       results.value("/features/recipe/preprocessing/first_window_only"_json_pointer, false);
   return settings;
@@ -98,7 +99,11 @@ void Report::collect_rows() {
     if (!std::isfinite(row.accuracy("segment").mean + row.accuracy(rule_).mean))
       throw InputError("{} has an accuracy that is not a number.", folder_.string());
   }
-  for (const Json& entry : results_.value("unfinished", Json::array())) ++row_for(entry).unfinished;
+  for (const Json& entry : results_.value("unfinished", Json::array())) {
+    ReportRow& row = row_for(entry);
+    ++row.unfinished;
+    row.error = entry.value("error", row.error);
+  }
   // Unfinished rows count too, so that no label changes as a sweep goes on.
   label_rows(rows_);
   std::map<std::string, size_t> order;
@@ -108,10 +113,7 @@ void Report::collect_rows() {
 
 void Report::select(const Selection& selection) {
   ModelFilter filter(selection.only);
-  std::erase_if(rows_, [&](const ReportRow& row) {
-    const bool by_name = filter.accepts(row.name, row.model);
-    return !filter.accepts(row.label, "") && !by_name;
-  });
+  std::erase_if(rows_, [&](const ReportRow& row) { return !filter.accepts(row.label, row.model); });
   filter.require_all_matched(folder_.string());
   if (!selection.layers.empty()) {
     std::set<Layer> present;
@@ -119,8 +121,9 @@ void Report::select(const Selection& selection) {
       if (row.layer == "final" || parse_number<uint16_t>(row.layer))
         present.insert(Layer::parse(row.layer));
     }
-    const std::vector<std::string> wanted = layer_names(
-        select_layers(selection.layers, {present.begin(), present.end()}, folder_.string()));
+    const std::vector<std::string> wanted =
+        layer_names(select_layers(selection.layers, {present.begin(), present.end()},
+                                  folder_.string() + ", in mgc's numbering,"));
     std::erase_if(rows_,
                   [&](const ReportRow& row) { return std::ranges::count(wanted, row.layer) == 0; });
   }

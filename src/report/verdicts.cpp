@@ -9,7 +9,7 @@
 namespace mgc {
 namespace {
 
-std::string format_points(const std::optional<double>& points) {
+std::string format_accuracy_or_dash(const std::optional<double>& points) {
   return points ? fmt::format("{:.3f}", *points) : "-";
 }
 
@@ -30,9 +30,11 @@ std::string format_verdicts(const std::vector<Verdict>& verdicts) {
   std::string reasons;
   for (const Verdict& verdict : verdicts) {
     rows.push_back({verdict.status, verdict.name, verdict.layer,
-                    format_points(verdict.segment.measured),
-                    format_points(verdict.segment.expected), format_points(verdict.track.measured),
-                    format_points(verdict.track.expected), fmt::format("{}", verdict.tolerance)});
+                    format_accuracy_or_dash(verdict.segment.measured),
+                    format_accuracy_or_dash(verdict.segment.expected),
+                    format_accuracy_or_dash(verdict.track.measured),
+                    format_accuracy_or_dash(verdict.track.expected),
+                    fmt::format("{}", verdict.tolerance)});
     if (!verdict.passed())
       reasons +=
           printable(fmt::format("{}, layer {}: {}.", verdict.name, verdict.layer, verdict.reason)) +
@@ -47,9 +49,10 @@ std::string format_junit(const std::vector<Verdict>& verdicts) {
   for (const Verdict& verdict : verdicts) {
     const std::string figures =
         fmt::format("segments {} (expected {}), tracks {} (expected {}), tolerance {}",
-                    format_points(verdict.segment.measured),
-                    format_points(verdict.segment.expected), format_points(verdict.track.measured),
-                    format_points(verdict.track.expected), verdict.tolerance);
+                    format_accuracy_or_dash(verdict.segment.measured),
+                    format_accuracy_or_dash(verdict.segment.expected),
+                    format_accuracy_or_dash(verdict.track.measured),
+                    format_accuracy_or_dash(verdict.track.expected), verdict.tolerance);
     cases += fmt::format(
         "    <testcase classname=\"{0}\" name=\"{0}, layer {1}\">\n      {2}\n    </testcase>\n",
         escape_xml(verdict.name), escape_xml(verdict.layer),

@@ -54,7 +54,7 @@ TEST(Resampler, GivesTheSamplesOfOneLibsamplerateCallHoweverItIsRead) {
       SCOPED_TRACE(fmt::format("{} samples from {} to {} Hz", length, from, to));
       std::vector<float> input = noise(length, random);
       const auto open = [&, from = from, to = to] {
-        return resampled(std::make_unique<Samples>(input, from), to);
+        return resampled(std::make_unique<Samples>(input, from), {to});
       };
       const std::vector<float> whole = read_in_pieces(*open(), [] { return 1'000'000; });
       ASSERT_EQ(whole.size(), resampled_length(static_cast<int64_t>(length), from, to));

@@ -188,6 +188,17 @@ def test_results_on_other_data_or_folds_are_not_gathered(sweep, data, model, che
         assert rows(narrowed, "model", part="unfinished") == [(str(model),)]
 
 
+def test_results_of_replaced_weights_are_not_gathered(sweep, model, checkpoints):
+    arguments = sweep(models=[str(model), str(checkpoints("distilhubert"))], layers=[3])
+    assert len(mgc_json(*arguments)["results"]) == 2
+    edit_json(model / "config.json", layer_norm_eps=0.1)
+    assert rows(mgc_json(*arguments, "--only", "distilhubert"), "model", part="unfinished") == [(str(model),)]
+    assert len(mgc_json(*arguments)["results"]) == 2
+    edit_json(model / "config.json", num_hidden_layers=2)
+    (failed,) = mgc_json(*arguments, code=2)["unfinished"]
+    assert "has no layer 3" in failed["error"]
+
+
 def test_a_failure_stops_no_other_job(sweep, model, out, tmp_path):
     late = tmp_path / "late"
     arguments = sweep(models=[str(late), str(model)], layers=[1, 9], splits=["paper", "3fold"])
@@ -295,6 +306,7 @@ def test_memory_is_flat_over_a_hundred_jobs(model, tmp_path):
         ({"seeds": [0], "seed": 1}, 'both "seed" and "seeds"'),
         ({"dropout": [0.1, 2]}, "dropout in"),
         ({"heads": ["mlp", "mpl"]}, "the head mpl is unknown"),
+        ({"splits": ["3flod"]}, "the split 3flod is unknown"),
         ({"layers": ["two"]}, '"two" is not a layer'),
         ({"seeds": list(range(101)), "epochs": list(range(1, 101))}, "over 10000"),
         ({"only": "nothing"}, "--only nothing matches no model"),
@@ -311,3 +323,6 @@ def test_other_results_are_not_overwritten(sweep, data, model, out):
     (out / "results.csv").write_text("mine")
     assert "would be overwritten" in refusal(*sweep())
     assert (out / "results.csv").read_text() == "mine"
+    (out / "results.csv").unlink()
+    mgc(*sweep())
+    assert "holds a sweep" in refusal("run", data, "--model", model, "--out", out)

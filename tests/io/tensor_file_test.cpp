@@ -9,9 +9,9 @@ namespace {
 TEST(Safetensors, AMatrixWrittenInPiecesIsReadWhole) {
   const Scratch scratch;
   const fs::path path = scratch.path() / "m.safetensors";
-  MatrixWriter writer(path, "features", 2, {{"key", "k"}});
-  writer.append(std::vector<float>{1, 2});
-  writer.append(std::vector<float>{3, 4, 5, 6});
+  MatrixWriter writer(path, "features", 2, ElementType::float32, {{"key", "k"}});
+  writer.append(std::as_bytes(std::span<const float>(std::vector<float>{1, 2})));
+  writer.append(std::as_bytes(std::span<const float>(std::vector<float>{3, 4, 5, 6})));
   EXPECT_FALSE(fs::exists(path));
   writer.commit();
   const SafetensorsFile file(path);

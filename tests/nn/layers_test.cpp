@@ -115,6 +115,88 @@ TEST_F(Kernels, DenseHasAutogradsGradients) {
   });
 }
 
+// The error of each row, against its length. A narrow product must also have some error, or it was
+// not narrow.
+void expect_rounded(const at::Tensor& measured, const at::Tensor& expected, Arithmetic arithmetic) {
+  ASSERT_EQ(measured.sizes(), expected.sizes());
+  const std::string available = narrowest_type({.precision = Precision::fast});
+  const bool bytes = arithmetic == Arithmetic::int8 && available == "int8";
+  const auto error = ((measured - expected).norm(2, 1) / expected.norm(2, 1)).max().item<double>();
+  EXPECT_LT(error, bytes ? 0.025 : 2.5e-3);
+  EXPECT_GT(error, bytes ? 1e-3 : available == "float32" ? -1 : 1e-5);
+}
+
+TEST_F(Kernels, NarrowLinearCopesWithOutliers) {
+  for_seeds(30, [](Random& random) {
+    const Arithmetic arithmetic = random.below(2) == 0 ? Arithmetic::int8 : Arithmetic::int16;
+    const int64_t inputs =
+        arithmetic == Arithmetic::int8 ? 256 * up_to(random, 5) : 15 + up_to(random, 1300);
+    // With one scale for a row and no rotation, this channel would cost 8 bits 4% of the result.
+    const at::Tensor x = at::randn({1 + up_to(random, 220), inputs});
+    x.select(1, up_to(random, inputs) - 1).sign_().mul_(20);
+    const at::Tensor weight = at::randn({30 + up_to(random, 150), inputs});
+    expect_rounded(Linear(weight, {}, arithmetic)(x), at::linear(wide(x), wide(weight)),
+                   arithmetic);
+  });
+}
+
+TEST_F(Kernels, NarrowSumsCannotOverflowAndNanIsNotLost) {
+  for (const Arithmetic arithmetic : {Arithmetic::int8, Arithmetic::int16}) {
+    // Each row is parallel to a column, which gives the largest sum there can be.
+    const at::Tensor rows = at::cat(
+        {at::ones({1, 4096}), -at::ones({1, 4096}), at::eye(2, 4096), at::zeros({1, 4096})});
+    const Linear linear(rows, {}, arithmetic);
+    const at::Tensor product = linear(rows);
+    EXPECT_TRUE(at::allclose(product.diagonal(), rows.square().sum(1), 0.02));
+    for (const float fault : {NAN, INFINITY}) {
+      const at::Tensor x = at::ones({1, 4096});
+      x[0][300] = fault;
+      EXPECT_FALSE(linear(x).isfinite().any().item<bool>());
+    }
+  }
+}
+
+TEST_F(Kernels, WhatFramesShareCostsNoPrecision) {
+  const at::Tensor variation = at::randn({200, 512});
+  const at::Tensor common = 5 * at::randn({512});
+  const at::Tensor weight = at::randn({64, 512});
+  expect_rounded(Linear(weight, -weight.mv(common), Arithmetic::int8)(variation + common),
+                 at::linear(wide(variation), wide(weight)), Arithmetic::int8);
+}
+
+TEST_F(Kernels, NarrowConvolutions) {
+  for_seeds(20, [](Random& random) {
+    const Arithmetic arithmetic = random.below(2) == 0 ? Arithmetic::int8 : Arithmetic::int16;
+    const int64_t inputs =
+        arithmetic == Arithmetic::int8 ? 256 * up_to(random, 2) : 15 + up_to(random, 600);
+    const at::Tensor weight = at::randn({30 + up_to(random, 70), inputs, up_to(random, 4)});
+    const at::Tensor bias = at::randn({weight.size(0)});
+    const at::Tensor x = at::randn({8 + up_to(random, 400), inputs}) + 1;
+    const int64_t stride = up_to(random, 3);
+    expect_rounded(Conv1d(weight, bias, stride, arithmetic)(x, Activation::none),
+                   at::conv1d(wide(x).t(), wide(weight), wide(bias), stride).t(), arithmetic);
+  });
+}
+
+TEST_F(Kernels, NarrowAttentionPositionsAndGradients) {
+  const at::Tensor qkv = at::randn({701, 3 * 2 * 64});
+  expect_rounded(attention(qkv, 2, {}, Arithmetic::int16), attention(qkv, 2), Arithmetic::int16);
+  const at::Tensor x = at::randn({150, 96});
+  const at::Tensor taps = at::randn({96, 48, 128});
+  const auto positions = [&](Arithmetic arithmetic) {
+    return PositionalConv(taps, at::zeros({96}), arithmetic)(x);
+  };
+  expect_rounded(positions(Arithmetic::int16), wide(positions(Arithmetic::float32)),
+                 Arithmetic::int16);
+  const at::Tensor batch = at::randn({1499, 256});
+  const at::Tensor weight = at::randn({256, 70}).requires_grad_();
+  const at::Tensor outer = at::randn({1499, 70});
+  const at::Tensor y = dense(batch, weight, at::zeros({70}), {.narrowest = Arithmetic::int8});
+  expect_rounded(y, wide(batch).mm(wide(weight)), Arithmetic::int8);
+  expect_rounded(torch::autograd::grad({(y * outer).sum()}, {weight})[0],
+                 wide(batch).t().mm(wide(outer)), Arithmetic::int16);
+}
+
 TEST_F(Kernels, DropoutIsIndependentBetweenUnitsAndSeeds) {
   const auto kept = [](uint32_t seed) {
     return wide(

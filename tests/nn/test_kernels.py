@@ -6,7 +6,7 @@ import pytest
 from helpers import MGC, contents, mgc, refusal, write_audio
 
 
-@pytest.mark.parametrize("kernels", ["avx512", "avx2", "neon", "portable", "libtorch"])
+@pytest.mark.parametrize("kernels", ["avx512", "avx512-no-vnni", "avx2", "neon", "portable", "libtorch"])
 def test_every_kernel_set_passes_the_unit_tests(kernels, tmp_path):
     if "this processor offers" in refusal("train", tmp_path, "--out", tmp_path, env={"MGC_KERNELS": kernels}):
         pytest.skip(f"this processor has no {kernels}")
@@ -19,15 +19,18 @@ def test_every_kernel_set_passes_the_unit_tests(kernels, tmp_path):
     assert done.returncode == 0 and "[  PASSED  ] 0" not in done.stdout, done.stdout
 
 
-def test_threads_do_not_change_a_bit(checkpoints, tmp_path):
+@pytest.mark.parametrize("precision", ["exact", "fast"])
+def test_threads_do_not_change_a_bit(precision, checkpoints, tmp_path):
     write_audio(tmp_path / "data/a/long.wav", 90_000, 22050)
     for threads in (1, 2):
-        model = checkpoints("wavlm-group-post")
+        model = checkpoints("wavlm-wide")
         mgc(
             "extract",
             tmp_path / "data",
             "--model",
             model,
+            "--precision",
+            precision,
             "--threads",
             threads,
             "--out",

@@ -1,4 +1,5 @@
 #include "common_options.h"
+#include "mgc/experiment/sweep.h"
 
 namespace mgc::cli {
 namespace {
@@ -19,11 +20,14 @@ class AggregateCommand : public Command {
   void run(const Json& /*config*/) override {
     const std::vector<Rule> rules = select_rules(rules_);
     const fs::path out = out_;
-    if (!out.empty() && (fs::exists(out / "heads") || fs::exists(out / "jobs") ||
+    if (!out.empty() && (fs::exists(out / "heads") || is_sweep_folder(out) ||
                          is_inside(input_, out / "predictions.csv"))) {
       throw InputError(
           "{} holds a run or the input, which would be overwritten. Choose another --out.", out_);
     }
+    if (is_sweep_folder(input_))
+      throw InputError(
+          "{0} is a sweep. Give one of the runs in {0}/jobs, or use `mgc report --rule`.", input_);
     const Results results =
         fs::is_directory(input_) ? aggregate_run(input_, rules) : aggregate_segments(input_, rules);
     if (!out.empty()) {

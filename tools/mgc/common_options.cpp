@@ -4,6 +4,7 @@
 #include "mgc/core/log.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
+#include "mgc/experiment/sweep.h"
 #include "mgc/report/summary.h"
 
 namespace mgc::cli {
@@ -47,21 +48,36 @@ void ThreadOption::apply() const {
   if (wanted > 0) set_thread_count(wanted);
 }
 
-void ComputeOptions::add_to(Options& options) {
-  add(options, {{"--device", &device, "auto, cpu, cuda or cuda:N"},
-                {.name = "--precision",
-                 .value = &precision,
-                 .help = "exact is float32 throughout",
-                 .choices = {"exact"}}});
+void DeviceOptions::add_to(Options& options) {
+  add(options, {{"--device", &device, "auto, cpu, cuda or cuda:N"}});
   threads.add_to(options);
 }
 
-nn::Device ComputeOptions::start() const {
+nn::Device DeviceOptions::start(nn::Precision precision) const {
   threads.apply();
-  const nn::Device chosen = nn::select_device(device);
-  log_info("device: {} ({} kernels, {})", chosen.name(), nn::kernel_set(chosen),
+  nn::Device chosen = nn::select_device(device);
+  chosen.precision = precision;
+  log_info("device: {} ({} kernels{}, {})", chosen.name(), nn::kernel_set(chosen),
+           precision == nn::Precision::fast ? " down to " + nn::narrowest_type(chosen) : "",
            count_of(static_cast<size_t>(thread_count()), "thread"));
   return chosen;
+}
+
+void PrecisionOption::add_to(Options& options) {
+  add(options,
+      {{.name = "--precision",
+        .value = &name,
+        .help = "exact is float32 throughout; fast multiplies in 8 or 16 bits, and stores 16",
+        .choices = {"exact", "fast"}}});
+}
+
+nn::Precision PrecisionOption::value() const {
+  return name == "fast" ? nn::Precision::fast : nn::Precision::exact;
+}
+
+void ComputeOptions::add_to(Options& options) {
+  precision.add_to(options);
+  device.add_to(options);
 }
 
 void OutputOption::add_to(Options& options) {
@@ -76,6 +92,15 @@ void OutputOption::print(const Results& results) const {
   print(results.json(), format_summary(results.json()));
 }
 
+void add_resampler_option(Options& options, std::string& resampler) {
+  Option option{
+      "--resampler", &resampler,
+      "libsamplerate, soxr (as librosa) or soxr-steep; auto is the first, or with fast the last"};
+  option.choices = {"auto"};
+  for (const auto& [name, filter] : filters_by_name()) option.choices.push_back(name);
+  options.push_back(option);
+}
+
 void add_extractor_options(Options& options, ExtractorSettings& settings, std::string& layers) {
   add(options, {{"--model", &settings.model,
                  "A short name, a hub id, a checkpoint folder or a TorchScript file", true},
@@ -87,6 +112,7 @@ void add_extractor_options(Options& options, ExtractorSettings& settings, std::s
                  {{0.1, 600}}},
                 {"--ast-first-window", &settings.ast_first_window,
                  "AST as published: the first window alone, with all its tokens"}});
+  add_resampler_option(options, settings.resampler);
 }
 
 void add_only_option(Options& options, std::string& only) {
@@ -114,6 +140,12 @@ void add_training_options(Options& options, TrainingSettings& settings) {
        {"--double-softmax", &head.double_softmax, "As published: the loss applies softmax twice"},
        {"--test-in-training-mode", &head.test_in_training_mode,
         "As published: test with dropout on, and batch norm on the test fold's statistics"}});
+}
+
+void refuse_sweep_folder(const fs::path& out) {
+  if (is_sweep_folder(out))
+    throw InputError("{} holds a sweep, whose results would be overwritten. Choose another --out.",
+                     out.string());
 }
 
 void require_other_file(const fs::path& output, const std::vector<fs::path>& inputs) {

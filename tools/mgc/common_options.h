@@ -24,14 +24,28 @@ struct ThreadOption {
   void apply() const;
 };
 
-struct ComputeOptions {
+struct DeviceOptions {
   std::string device = "auto";
-  std::string precision = "exact";
   ThreadOption threads;
 
   void add_to(Options& options);
   /// Sets the threads, and says which device it took.
-  [[nodiscard]] nn::Device start() const;
+  [[nodiscard]] nn::Device start(nn::Precision precision = nn::Precision::exact) const;
+};
+
+struct PrecisionOption {
+  std::string name = "exact";
+
+  void add_to(Options& options);
+  [[nodiscard]] nn::Precision value() const;
+};
+
+struct ComputeOptions {
+  DeviceOptions device;
+  PrecisionOption precision;
+
+  void add_to(Options& options);
+  [[nodiscard]] nn::Device start() const { return device.start(precision.value()); }
 };
 
 struct OutputOption {
@@ -43,10 +57,13 @@ struct OutputOption {
   void print(const Results& results) const;
 };
 
+void add_resampler_option(Options& options, std::string& resampler);
 void add_extractor_options(Options& options, ExtractorSettings& settings, std::string& layers);
 void add_only_option(Options& options, std::string& only);
 void add_training_options(Options& options, TrainingSettings& settings);
 
+/// A run's results would replace the sweep's.
+void refuse_sweep_folder(const fs::path& out);
 /// Refuses an `output` that is a folder or one of the `inputs`.
 void require_other_file(const fs::path& output, const std::vector<fs::path>& inputs);
 

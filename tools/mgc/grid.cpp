@@ -1,6 +1,5 @@
 #include "grid.h"
 
-#include "common_options.h"
 #include "mgc/core/registry.h"
 
 namespace mgc::cli {
@@ -8,6 +7,7 @@ namespace mgc::cli {
 Grid::Grid() {
   add_extractor_options(settings_, current_.extraction, current_.layers);
   add_training_options(settings_, current_.training);
+  precision_.add_to(settings_);
   for (Option& setting : settings_) {
     for (const std::string name : {"--model", "--head", "--split", "--seed"}) {
       if (setting.name == name) setting.alias = name + "s";
@@ -67,6 +67,7 @@ Json Grid::models() const {
 // Gives `setting` each of its values in turn, and under each does the same for the next.
 void Grid::vary(size_t setting, const Json& model, std::vector<Variant>& variants) {
   if (setting == settings_.size()) {
+    current_.precision = precision_.value();
     variants.push_back(current_);
     if (variants.size() > sweep_job_limit) {
       throw InputError("the sweep has over {} combinations of settings. Divide it into several.",
@@ -99,6 +100,7 @@ std::vector<Variant> Grid::expand() {
   for (const Variant& variant : variants) {
     make_classifier(variant.training.head, {});
     require_layer_list(variant.layers);
+    require_split_name(variant.training.split);
   }
   return variants;
 }

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "common_options.h"
 #include "mgc/experiment/sweep.h"
-#include "option.h"
 
 namespace mgc::cli {
 
@@ -26,7 +26,8 @@ class Grid {
   [[nodiscard]] const Option* find(const std::string& key) const;
 
   Variant current_;
-  /// These point into `current_`.
+  PrecisionOption precision_;
+  /// These point into the two above.
   Options settings_;
   /// By key.
   std::map<std::string, Json> defaults_;

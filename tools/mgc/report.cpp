@@ -21,7 +21,8 @@ class ReportCommand : public Command {
                {"--out", &out_, "A file to write, in place of standard output"},
                {"--plots", &plots_, "A folder for the plots as SVG [with html, RESULTS/plots]"},
                {"--rule", &selection_.rule, "The vote for the tracks"},
-               {"--layers", &selection_.layers, "Just these layers, such as 2,5,final"}};
+               {"--layers", &selection_.layers,
+                "Just these layers, in mgc's numbering, such as 2,5,final"}};
     add_only_option(options, selection_.only);
     output_.add_to(options);
   }
@@ -44,6 +45,9 @@ class ReportCommand : public Command {
                                                  : format_text(report);
     if (format == "csv") {  // which has no place for notes
       for (const std::string& note : report.notes()) log_info("{}", note);
+      if (report.rule() != "sum")
+        log_warning("these tracks are under the {} rule, and `check` compares under sum",
+                    report.rule());
     }
     out_.empty() ? fmt::print("{}", text) : write_file(out_, text);
     if (draws) save(plots, plots_.empty() ? folder / "plots" : fs::path(plots_));

@@ -16,6 +16,8 @@ class ResampleCommand : public Command {
     data_.add_to(options);
     options.push_back({"--out", &out_, "The folder for the new files", true});
     options.push_back({"--rate", &rate_, "The sample rate in Hz", false, {{1000, 192'000}}});
+    add_resampler_option(options, resampler_);
+    precision_.add_to(options);
     threads_.add_to(options);
     output_.add_to(options);
   }
@@ -29,7 +31,9 @@ class ResampleCommand : public Command {
           out_, data_.path);
     }
     screen_tracks(dataset, {.rate = rate_, .skip_bad = data_.skip_bad});
-    write_resampled(dataset, rate_, out_);
+    write_resampled(
+        dataset, {rate_, filters_by_name().at(resolve_resampler(resampler_, precision_.value()))},
+        out_);
     output_.print(
         {{"out", out_},
          {"rate", rate_},
@@ -42,6 +46,8 @@ class ResampleCommand : public Command {
   DataOptions data_;
   ThreadOption threads_;
   OutputOption output_;
+  PrecisionOption precision_;
+  std::string resampler_ = "auto";
   std::string out_;
   int rate_ = 16'000;
 };

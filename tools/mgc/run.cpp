@@ -26,6 +26,7 @@ class RunCommand : public Command {
     const Stopwatch watch;
     const nn::Device device = compute_.start();
     // All that can be refused is tried before the long work.
+    refuse_sweep_folder(out_);
     make_classifier(training_.head, device);
     Dataset dataset = data_.load();
     const std::unique_ptr<Extractor> extractor = make_extractor(extraction_, device);

@@ -61,8 +61,7 @@ class SweepCommand : public Command {
     // What remains repeats the whole sweep, and is the same in every shard.
     for (const char* key : {"only", "shard", "dry_run", "json"}) sweep.config.erase(key);
     sweep.config["model"] = grid_.models();
-    for (const char* key : {"data", "subset", "skip_bad", "precision"})
-      sweep.run_config[key] = config.at(key);
+    for (const char* key : {"data", "subset", "skip_bad"}) sweep.run_config[key] = config.at(key);
     if (dry_run_) {
       compute_.threads.apply();
       const Json preview = preview_sweep(sweep, data_.load());
@@ -78,7 +77,7 @@ class SweepCommand : public Command {
  private:
   DataOptions data_;
   Grid grid_;
-  ComputeOptions compute_;
+  DeviceOptions compute_;
   OutputOption output_;
   std::string file_;
   std::string out_;

@@ -21,6 +21,7 @@ class TrainCommand : public Command {
 
   void run(const Json& config) override {
     const nn::Device device = compute_.start();
+    refuse_sweep_folder(out_);
     make_classifier(settings_.head, device);
     const FeatureSource source = open_features(features_, layers_, labels_);
     const Split split = make_split(source.dataset, settings_.split, settings_.seed);

@@ -17,6 +17,11 @@ class InputError : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+/// A job that does not fit the disk or the memory.
+class NoRoom : public InputError {
+  using InputError::InputError;
+};
+
 /// The message without the backtrace that LibTorch appends.
 inline std::string_view message_of(const std::exception& error) {
   const std::string_view message = error.what();

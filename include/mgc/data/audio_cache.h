@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "mgc/data/dataset.h"
+#include "mgc/data/screening.h"
 
 namespace mgc {
 
@@ -14,7 +14,7 @@ class AudioCache {
 
   /// The same samples as open_track gives. The stream must not outlive the cache. Threads may share
   /// the call.
-  std::unique_ptr<AudioStream> open(const Track& track, int rate);
+  std::unique_ptr<AudioStream> open(const Track& track, Resampling to);
 
   /// The disk space that `open` takes for this track.
   static uint64_t bytes_for(const Track& track, int rate);
@@ -29,7 +29,7 @@ class AudioCache {
   ScratchFile file_;
   std::mutex mutex_;
   uint64_t size_ = 0;
-  std::map<std::pair<std::string, int>, Entry> entries_;  // by file hash and rate
+  std::map<std::tuple<std::string, int, Filter>, Entry> entries_;  // by file hash and resampling
 };
 
 }  // namespace mgc

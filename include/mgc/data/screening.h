@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "mgc/audio/resampler.h"
 #include "mgc/data/dataset.h"
 
 namespace mgc {
@@ -19,8 +20,8 @@ struct Screening {
 /// one error, or with `skip_bad` are moved to `dataset.skipped`.
 void screen_tracks(Dataset& dataset, const Screening& screening);
 
-/// A screened track's samples at `rate`, and how many there are.
-std::unique_ptr<AudioStream> open_track(const Track& track, int rate);
+/// A screened track's samples at another rate, and how many there are.
+std::unique_ptr<AudioStream> open_track(const Track& track, Resampling to);
 int64_t track_length(const Track& track, int rate);
 
 }  // namespace mgc

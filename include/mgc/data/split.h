@@ -20,4 +20,7 @@ using Split = std::vector<Fold>;
 /// fold would train without one of the genres.
 Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed);
 
+/// Refuses a name that is a split for no dataset.
+void require_split_name(const std::string& name);
+
 }  // namespace mgc

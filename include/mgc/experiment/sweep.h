@@ -11,6 +11,7 @@ struct Variant {
   std::string name;
   /// A list such as "2,5,final".
   std::string layers = "final";
+  nn::Precision precision = nn::Precision::exact;
   ExtractorSettings extraction;
   TrainingSettings training;
 };
@@ -19,6 +20,7 @@ struct Shard {
   /// Counts from 0.
   int index = 0;
   int count = 1;
+  bool from_slurm = false;
 };
 
 /// From "I/N". Without that text, from the variables of a Slurm array; without those, 0/1.
@@ -42,6 +44,8 @@ struct Sweep {
   std::string only;
   Shard shard;
 };
+
+bool is_sweep_folder(const fs::path& folder);
 
 struct JobFailure {
   std::string job;

@@ -19,7 +19,12 @@ struct ExtractorSettings {
   double window_seconds = 31;
   /// The published protocol for AST: its first window alone, with the tokens that are only padding.
   bool ast_first_window = false;
+  /// A filter's name, or "auto" for the one that goes with the precision.
+  std::string resampler = "auto";
 };
+
+/// The name of the filter that `resampler` stands for.
+std::string resolve_resampler(const std::string& resampler, nn::Precision precision);
 
 struct ExtractorFacts {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   std::string model;
@@ -31,6 +36,8 @@ struct ExtractorFacts {  // NOLINT(bugprone-exception-escape): a null Json canno
   int sample_rate = 0;
   int64_t least_samples = 0;
   int64_t width = 0;
+  /// Whether the values are rounded to float16 wherever that can hold them.
+  bool half = false;
   /// All that the model offers, ascending.
   std::vector<Layer> layers;
   /// Whether a Pass may have a `start`.
@@ -39,6 +46,9 @@ struct ExtractorFacts {  // NOLINT(bugprone-exception-escape): a null Json canno
   /// which later blocks attend to.
   bool state_exceeds_segments = false;
   int tracks_at_once = 1;
+
+  /// On disk.
+  [[nodiscard]] uint64_t row_bytes() const { return static_cast<uint64_t>(width) * (half ? 2 : 4); }
 };
 
 /// Turns a waveform into segments.

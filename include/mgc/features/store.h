@@ -5,8 +5,8 @@
 
 #include "mgc/data/dataset.h"
 #include "mgc/encoders/layer.h"
+#include "mgc/features/segment_writer.h"
 #include "mgc/io/json.h"
-#include "mgc/io/safetensors.h"
 
 namespace mgc {
 
@@ -37,8 +37,9 @@ class FeatureStore {
   /// Whether the track's file is there, whole, and made from this audio by this recipe.
   [[nodiscard]] bool holds(const Json& recipe, Layer layer, const Track& track) const;
   [[nodiscard]] bool holds_all(const Json& recipe, Layer layer, const Dataset& dataset) const;
-  [[nodiscard]] std::unique_ptr<MatrixWriter> create(const Json& recipe, Layer layer,
-                                                     const Track& track, int64_t width) const;
+  [[nodiscard]] std::unique_ptr<SegmentWriter> create(const Json& recipe, Layer layer,
+                                                      const Track& track, int64_t width,
+                                                      bool half) const;
 
   [[nodiscard]] bool has_manifest() const;
   [[nodiscard]] Manifest read_manifest() const;

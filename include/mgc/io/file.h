@@ -100,12 +100,7 @@ void remove_abandoned_files(const fs::path& folder);
 
 /// Makes `folder` if need be, and refuses one that cannot be written.
 void prepare_output_folder(const fs::path& folder);
-/// The refusal of `require_disk_space`.
-class NoRoom : public InputError {
-  using InputError::InputError;
-};
-
-/// Refuses unless `bytes` more fit in `folder`. `what` begins the message.
+/// Throws NoRoom unless `bytes` more fit in `folder`. `what` begins the message.
 void require_disk_space(const fs::path& folder, uint64_t bytes, std::string_view what);
 
 /// Whether `error` comes from a write to a full disk, or past a quota.

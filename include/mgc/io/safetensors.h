@@ -33,22 +33,24 @@ struct FloatTensor {
 void write_safetensors(const fs::path& path, const std::vector<FloatTensor>& tensors,
                        const Metadata& metadata);
 
-/// Writes one float32 matrix whose height is not known beforehand.
+/// Writes one float32 or float16 matrix whose height is not known beforehand.
 class MatrixWriter {
  public:
-  MatrixWriter(const fs::path& path, std::string name, int64_t width, Metadata metadata);
+  MatrixWriter(const fs::path& path, std::string name, int64_t width, ElementType type,
+               Metadata metadata);
 
-  /// Whole rows.
-  void append(std::span<const float> values);
+  /// Whole rows, of the matrix's type.
+  void append(std::span<const std::byte> rows);
   void commit();
 
  private:
   AtomicFile file_;
   std::string name_;
   int64_t width_;
+  ElementType type_;
   Metadata metadata_;
   size_t header_size_;
-  int64_t rows_ = 0;
+  int64_t bytes_ = 0;
 };
 
 }  // namespace mgc

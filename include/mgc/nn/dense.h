@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "mgc/nn/precision.h"
+
 namespace mgc::nn {
 
 /// What follows a trainable layer's product. Dropout needs `relu`.
@@ -12,6 +14,8 @@ struct DenseOptions {
   double dropout = 0;
   /// Decides which units drop. No global generator is involved, so folds can train side by side.
   uint32_t seed = 0;
+  /// For the product. The gradients take at least 16 bits.
+  Arithmetic narrowest = Arithmetic::float32;
 };
 
 /// dropout(relu(x × weight + bias)) as one differentiable step: [batch, in] × [in, out].

@@ -2,12 +2,16 @@
 
 #include <string>
 
+#include "mgc/nn/precision.h"
+
 namespace mgc::nn {
 
-/// Where networks run. This header keeps LibTorch's out of modules that need no tensors.
+/// Where networks run, and how precisely. This header keeps LibTorch's out of modules that need no
+/// tensors.
 struct Device {
   /// Negative for the CPU.
   int cuda_index = -1;
+  Precision precision = Precision::exact;
 
   [[nodiscard]] bool is_cpu() const { return cuda_index < 0; }
   /// "cpu" or "cuda:N"
@@ -21,6 +25,9 @@ Device select_device(const std::string& request);
 /// Which code does the arithmetic: mgc's kernels for an instruction set, or "libtorch". On the
 /// CPU it is the best there is, unless MGC_KERNELS names another.
 std::string kernel_set(Device device);
+
+/// "float32", "int16" or "int8": the narrowest type that products use on this device.
+std::string narrowest_type(Device device);
 
 std::string libtorch_version();
 bool built_with_cuda();

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "mgc/nn/activation.h"
+#include "mgc/nn/precision.h"
 
 namespace mgc::nn {
 
@@ -20,8 +21,9 @@ struct WinogradWeights;
 class Linear {
  public:
   Linear() = default;
-  /// `weight` is [out, in]. `bias` is [out], or undefined.
-  Linear(const at::Tensor& weight, at::Tensor bias);
+  /// `weight` is [out, in]. `bias` is [out], or undefined. `taps` is for Conv1d.
+  Linear(const at::Tensor& weight, at::Tensor bias, Arithmetic narrowest = Arithmetic::float32,
+         int64_t taps = 1);
 
   /// activation(x × weightᵀ + bias) + residual, from [time, in] to [time, out].
   at::Tensor operator()(const at::Tensor& x, Activation activation = Activation::none,
@@ -31,6 +33,8 @@ class Linear {
   at::Tensor weight_;
   at::Tensor bias_;
   std::shared_ptr<cpu::PackedMatrix> packed_;
+  /// With 8 bits: the weights in 16, for the part that all rows have in common.
+  std::shared_ptr<cpu::PackedMatrix> for_centre_;
 };
 
 struct LayerNorm {
@@ -45,7 +49,8 @@ struct LayerNorm {
 class Conv1d {
  public:
   /// `weight` is [out, in, taps]. `bias` is [out], or undefined.
-  Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride);
+  Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride,
+         Arithmetic narrowest = Arithmetic::float32);
 
   /// [time, in] to [(time - taps) / stride + 1, out].
   at::Tensor operator()(const at::Tensor& x, Activation activation) const;
@@ -62,7 +67,7 @@ class Conv1d {
 class PositionalConv {
  public:
   /// `weight` is [width, width / groups, taps].
-  PositionalConv(const at::Tensor& weight, at::Tensor bias);
+  PositionalConv(const at::Tensor& weight, at::Tensor bias, Arithmetic narrowest);
 
   at::Tensor operator()(const at::Tensor& x) const;
 
@@ -83,7 +88,8 @@ struct RelativeBias {
 };
 
 /// Self-attention from [time, 3 × width], queries then keys then values, to [time, width].
-at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias = {});
+at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias = {},
+                     Arithmetic narrowest = Arithmetic::float32);
 
 /// How many frames of a convolutional front end to compute at a time: few enough on the CPU that
 /// its first, widest activations stay in cache.

@@ -17,7 +17,10 @@ at::Tensor load_tensor(const TensorFile& file, const std::string& name);
 /// The values of a contiguous float32 tensor on the CPU.
 std::span<const float> values_of(const at::Tensor& tensor);
 
-/// [rows, width] to [indices, width].
+/// A float32 matrix whose values float16 holds exactly, but for those beyond its range.
+at::Tensor round_to_half(const at::Tensor& matrix);
+
+/// [rows, width] to [indices, width]. It may be a view.
 at::Tensor gather_rows(const at::Tensor& matrix, std::span<const int64_t> indices);
 
 }  // namespace mgc::nn

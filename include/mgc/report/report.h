@@ -27,6 +27,8 @@ struct ReportRow {  // NOLINT(bugprone-exception-escape): a null Json cannot thr
   std::vector<const Json*> entries;
   /// Seeds of this row that have no entry yet.
   size_t unfinished = 0;
+  /// Why one of those failed, if one did.
+  std::string error;
 
   /// `vote` is a rule, or "segment".
   [[nodiscard]] Figure accuracy(const std::string& vote) const;

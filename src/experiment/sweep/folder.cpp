@@ -1,5 +1,6 @@
 #include "experiment/sweep/folder.h"
 
+#include <fstream>
 #include <set>
 
 #include "experiment/sweep/tidy_csv.h"
@@ -41,9 +42,13 @@ Json paper_layer(const Job& job, const std::vector<Layer>& available) {
 
 }  // namespace
 
+bool is_sweep_folder(const fs::path& folder) {
+  return fs::exists(SweepFolder::notes(folder));
+}
+
 void SweepFolder::require_usable(const fs::path& out) {
   for (const char* name : {"results.json", "results.csv"}) {
-    if (fs::exists(out / name) && (!fs::exists(out / "jobs") || fs::exists(out / "heads"))) {
+    if (fs::exists(out / name) && !is_sweep_folder(out)) {
       throw InputError("{} is not a sweep's, and would be overwritten. Choose another --out.",
                        (out / name).string());
     }
@@ -79,6 +84,7 @@ void SweepFolder::reopen(const Job& job) const {
 }
 
 void SweepFolder::fail(const Job& job, const std::string& message) const {
+  reopen(job);
   write_file(error_file(job), message + "\n");
 }
 
@@ -94,6 +100,16 @@ std::vector<Layer> SweepFolder::noted_layers(const std::string& chain) const {
       layers.push_back(Layer::parse(name.get<std::string>()));
   }
   return layers;
+}
+
+size_t SweepFolder::count_other_jobs(const Json& gathered) const {
+  std::set<fs::path> own;
+  for (const Json& entry : gathered.at("results"))
+    own.insert(sweep_.out / entry.at("run").get<std::string>());
+  return static_cast<size_t>(
+      std::ranges::count_if(fs::directory_iterator(sweep_.out / "jobs"), [&](auto& job) {
+        return !own.contains(job.path()) && fs::exists(job.path() / "results.json");
+      }));
 }
 
 Json SweepFolder::gather(nn::Device device) const {
@@ -115,8 +131,9 @@ Json SweepFolder::gather(nn::Device device) const {
                         : interpret_json((sweep_.out / job.folder() / "results.json").string(),
                                          [&] { return make_entry(job, *run); });
       entry["paper_layer"] = paper_layer(job, available);
-      if (!run && fs::exists(error_file(job)))
-        entry["error"] = trim(InputFile(error_file(job)).read_text(0, 4096));
+      // Another process may remove it at any moment.
+      if (std::string error; !run && std::getline(std::ifstream(error_file(job)), error, '\0'))
+        entry["error"] = trim(error);
       results[run ? "results" : "unfinished"].push_back(std::move(entry));
     }
   }

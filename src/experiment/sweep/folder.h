@@ -31,6 +31,8 @@ class SweepFolder {
 
   /// Writes results.json and results.csv, and returns the first.
   Json gather(nn::Device device) const;  // NOLINT(modernize-use-nodiscard)
+  /// Finished jobs in the folder that are not among the `gathered` results.
+  [[nodiscard]] size_t count_other_jobs(const Json& gathered) const;
 
  private:
   [[nodiscard]] fs::path error_file(const Job& job) const;

@@ -10,13 +10,17 @@
 namespace mgc {
 namespace {
 
-Json extraction_settings(const ExtractorSettings& settings) {
-  return {{"window", settings.window_seconds}, {"ast_first_window", settings.ast_first_window}};
+Json extraction_settings(const Variant& variant) {
+  const ExtractorSettings& settings = variant.extraction;
+  return {{"precision", nn::name_of(variant.precision)},
+          {"resampler", resolve_resampler(settings.resampler, variant.precision)},
+          {"window", settings.window_seconds},
+          {"ast_first_window", settings.ast_first_window}};
 }
 
 // All but the model, the layer and the seed, under the names of their flags.
 Json settings_of(const Variant& variant) {
-  Json settings = extraction_settings(variant.extraction);
+  Json settings = extraction_settings(variant);
   settings.update(to_json(variant.training.head));
   settings.update({{"head", variant.training.head.name}, {"split", variant.training.split}});
   return settings;
@@ -33,10 +37,12 @@ std::string make_name(const std::string& model, const std::string& words, const 
 
 fs::path Job::folder() const {
   const TrainingSettings& training = variant->training;
+  Json settings = settings_of(*variant);
+  settings["split"] = fs::path(training.split).lexically_normal().string();
   return fs::path("jobs") /
          make_name(variant->extraction.model,
                    fmt::format("-layer-{}-{}-seed-{}", layer, training.head.name, training.seed),
-                   {settings_of(*variant), layer, training.seed});
+                   {settings, layer, training.seed});
 }
 
 std::string Job::title() const {
@@ -66,13 +72,13 @@ std::vector<Job> Chain::jobs(const std::vector<Layer>& available) const {
 }
 
 std::string chain_id(const Variant& variant) {
-  return make_name(variant.extraction.model, "", extraction_settings(variant.extraction));
+  return make_name(variant.extraction.model, "", extraction_settings(variant));
 }
 
-std::vector<Chain> select_chains(const Sweep& sweep) {
-  ModelFilter filter(sweep.only);
+std::vector<Chain> select_chains(const std::vector<Variant>& variants, const std::string& only) {
+  ModelFilter filter(only);
   std::vector<Chain> chains;
-  for (const Variant& variant : sweep.variants) {
+  for (const Variant& variant : variants) {
     if (!filter.accepts(variant.name, variant.extraction.model)) continue;
     const std::string id = chain_id(variant);
     auto chain = std::ranges::find(chains, id, &Chain::id);

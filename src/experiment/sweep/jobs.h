@@ -26,13 +26,16 @@ struct Chain {
   std::vector<const Variant*> variants;
 
   [[nodiscard]] const ExtractorSettings& extraction() const { return variants[0]->extraction; }
+  [[nodiscard]] nn::Device place_on(nn::Device device) const {
+    return {device.cuda_index, variants[0]->precision};
+  }
   /// The jobs of all variants.
   [[nodiscard]] std::vector<Job> jobs(const std::vector<Layer>& available) const;
 };
 
 std::string chain_id(const Variant& variant);
-/// The chains of the variants that `sweep.only` accepts, in the order of the config.
-std::vector<Chain> select_chains(const Sweep& sweep);
+/// The chains of the variants that `only` accepts, in the order of the config.
+std::vector<Chain> select_chains(const std::vector<Variant>& variants, const std::string& only);
 
 /// A variant's jobs, by ascending layer. `available` is empty if the model's layers are not known.
 /// A layer that the model lacks is still a job, which then fails by itself.

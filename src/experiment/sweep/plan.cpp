@@ -1,8 +1,10 @@
 #include "experiment/sweep/plan.h"
 
+#include <algorithm>
 #include <set>
 
 #include "mgc/core/hash.h"
+#include "mgc/core/log.h"
 
 namespace mgc {
 namespace {
@@ -33,14 +35,19 @@ ChainPlan plan_chain(const Chain& chain, SweepData& data, const SweepFolder& fol
                      nn::Device device, Download download) {
   ChainPlan plan{&chain};
   try {
-    std::unique_ptr<Extractor> extractor = make_extractor(chain.extraction(), device, download);
+    std::unique_ptr<Extractor> extractor =
+        make_extractor(chain.extraction(), chain.place_on(device), download);
     plan.corpus = &data.corpus_for(extractor->facts());
     plan.extractor = std::move(extractor);
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
     // What finished earlier stands, even if the model has gone since.
     for (const Job& job : chain.jobs(folder.noted_layers(chain.id))) {
       const bool finished = folder.finished(job).has_value();
       plan.jobs.push_back({job, {}, "", finished, finished ? nullptr : std::current_exception()});
+    }
+    if (std::ranges::any_of(plan.jobs, &PlannedJob::finished)) {
+      log_warning("the finished jobs of {} stand, but cannot be checked against its weights: {}",
+                  chain.variants[0]->name, message_of(error));
     }
     return plan;
   }

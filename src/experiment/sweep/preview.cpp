@@ -14,6 +14,7 @@ constexpr uint64_t base_memory = 800'000'000;
 struct ChainSize {
   uint64_t segments = 0;
   uint64_t layer_bytes = 0;
+  uint64_t loaded_bytes = 0;
   uint64_t state_bytes = 0;
   uint64_t block_bytes = 0;
   uint64_t classes = 0;
@@ -23,11 +24,12 @@ struct ChainSize {
     const Dataset& dataset = plan.corpus->dataset();
     const auto width = static_cast<uint64_t>(plan.extractor->facts().width);
     segments = static_cast<uint64_t>(count_segments(dataset, *plan.extractor));
-    layer_bytes = segments * width * sizeof(float);
+    const uint64_t row_bytes = plan.extractor->facts().row_bytes();
+    layer_bytes = segments * row_bytes;
+    loaded_bytes = segments * width * sizeof(float);
     for (const Track& track : dataset.tracks) {
       if (plan.extractor->facts().state_exceeds_segments)
-        state_bytes +=
-            static_cast<uint64_t>(plan.extractor->count_state_rows(track)) * width * sizeof(float);
+        state_bytes += static_cast<uint64_t>(plan.extractor->count_state_rows(track)) * row_bytes;
     }
     block_bytes = 12 * width * width * sizeof(float);
     classes = dataset.classes().size();
@@ -37,7 +39,7 @@ struct ChainSize {
   [[nodiscard]] uint64_t memory(int blocks, const HeadSettings& head) const {
     const uint64_t per_segment = 60 + 8 * classes + (head.test_in_training_mode ? 700 : 0);
     return base_memory + std::max(static_cast<uint64_t>(blocks) * block_bytes,
-                                  layer_bytes + segments * per_segment);
+                                  loaded_bytes + segments * per_segment);
   }
 
   // Each segment's probabilities are stored for validation and for the test.
@@ -49,7 +51,7 @@ struct Needs {
   uint64_t kept = 0;
   uint64_t results = 0;
   uint64_t memory = 0;
-  std::map<int, uint64_t> audio;  // by rate
+  std::map<Json, uint64_t> audio;  // by rate and resampler
   int working_chains = 0;
 
   void add_features(const ChainPlan& plan, const ChainSize& size, bool keep) {
@@ -59,7 +61,7 @@ struct Needs {
     const uint64_t stepwise = size.layer_bytes + (layers > 1 ? size.state_bytes : 0);
     if (keep) kept += layers * size.layer_bytes;
     if (!keep) scratch = std::max(scratch, facts.resumable ? stepwise : layers * size.layer_bytes);
-    uint64_t& resampled = audio[facts.sample_rate] = 0;
+    uint64_t& resampled = audio[Json{facts.sample_rate, facts.recipe["resampler"]}] = 0;
     for (const Track& track : plan.corpus->dataset().tracks)
       resampled += AudioCache::bytes_for(track, facts.sample_rate);
     ++working_chains;
@@ -67,7 +69,7 @@ struct Needs {
 
   [[nodiscard]] Json disk() const {
     uint64_t cached = 0;
-    for (const auto& [rate, bytes] : audio) cached += working_chains > 1 ? bytes : 0;
+    for (const auto& [resampling, bytes] : audio) cached += working_chains > 1 ? bytes : 0;
     return {{"features", scratch + kept},
             {"audio", cached},
             {"results", results},
@@ -78,7 +80,7 @@ struct Needs {
 }  // namespace
 
 Json preview_sweep(const Sweep& sweep, Dataset dataset) {
-  std::vector<Chain> chains = select_chains(sweep);
+  std::vector<Chain> chains = select_chains(sweep.variants, sweep.only);
   SweepFolder::require_usable(sweep.out);
   SweepData data(std::move(dataset), sweep.skip_bad, SweepFolder::notes(sweep.out) / "audio.json");
   const SweepFolder folder(sweep, data);

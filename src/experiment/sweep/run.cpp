@@ -13,7 +13,9 @@ class SweepRun {
  public:
   SweepRun(const Sweep& sweep, SweepData& data, nn::Device device)
       : sweep_(sweep), folder_(sweep, data), device_(device) {
-    chains_ = take_shard(select_chains(sweep), sweep, data, folder_, true);
+    chains_ = select_chains(sweep.variants, sweep.only);
+    withdraw_stale_results_of_others(data);
+    chains_ = take_shard(std::move(chains_), sweep, data, folder_, true);
     // Every model is opened first, so that what cannot run shows in the first minutes.
     for (const Chain& chain : chains_)
       admit(plans_.emplace_back(plan_chain(chain, data, folder_, device, Download::if_missing)));
@@ -25,10 +27,34 @@ class SweepRun {
     const auto has_work = [](const ChainPlan& plan) { return !plan.pending_layers().empty(); };
     if (std::ranges::count_if(plans_, has_work) > 1) cache_.emplace(sweep_.features);
     for (ChainPlan& plan : plans_) run_chain(plan);
-    return {folder_.gather(device_), std::move(failures_)};
+    Json results = folder_.gather(device_);
+    if (const size_t others = folder_.count_other_jobs(results);
+        others > 0 && sweep_.shard.count == 1) {
+      log_info(
+          "{} also keeps {} of other settings or data; the command that made them gathers them "
+          "again",
+          sweep_.out.string(), count_of(others, "finished job"));
+    }
+    return {std::move(results), std::move(failures_)};
   }
 
  private:
+  // The models that --only leaves out are gathered too, so their weights must not have changed.
+  void withdraw_stale_results_of_others(SweepData& data) {
+    for (const Chain& chain : select_chains(sweep_.variants, "")) {
+      const auto is_finished = [&](const Job& job) { return folder_.finished(job).has_value(); };
+      if (std::ranges::count(chains_, chain.id, &Chain::id) > 0 ||
+          std::ranges::none_of(chain.jobs(folder_.noted_layers(chain.id)), is_finished))
+        continue;
+      for (const PlannedJob& planned :
+           plan_chain(chain, data, folder_, device_, Download::settings).jobs) {
+        if (!planned.finished && is_finished(planned.job) &&
+            !folder_.is_current(planned.job, planned.inputs))
+          folder_.reopen(planned.job);
+      }
+    }
+  }
+
   void admit(ChainPlan& plan) {
     if (plan.extractor) folder_.note_layers(*plan.chain, plan.extractor->facts().layers);
     for (PlannedJob& planned : plan.jobs) {
@@ -45,7 +71,10 @@ class SweepRun {
              shard.count > 1 ? fmt::format("shard {}/{} has ", shard.index, shard.count) : "",
              count_of(jobs, "job"), jobs - pending_ - failures_.size(), pending_,
              failures_.empty() ? "" : fmt::format(", {} that cannot run", failures_.size()));
-    if (plans_.empty()) log_info("each model goes to one shard, and none is left for this one");
+    if (!plans_.empty()) return;
+    log_warning(
+        "each model goes to one shard, and none is left for this one{}",
+        shard.from_slurm ? ". If the array's tasks are sweeps of their own, give --shard 0/1" : "");
   }
 
   void run_chain(ChainPlan& plan) {
@@ -70,8 +99,10 @@ class SweepRun {
       for (PlannedJob& planned : plan.jobs) {
         if (planned.is_pending()) fail(planned, std::current_exception());
       }
-      // Once there is room, a rerun goes on from the features that are there.
-      if (dynamic_cast<const NoRoom*>(&error) != nullptr) return;
+      // A lack of room or memory may pass, and a rerun then goes on from these features.
+      if (!is_input_error(std::current_exception()) ||
+          dynamic_cast<const NoRoom*>(&error) != nullptr)
+        return;
     }
     fs::remove_all(scratch.folder());
   }
@@ -102,12 +133,12 @@ class SweepRun {
       const FeatureSource source =
           open_stored_features(is_missing ? store : kept, manifest, {layer});
       for (PlannedJob& planned : plan.jobs) {
-        if (planned.is_pending() && planned.layer == layer) run_job(planned, source, *plan.corpus);
+        if (planned.is_pending() && planned.layer == layer) run_job(planned, source, plan);
       }
     }
   }
 
-  void run_job(PlannedJob& planned, const FeatureSource& source, Corpus& corpus) {
+  void run_job(PlannedJob& planned, const FeatureSource& source, const ChainPlan& plan) {
     const Job& job = planned.job;
     const TrainingSettings& training = job.variant->training;
     log_info("job {} of {}: {}", ++started_, pending_, job.title());
@@ -117,10 +148,11 @@ class SweepRun {
     config.update(
         {{"model", job.variant->extraction.model}, {"layers", job.layer}, {"seed", training.seed}});
     try {
-      folder_.finish(job,
-                     cross_validate(source, corpus.split(training), training, device_, config,
-                                    sweep_.out / job.folder()),
-                     planned.inputs);
+      folder_.finish(
+          job,
+          cross_validate(source, plan.corpus->split(training), training,
+                         plan.chain->place_on(device_), config, sweep_.out / job.folder()),
+          planned.inputs);
       planned.finished = true;
     } catch (const std::exception& error) {
       if (is_disk_full(error)) throw;
@@ -170,7 +202,7 @@ class SweepRun {
 }  // namespace
 
 SweepOutcome run_sweep(const Sweep& sweep, Dataset dataset, nn::Device device) {
-  select_chains(sweep);  // a wrong --only is refused before the audio is read
+  select_chains(sweep.variants, sweep.only);  // a wrong --only is refused before the audio is read
   SweepFolder::require_usable(sweep.out);
   SweepData data(std::move(dataset), sweep.skip_bad, SweepFolder::notes(sweep.out) / "audio.json");
   try {

@@ -82,7 +82,7 @@ Shard select_shard(const std::string& text) {
         "--shard I/N.",
         *id);
   }
-  return {(*id - first) / step, count};
+  return {(*id - first) / step, count, true};
 }
 
 std::vector<Chain> take_shard(std::vector<Chain> chains, const Sweep& sweep, SweepData& data,

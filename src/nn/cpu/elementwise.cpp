@@ -88,6 +88,30 @@ void mask_elements(const float* gradient, const float* activated, float scale, i
   }
 }
 
+void round_elements(const float* values, int64_t count, float* out) {
+  const hn::Rebind<hwy::float16_t, Floats> halves;
+  for (int64_t at = 0; at < count; at += lanes) {
+    const Vector x = load(values + at, count - at);
+    const Vector rounded = hn::PromoteTo(Floats(), hn::DemoteTo(halves, x));
+    store(hn::IfThenElse(hn::Le(hn::Abs(x), splat(largest_half)), rounded, x), out + at,
+          count - at);
+  }
+}
+
+void average_rows(const Matrix& matrix, float* out) {
+  const int64_t step = divide_up(matrix.rows, 64);
+  const Vector share = splat(1.0F / static_cast<float>(divide_up(matrix.rows, step)));
+  std::fill_n(out, matrix.columns, 0.0F);
+  for (int64_t row = 0; row < matrix.rows; row += step) {
+    for (int64_t at = 0; at < matrix.columns; at += lanes) {
+      const int64_t count = matrix.columns - at;
+      store(hn::MulAdd(load(matrix.data + row * matrix.row_stride + at, count), share,
+                       load(out + at, count)),
+            out + at, count);
+    }
+  }
+}
+
 }  // namespace mgc::nn::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -97,6 +121,8 @@ namespace mgc::nn::cpu {
 HWY_EXPORT(finish_block);
 HWY_EXPORT(normalise_rows);
 HWY_EXPORT(mask_elements);
+HWY_EXPORT(round_elements);
+HWY_EXPORT(average_rows);
 
 void finish(Output out, const Block& block, const Epilogue& epilogue) {
   HWY_DYNAMIC_DISPATCH(finish_block)(out, block, epilogue);
@@ -107,6 +133,14 @@ void layer_norm(const Matrix& input, const Norm& norm, Activation activation, Ou
     const Output rows{out.row(begin), out.row_stride};
     HWY_DYNAMIC_DISPATCH(normalise_rows)(input.row_range(begin, end), norm, activation, rows);
   });
+}
+
+void round_to_half(const float* values, int64_t count, float* out) {
+  HWY_DYNAMIC_DISPATCH(round_elements)(values, count, out);
+}
+
+void typical_row(const Matrix& matrix, float* out) {
+  HWY_DYNAMIC_DISPATCH(average_rows)(matrix, out);
 }
 
 void mask_gradient(const float* gradient, const float* activated, float scale, int64_t count,

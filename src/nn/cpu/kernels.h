@@ -1,6 +1,6 @@
 #pragma once
 
-// The tuned float32 kernels. They know nothing of tensors, are compiled once for each instruction
+// The tuned kernels. They know nothing of tensors, are compiled once for each instruction
 // set, and give the same bits whatever the number of threads.
 
 #include <hwy/aligned_allocator.h>
@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "mgc/nn/activation.h"
+#include "mgc/nn/precision.h"
 
 namespace mgc::nn::cpu {
 
@@ -19,6 +20,8 @@ struct Matrix {
   int64_t columns = 0;
   int64_t row_stride = 0;
   int64_t column_stride = 1;
+  /// If not null, a product in 8 bits subtracts this from each frame first.
+  const float* centre = nullptr;
 
   [[nodiscard]] Matrix transposed() const {
     return {data, columns, rows, column_stride, row_stride};
@@ -52,6 +55,8 @@ struct PackedMatrix {
   Buffer panels;
   int64_t rows = 0;
   int64_t columns = 0;
+  Arithmetic arithmetic = Arithmetic::float32;
+  int64_t taps = 1;
 };
 
 /// What follows a product while it is still in cache, in this order.
@@ -64,7 +69,12 @@ struct Epilogue {
   const float* residual = nullptr;
 };
 
-void pack(const Matrix& matrix, PackedMatrix& packed);
+/// With several `taps`, each row of the left factor will be that many frames of a convolution's
+/// input, which lie one after another.
+void pack(const Matrix& matrix, PackedMatrix& packed, Arithmetic narrowest = Arithmetic::float32,
+          int64_t taps = 1);
+/// `matrix` has contiguous rows.
+void transpose(const Matrix& matrix, Output out);
 
 /// out = left × right, on the calling thread.
 void multiply(const Matrix& left, const PackedMatrix& right, Output out);
@@ -84,6 +94,11 @@ struct Norm {
 };
 void layer_norm(const Matrix& input, const Norm& norm, Activation activation, Output out);
 
+/// Rounds to the nearest float16, but leaves a value that is too large for one.
+void round_to_half(const float* values, int64_t count, float* out);
+/// The mean of up to 64 rows that are spread evenly over the matrix.
+void typical_row(const Matrix& matrix, float* out);
+
 /// out = gradient × scale where activated > 0, else 0: the way back through ReLU and dropout.
 void mask_gradient(const float* gradient, const float* activated, float scale, int64_t count,
                    float* out);
@@ -94,7 +109,7 @@ struct WinogradWeights {
   PackedMatrix odd;
 };
 /// `weight` is outputs × (3 × inputs), tap by tap.
-WinogradWeights winograd_transform(const Matrix& weight);
+WinogradWeights winograd_transform(const Matrix& weight, Arithmetic narrowest);
 /// `input` is time × channels; `out` gets (time - 1) / 2 rows.
 void winograd_convolve(const Matrix& input, const WinogradWeights& weights, Output out,
                        const Epilogue& epilogue);
@@ -105,6 +120,7 @@ struct AttentionBias {
   const float* gate = nullptr;
 };
 /// `qkv` is time × (3 × width); `out` gets time × width.
-void attention(const Matrix& qkv, int64_t heads, const AttentionBias& bias, Output out);
+void attention(const Matrix& qkv, int64_t heads, const AttentionBias& bias, Arithmetic narrowest,
+               Output out);
 
 }  // namespace mgc::nn::cpu

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "mgc/core/parallel.h"
-#include "nn/cpu/kernels.h"
+#include "nn/cpu/integer.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "nn/cpu/matmul.cpp"
@@ -15,10 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace mgc::nn::cpu::HWY_NAMESPACE {
 
-// A tile's sums stay in registers: 24 of AVX-512's 32, or 12 of AVX2's 16.
-constexpr int64_t tile_rows = 6;
-constexpr int panel_vectors = lanes >= 16 ? 4 : 2;
-constexpr int64_t panel_width = panel_vectors * lanes;
 // A block of the left matrix and two panels of the right one stay in the L2 cache.
 constexpr int64_t block_rows = 96;
 constexpr int64_t block_depth = 512;
@@ -30,8 +26,6 @@ int64_t panel_offset(const PackedMatrix& packed, int64_t first_row, int64_t firs
 }
 
 void pack_panels(const Matrix& matrix, PackedMatrix& packed) {
-  packed.rows = matrix.rows;
-  packed.columns = matrix.columns;
   float* to = packed.panels.reserve(matrix.rows * divide_up(matrix.columns, lanes) * lanes);
   for (int64_t first_row = 0; first_row < matrix.rows; first_row += block_depth) {
     const int64_t depth = std::min(block_depth, matrix.rows - first_row);
@@ -48,14 +42,7 @@ void pack_panels(const Matrix& matrix, PackedMatrix& packed) {
         }
       } else {
         if (used < width) std::fill_n(to, depth * width, 0.0F);
-        // A cache line of each source column at a time.
-        for (int64_t begin = 0; begin < depth; begin += 16) {
-          const int64_t end = std::min(depth, begin + 16);
-          for (int64_t at = 0; at < used; ++at) {
-            const float* source = from + at * matrix.column_stride;
-            for (int64_t row = begin; row < end; ++row) to[row * width + at] = source[row];
-          }
-        }
+        transpose({from, used, depth, matrix.column_stride}, {to, width});
       }
       to += depth * width;
     }
@@ -142,6 +129,7 @@ Matrix gather_transposed(const Matrix& block) {
 
 // `block` has at most block_rows rows and starts on a panel's edge.
 void multiply_block(const Matrix& left, const PackedMatrix& right, Output out, const Block& block) {
+  if (right.arithmetic != Arithmetic::float32) return multiply_integers(left, right, out, block);
   static constexpr std::array kernels{multiply_tile<1>, multiply_tile<2>,
                                       multiply_tile<std::min(3, panel_vectors)>,
                                       multiply_tile<panel_vectors>};
@@ -207,7 +195,12 @@ HWY_EXPORT(pack_panels);
 HWY_EXPORT(multiply_serial);
 HWY_EXPORT(multiply_parallel);
 
-void pack(const Matrix& matrix, PackedMatrix& packed) {
+void pack(const Matrix& matrix, PackedMatrix& packed, Arithmetic narrowest, int64_t taps) {
+  packed.rows = matrix.rows;
+  packed.columns = matrix.columns;
+  packed.arithmetic = available_arithmetic(narrowest, matrix.rows / taps);
+  packed.taps = taps;
+  if (packed.arithmetic != Arithmetic::float32) return pack_integers(matrix, packed);
   HWY_DYNAMIC_DISPATCH(pack_panels)(matrix, packed);
 }
 

@@ -19,6 +19,11 @@ using Floats = hn::ScalableTag<float>;
 using Vector = hn::Vec<Floats>;
 constexpr int64_t lanes = hn::MaxLanes(Floats());
 
+// A product's tile of sums stays in registers: 24 of AVX-512's 32, or 12 of AVX2's 16.
+constexpr int64_t tile_rows = 6;
+constexpr int panel_vectors = lanes >= 16 ? 4 : 2;
+constexpr int64_t panel_width = panel_vectors * lanes;
+
 HWY_INLINE Vector splat(float value) {
   return hn::Set(Floats(), value);
 }
@@ -41,6 +46,11 @@ HWY_INLINE void store(Vector vector, float* to, int64_t count = lanes) {
   std::array<float, lanes> padded{};
   hn::StoreU(vector, Floats(), padded.data());
   for (int64_t lane = 0; lane < count; ++lane) to[lane] = padded[lane];
+}
+
+/// The integers nearest to x × factor.
+HWY_INLINE auto round_to_integers(Vector x, Vector factor) {
+  return hn::NearestInt(hn::Mul(x, factor));
 }
 
 /// e^x for x ≤ 0, to 2e-7. It stops at e^-64, which keeps slow denormals out of later products.

@@ -93,7 +93,7 @@ namespace mgc::nn::cpu {
 
 HWY_EXPORT(convolve_rows);
 
-WinogradWeights winograd_transform(const Matrix& weight) {
+WinogradWeights winograd_transform(const Matrix& weight, Arithmetic narrowest) {
   const int64_t inputs = weight.columns / 3;
   std::vector<float> mixed(static_cast<size_t>(weight.rows * inputs));
   const auto pack_mix = [&](float first, float middle, float last, PackedMatrix& packed) {
@@ -104,7 +104,7 @@ WinogradWeights winograd_transform(const Matrix& weight) {
             first * taps[at] + middle * taps[inputs + at] + last * taps[2 * inputs + at];
       }
     }
-    pack(Matrix{mixed.data(), weight.rows, inputs, inputs}.transposed(), packed);
+    pack(Matrix{mixed.data(), weight.rows, inputs, inputs}.transposed(), packed, narrowest);
   };
   WinogradWeights weights;
   pack_mix(1, 0, 0, weights.even[0]);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "mgc/io/safetensors.h"
+
+namespace mgc {
+
+/// Writes one track's features, as float32 or float16.
+class SegmentWriter {
+ public:
+  /// Thrown for a value that float16 cannot hold.
+  class Overflow : public std::exception {};
+
+  SegmentWriter(const fs::path& path, const std::string& tensor, int64_t width, bool half,
+                Metadata metadata)
+      : file_(path, tensor, width, half ? ElementType::float16 : ElementType::float32,
+              std::move(metadata)),
+        half_(half) {}
+
+  /// Whole rows.
+  void append(std::span<const float> values);
+  void commit() { file_.commit(); }
+
+ private:
+  MatrixWriter file_;
+  bool half_;
+};
+
+}  // namespace mgc

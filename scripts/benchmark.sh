@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Installs the peers, builds mgc and times them side by side. Arguments go to benchmark.py.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+install_packages time
+build_mgc
+cmake --build "$build" --target mgc_peak >&2
+install_python -r "$root/scripts/requirements-test.txt" onnx==1.24.0 onnxruntime==1.32.0
+install_python --no-deps openvino==2026.5.1 # without its telemetry
+"$venv/bin/python" "$root/scripts/benchmark.py" "$@"

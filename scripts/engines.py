@@ -1,0 +1,109 @@
+"""The ways in which Python users run an encoder, each cut off at the wanted layer."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy
+import soundfile
+import soxr
+import torch
+from safetensors.numpy import save_file
+
+from reference import AST, Reference, preprocessor_class
+
+Encode = Callable[[Any], Any]  # a batch of one to its layer, as NumPy arrays
+
+
+@dataclass
+class Cut:
+    """A model up to a layer."""
+
+    model: str
+    model_type: str
+    layer: int
+    exports: Path
+
+    def onnx(self, precision: str = "fp32") -> Path:
+        return self.exports / f"{self.model_type}-{self.layer}-{precision}.onnx"
+
+
+class OneLayer(torch.nn.Module):
+    def __init__(self, cut: Cut) -> None:
+        super().__init__()
+        self.reference = Reference(cut.model, depth=cut.layer)
+        self.eval()
+
+    def forward(self, batch: torch.Tensor) -> torch.Tensor:
+        state: torch.Tensor = self.reference(batch)[-1]
+        return state
+
+
+def export_onnx(cut: Cut, samples: Any) -> None:
+    """For inputs of this one length, which suits both runtimes best."""
+    from onnxruntime.quantization import quantize_dynamic
+
+    model = OneLayer(cut)
+    with torch.no_grad(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            model, (model.reference.prepare(samples),), cut.onnx(), dynamo=False, input_names=["input"]
+        )
+    # Its integer convolution is slower than the float one.
+    quantize_dynamic(cut.onnx(), cut.onnx("int8"), op_types_to_quantize=["MatMul"], per_channel=True)
+
+
+def with_transformers(cut: Cut, precision: str, _threads: int) -> Encode:
+    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    model = OneLayer(cut).to(dtype)
+    return torch.inference_mode()(lambda batch: model(torch.from_numpy(batch).to(dtype)).float().numpy())
+
+
+def with_onnx_runtime(cut: Cut, precision: str, threads: int) -> Encode:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(cut.onnx(precision), options, ["CPUExecutionProvider"])
+    return lambda batch: session.run(None, {"input": batch})[0]
+
+
+def with_openvino(cut: Cut, precision: str, threads: int) -> Encode:
+    import openvino
+
+    settings = {
+        "INFERENCE_PRECISION_HINT": "bf16" if precision == "bf16" else "f32",
+        "INFERENCE_NUM_THREADS": threads,
+        "ENABLE_CPU_PINNING": False,  # or every process would take the first cores
+    }
+    compiled = openvino.Core().compile_model(cut.onnx(), "CPU", settings)
+    return lambda batch: compiled(batch)[0]
+
+
+ENGINES = {"transformers": with_transformers, "ONNX Runtime": with_onnx_runtime, "OpenVINO": with_openvino}
+
+
+def make_extraction(cut: Cut, engine: str, precision: str, threads: int) -> Callable[[Path, Path], None]:
+    """Gives a function from an audio file to a file of features."""
+    encode = ENGINES[engine](cut, precision, threads)
+    preprocessor = preprocessor_class(cut.model_type).from_pretrained(cut.model)
+
+    def extract(path: Path, out: Path) -> None:
+        samples, rate = soundfile.read(path, dtype="float32")
+        if rate != 16000:
+            samples = soxr.resample(samples, rate, 16000)  # what librosa.load does
+        windows = [samples]
+        if cut.model_type == AST:
+            hop = preprocessor.max_length * 160
+            windows = [samples[start : start + hop + 240] for start in range(0, len(samples) - 399, hop)]
+        batches = [
+            preprocessor(window, sampling_rate=16000, return_tensors="np").input_values for window in windows
+        ]
+        save_file(
+            {"features": numpy.concatenate([encode(batch)[0] for batch in batches])},
+            out / f"{path.stem}.safetensors",
+        )
+
+    return extract

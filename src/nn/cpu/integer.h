@@ -1,0 +1,54 @@
+#pragma once
+
+// Products in 8 and 16 bits. matmul.cpp comes here for a matrix that was packed in one of these.
+//
+// Each row of the left factor and each column of the right one is cut into groups, and each group
+// has a scale of its own, found from its values. So nothing needs calibration.
+
+#include "nn/cpu/kernels.h"
+
+namespace mgc::nn::cpu {
+
+inline constexpr int64_t int8_group = 256;
+
+/// The bytes and scales of quantised frames. A frame is a row, or one tap's share of a row.
+struct FrameLayout {
+  Arithmetic arithmetic;
+  int64_t channels;
+  int64_t group_size;
+  int64_t groups;
+  /// Four bytes are one step of a product: four values of 8 bits, or two of 16.
+  int64_t values_per_word;
+  /// With padding.
+  int64_t words;
+  int64_t group_words;
+  int64_t last_group_words;
+
+  FrameLayout(Arithmetic arithmetic, int64_t channels);
+  /// A group's words, without padding.
+  [[nodiscard]] int64_t words_in(int64_t group) const {
+    return group + 1 < groups ? group_words : last_group_words;
+  }
+};
+
+/// The narrowest arithmetic that is at least as wide as `wanted` and that the kernels in use have
+/// for frames of this size.
+Arithmetic available_arithmetic(Arithmetic wanted, int64_t channels);
+/// Whether AVX-512's kernels use VNNI. They do if the processor has it and `allow` was never false.
+bool use_vnni(bool allow = true);
+
+struct QuantisedFrames {
+  /// Frames × FrameLayout::words. Values of 8 bits are offset by 128.
+  const int32_t* words;
+  /// Frames × groups.
+  const float* scales;
+};
+/// Each row of `frames`, less `centre` if that is not null. The result lasts until this thread's
+/// next call.
+QuantisedFrames quantise(const Matrix& frames, const FrameLayout& layout, const float* centre);
+
+void pack_integers(const Matrix& matrix, PackedMatrix& packed);
+void multiply_integers(const Matrix& left, const PackedMatrix& right, Output out,
+                       const Block& block);
+
+}  // namespace mgc::nn::cpu

@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "mgc/core/parallel.h"
+#include "mgc/core/random.h"
+#include "nn/cpu/integer.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "nn/cpu/quantise.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+#include "nn/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace mgc::nn::cpu::HWY_NAMESPACE {
+
+// The scale comes from the group's Euclidean length. Two groups of length 32,000 cannot overflow a
+// 32-bit sum, whatever their values, and a typical value still keeps eleven bits.
+float to_int16(const float* from, int64_t count, int32_t* words) {
+  std::array<Vector, 2> squares{splat(1e-30F), splat(0)};  // never a denormal, never a zero scale
+  for (int64_t at = 0; at < count; at += lanes) {
+    const Vector x = load(from + at, count - at);
+    squares = {squares[1], hn::MulAdd(x, x, squares[0])};
+  }
+  const float scale = std::sqrt(sum_lanes(hn::Add(squares[0], squares[1]))) * (1.0F / 32000);
+  const Vector inverse = splat(1 / scale);
+  const hn::Rebind<int16_t, Floats> shorts;
+  for (int64_t at = 0; at < count; at += lanes) {
+    const auto whole = round_to_integers(load(from + at, count - at), inverse);
+    hn::StoreU(hn::DemoteTo(shorts, whole), shorts, reinterpret_cast<int16_t*>(words) + at);
+  }
+  return scale;
+}
+
+// Eight bits are too few for activations, in which a few channels dwarf the rest. So both factors
+// are first rotated alike, by random signs and a Walsh-Hadamard transform. That leaves their
+// product as it is, and spreads any outlier evenly over its group.
+float to_int8(const float* from, const float* centre, int32_t* words) {
+  constexpr int vectors = int8_group / lanes;
+  static const std::array<float, int8_group> signs = [] {
+    Random random(0, "rotation");
+    std::array<float, int8_group> drawn{};
+    for (float& sign : drawn) sign = random.below(2) == 0 ? 1.0F / 16 : -1.0F / 16;  // 1 / √256
+    return drawn;
+  }();
+  const hn::RebindToSigned<Floats> integers;
+  Vector x[vectors];  // NOLINT(modernize-avoid-c-arrays): GCC spills a std::array
+#pragma GCC unroll 16
+  for (int index = 0; index < vectors; ++index) {
+    x[index] = load(from + index * lanes);
+    if (centre != nullptr) x[index] = hn::Sub(x[index], load(centre + index * lanes));
+    x[index] = hn::Mul(x[index], load(signs.data() + index * lanes));
+  }
+#pragma GCC unroll 4
+  for (int distance = 1; distance < lanes; distance *= 2) {
+    const auto lane = hn::Iota(integers, 0);
+    const auto partner = hn::IndicesFromVec(Floats(), hn::Xor(lane, hn::Set(integers, distance)));
+    const auto is_second = hn::RebindMask(Floats(), hn::TestBit(lane, hn::Set(integers, distance)));
+    const Vector own = hn::IfThenElse(is_second, splat(-1), splat(1));
+#pragma GCC unroll 16
+    for (Vector& vector : x)
+      vector = hn::MulAdd(vector, own, hn::TableLookupLanes(vector, partner));
+  }
+#pragma GCC unroll 4
+  for (int distance = 1; distance < vectors; distance *= 2) {
+#pragma GCC unroll 16
+    for (int index = 0; index < vectors; ++index) {
+      if ((index & distance) != 0) continue;
+      const Vector first = x[index];
+      x[index] = hn::Add(first, x[index + distance]);
+      x[index + distance] = hn::Sub(first, x[index + distance]);
+    }
+  }
+  Vector largest = splat(1e-30F);
+#pragma GCC unroll 16
+  for (const Vector& vector : x) largest = hn::Max(largest, hn::Abs(vector));
+  const float scale = hn::GetLane(hn::MaxOfLanes(Floats(), largest)) * (1.0F / 127);
+  const Vector inverse = splat(1 / scale);
+  // A word takes its four bytes from four vectors. Any order will do that both factors share.
+#pragma GCC unroll 4
+  for (int index = 0; index < vectors; index += 4) {
+    auto word = hn::Set(integers, static_cast<int32_t>(0x80808080U));
+    word = hn::Add(word, round_to_integers(x[index], inverse));
+    word = hn::Add(word, hn::ShiftLeft<8>(round_to_integers(x[index + 1], inverse)));
+    word = hn::Add(word, hn::ShiftLeft<16>(round_to_integers(x[index + 2], inverse)));
+    word = hn::Add(word, hn::ShiftLeft<24>(round_to_integers(x[index + 3], inverse)));
+    hn::StoreU(word, integers, words + index / 4 * lanes);
+  }
+  return scale;
+}
+
+QuantisedFrames quantise_frames(const Matrix& frames, const FrameLayout& layout,
+                                const float* centre) {
+  thread_local Buffer word_space;
+  thread_local Buffer scale_space;
+  thread_local Buffer row_space;
+  auto* words = reinterpret_cast<int32_t*>(word_space.reserve(frames.rows * layout.words));
+  float* scales = scale_space.reserve(frames.rows * layout.groups);
+  constexpr int64_t rows_at_once = 16;
+  for (int64_t begin = 0; begin < frames.rows; begin += rows_at_once) {
+    Matrix part = frames.row_range(begin, std::min(frames.rows, begin + rows_at_once));
+    if (part.column_stride != 1) {
+      const Output rows{row_space.reserve(rows_at_once * part.columns), part.columns};
+      transpose(part.transposed(), rows);
+      part = {rows.data, part.rows, part.columns, rows.row_stride};
+    }
+    for (int64_t row = 0; row < part.rows; ++row) {
+      for (int64_t group = 0; group < layout.groups; ++group) {
+        const int64_t first = group * layout.group_size;
+        const float* from = part.data + row * part.row_stride + first;
+        // The rows are seldom in a near cache, and the work on this one can hide the wait.
+        for (int64_t at = 0; at < std::min(layout.group_size, layout.channels - first); at += 16)
+          __builtin_prefetch(from + 2 * part.row_stride + at);
+        int32_t* to = words + (begin + row) * layout.words + group * layout.group_words;
+        scales[(begin + row) * layout.groups + group] =
+            layout.arithmetic == Arithmetic::int8
+                ? to_int8(from, centre == nullptr ? nullptr : centre + first, to)
+                : to_int16(from, std::min(layout.group_size, layout.channels - first), to);
+      }
+    }
+  }
+  return {words, scales};
+}
+
+}  // namespace mgc::nn::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mgc::nn::cpu {
+
+HWY_EXPORT(quantise_frames);
+
+FrameLayout::FrameLayout(Arithmetic arithmetic, int64_t channels)
+    : arithmetic(arithmetic),
+      channels(channels),
+      group_size(arithmetic == Arithmetic::int8 ? int8_group : 512),
+      groups(divide_up(channels, group_size)),
+      values_per_word(arithmetic == Arithmetic::int8 ? 4 : 2),
+      words(divide_up(channels, 16) * 16 / values_per_word),
+      group_words(group_size / values_per_word),
+      last_group_words(divide_up(channels - (groups - 1) * group_size, values_per_word)) {}
+
+QuantisedFrames quantise(const Matrix& frames, const FrameLayout& layout, const float* centre) {
+  return HWY_DYNAMIC_DISPATCH(quantise_frames)(frames, layout, centre);
+}
+
+}  // namespace mgc::nn::cpu
+#endif

@@ -1,0 +1,51 @@
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "nn/cpu/kernels.h"
+
+namespace mgc::nn::cpu {
+namespace {
+
+// Every instruction set has vectors of four, and memory bounds this anyway.
+using Four = float __attribute__((vector_size(16)));
+
+void transpose_square(const float* from, int64_t from_stride, float* to, int64_t to_stride) {
+  std::array<Four, 4> rows{};
+  for (int64_t row = 0; row < 4; ++row)
+    std::memcpy(&rows[row], from + row * from_stride, sizeof(Four));
+  const Four low01 = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5);
+  const Four high01 = __builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7);
+  const Four low23 = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5);
+  const Four high23 = __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7);
+  rows = {__builtin_shufflevector(low01, low23, 0, 1, 4, 5),
+          __builtin_shufflevector(low01, low23, 2, 3, 6, 7),
+          __builtin_shufflevector(high01, high23, 0, 1, 4, 5),
+          __builtin_shufflevector(high01, high23, 2, 3, 6, 7)};
+  for (int64_t row = 0; row < 4; ++row) std::memcpy(to + row * to_stride, &rows[row], sizeof(Four));
+}
+
+}  // namespace
+
+void transpose(const Matrix& given, Output out) {
+  const Matrix matrix = given;  // a copy, which the stores below cannot alias
+  // Sixteen rows at a time write whole cache lines.
+  for (int64_t first = 0; first < matrix.rows; first += 16) {
+    const int64_t end = std::min(matrix.rows, first + 16);
+    // A narrow strip of a wide matrix is a pattern that the processor does not foresee.
+    for (int64_t row = first + 32; row < std::min(matrix.rows, end + 32); ++row)
+      __builtin_prefetch(matrix.data + row * matrix.row_stride);
+    for (int64_t column = 0; column < matrix.columns; column += 4) {
+      int64_t row = first;
+      for (; column + 4 <= matrix.columns && row + 4 <= end; row += 4)
+        transpose_square(matrix.data + row * matrix.row_stride + column, matrix.row_stride,
+                         out.row(column) + row, out.row_stride);
+      for (; row < end; ++row) {
+        for (int64_t at = column; at < std::min(matrix.columns, column + 4); ++at)
+          out.row(at)[row] = matrix.data[row * matrix.row_stride + at];
+      }
+    }
+  }
+}
+
+}  // namespace mgc::nn::cpu
