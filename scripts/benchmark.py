@@ -118,9 +118,7 @@ class Bench:
         **columns: Callable[[str, float], str],
     ) -> None:
         rounds = [{name: program() for name, program in programs.items()} for _ in range(self.rounds)]
-        best = {
-            name: min((figures[name] for figures in rounds), key=lambda one: one.seconds) for name in programs
-        }
+        best = {name: peers.fastest([figures[name] for figures in rounds]) for name in programs}
         header = ["Program", "Seconds", "Over exact's", "Over fast's", "Memory", *columns]
         print(f"\n{title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
         for name, figures in best.items():
@@ -136,9 +134,7 @@ class Bench:
         return {f"mgc {precision}": functools.partial(measure, precision) for precision in PRECISIONS}
 
     def best_layout(self, prepare: Callable[..., peers.Job], *arguments: Any) -> Measurement:
-        return min(
-            (peers.measure(prepare, arguments, *layout) for layout in LAYOUTS), key=lambda one: one.seconds
-        )
+        return peers.fastest([peers.measure(prepare, arguments, *layout) for layout in LAYOUTS])
 
     def extraction(self, name: str, model: str, model_type: str, layer: int) -> None:
         cut, files = Cut(model, model_type, layer, self.fresh("exports")), sorted(self.audio.rglob("*.wav"))
@@ -179,14 +175,17 @@ class Bench:
         random = numpy.random.default_rng(0)
         for path in files:
             save_file({"features": random.standard_normal((1499, 768), dtype=numpy.float32)}, path)
+        os.sync()
         rows = [f"{path.stem},genre{index % 10}\n" for index, path in enumerate(files)]
         (folder / "labels.csv").write_text("track,label\n" + "".join(rows))
 
         def ours(precision: str) -> Measurement:
             # The cost of further epochs, which leaves out loading as the peer's clock does.
-            short, long = (
-                self.run(precision, "train", folder, "--epochs", count) for count in (1, 1 + 2 * epochs)
-            )
+            def train(count: int) -> Measurement:
+                return self.run(precision, "train", folder, "--epochs", count)
+
+            # A disturbed short run would flatter mgc, so it is the best of two.
+            short, long = peers.fastest([train(1), train(1)]), train(1 + 2 * epochs)
             return Measurement(long.seconds - short.seconds, long.peak_bytes).per(3 * 2 * epochs)
 
         def theirs() -> Measurement:
@@ -195,7 +194,7 @@ class Bench:
                 peers.measure(peers.head_epochs, (files, epochs), *layout).per(epochs * layout[0])
                 for layout in layouts
             ]
-            return min(figures, key=lambda one: one.seconds)
+            return peers.fastest(figures)
 
         self.compare(
             "A head epoch: 500,000 frames of 768 trained, as many validated.",

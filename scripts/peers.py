@@ -31,6 +31,11 @@ class Measurement:
         return Measurement(self.seconds / count, self.peak_bytes)
 
 
+def fastest(figures: list[Measurement]) -> Measurement:
+    """The least time and the least memory, which for a peer may come from different layouts."""
+    return Measurement(min(one.seconds for one in figures), min(one.peak_bytes for one in figures))
+
+
 def extraction(share: slice, cut: Cut, engine: str, precision: str, files: list[Path], out: Path) -> Job:
     extract = make_extraction(cut, engine, precision, torch.get_num_threads())
 
@@ -76,6 +81,7 @@ def cross_validation(share: slice, files: list[Path], epochs: int) -> Job:
             for track in probabilities.split_with_sizes(test.counts):
                 track.sum(0).argmax()
 
+    fit_for(1, *[load_third(files[:1], 0)] * 2)
     return run
 
 

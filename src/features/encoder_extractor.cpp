@@ -44,6 +44,8 @@ class EncoderExtractor : public Extractor {
                      {"preprocessing", input_.recipe()},
                      {"precision", nn::name_of(device.precision)},
                      {"resampler", recipe_name(resampling_.filter)}};
+    // Tracks go in order of genre, so a layer of mixed rounding would hint at their labels.
+    if (facts_.half) facts_.recipe["arithmetic"] = nn::narrowest_type(device);
     facts_.tracks_at_once = model.backend == "native" ? native_tracks_at_once : 1;
   }
 

@@ -18,7 +18,8 @@ Json settings_of(const Json& entry, const Json& results) {
   if (entry.contains("settings")) return entry["settings"];
   Json settings = entry.value("head_settings", Json::object());
   settings.update({{"head", entry.at("head")}, {"split", entry.at("split")}});
-  settings["precision"] = entry.value("precision", "exact");
+  const bool fast_features = results.value("/features/recipe/precision"_json_pointer, "") == "fast";
+  settings["precision"] = fast_features ? "fast" : entry.value("precision", "exact");
   settings["ast_first_window"] =
       results.value("/features/recipe/preprocessing/first_window_only"_json_pointer, false);
   return settings;

@@ -13,6 +13,7 @@ from helpers import (
     features,
     mgc,
     mgc_json,
+    read_json,
     sound,
     write_audio,
 )
@@ -43,6 +44,15 @@ def test_every_family_stays_close(name, checkpoints, tmp_path):
             tmp_path / f"data/a/{samples}.wav", samples, VARIANTS[name][2].get("sampling_rate", 16000)
         )
     assert compare(tmp_path / "data", checkpoints(name), tmp_path, ["", "libtorch"]) > 0.998
+
+
+@pytest.mark.full_size
+def test_fifty_tracks_of_gtzan_at_every_layer(real_data, tmp_path):
+    rows = [f"{path},a\n" for path in sorted((real_data / "gtzan-mp3").rglob("*.mp3"))[7::20]]
+    (tmp_path / "list.csv").write_text("path,label\n" + "".join(rows))
+    lowest = compare(tmp_path / "list.csv", "wav2vec2-base-960h", tmp_path)
+    print(f"the lowest mean cosine of {len(rows)} tracks: {lowest:.5f}")
+    assert lowest >= 0.995
 
 
 def test_real_weights_on_real_music(real_data, tmp_path):
@@ -85,6 +95,9 @@ def test_values_beyond_float16_are_stored_as_float32(model, data, tmp_path):
     mgc("extract", data, "--model", model, *FAST, "--out", tmp_path / "fast")
     fast, exact = (features(tmp_path / name, "final", "jazz/jazz0") for name in ("fast", "exact"))
     assert fast.dtype == np.float32
+    for layer in (2, 3, "final"):  # from float16, then from float32
+        mgc("extract", data, "--model", model, *FAST, "--layers", layer, "--out", tmp_path / "steps")
+    assert contents(tmp_path / "steps/layer-final") == contents(tmp_path / "fast/layer-final")
     np.testing.assert_allclose(fast, exact, rtol=1e-5, atol=0.02)
 
 
@@ -100,6 +113,21 @@ def test_neither_precision_is_served_the_others_features_or_heads(model, data, t
     for flags in ([], FAST, ["--resampler", "soxr"]):
         assert (
             mgc_json("extract", data, "--model", model, *flags, "--out", tmp_path / "store")["computed"] == 6
+        )
+
+
+def test_a_layer_never_mixes_two_kinds_of_arithmetic_and_a_finished_job_stands(model, data, tmp_path):
+    other = {"MGC_KERNELS": "libtorch"}
+    arguments = ["sweep", "--data", data, "--model", model, *FAST, "--epochs", 1, "--out", tmp_path / "out"]
+    if mgc_json(*arguments)["results"][0]["environment"]["arithmetic"] == "float32":
+        pytest.skip("this device has no narrow arithmetic")
+    assert "1 finished, 0 to run" in mgc(*arguments, env=other).stderr
+    for env in (None, other):
+        assert (
+            mgc_json("extract", data, "--model", model, *FAST, "--out", tmp_path / "store", env=env)[
+                "computed"
+            ]
+            == 6
         )
 
 
@@ -119,7 +147,8 @@ def test_a_fast_head_learns_as_an_exact_one_does(tmp_path):
     assert fast["segment"]["accuracy"]["folds"] == pytest.approx(
         exact["segment"]["accuracy"]["folds"], abs=0.005
     )
-    assert fast["folds"][0]["folder"] != exact["folds"][0]["folder"]
+    same = fast["segment"]["confusion"] == exact["segment"]["confusion"]
+    assert same == (read_json(tmp_path / ".run/results.json")["environment"]["arithmetic"] == "float32")
 
 
 @pytest.mark.parametrize("rate", [8000, 22050, 44101, 96000])

@@ -76,6 +76,11 @@ fs::path SweepFolder::error_file(const Job& job) const {
   return sweep_.out / job.folder() / "error.txt";
 }
 
+void SweepFolder::withdraw_if_stale(const Job& job, const std::string& inputs) const {
+  if (std::optional<Json> run = finished(job); run && (*run)["job"]["inputs"] != inputs)
+    reopen(job);
+}
+
 void SweepFolder::reopen(const Job& job) const {
   // Results on other data are never gathered, so they can stay until new ones replace them.
   if (finished(job)) fs::remove(sweep_.out / job.folder() / "results.json");

@@ -21,7 +21,9 @@ class SweepFolder {
   /// Whether it also finished with these `inputs`: a hash of the weights and the folds.
   [[nodiscard]] bool is_current(const Job& job, const std::string& inputs) const;
   void finish(const Job& job, Results results, const std::string& inputs) const;
-  /// Takes back results that are out of date, and any earlier error.
+  /// Takes back a result on this data that had other `inputs`.
+  void withdraw_if_stale(const Job& job, const std::string& inputs) const;
+  /// Takes back its result and any earlier error.
   void reopen(const Job& job) const;
   void fail(const Job& job, const std::string& message) const;
 

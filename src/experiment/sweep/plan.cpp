@@ -13,7 +13,8 @@ void check_job(PlannedJob& planned, const ExtractorFacts& facts, Corpus& corpus,
                const SweepFolder& folder) {
   const Job& job = planned.job;
   planned.layer = select_layers(job.layer, facts.layers, facts.model).front();
-  Json inputs{facts.recipe};
+  Json inputs = Json::array({facts.recipe});
+  inputs[0].erase("arithmetic");  // a job that one kind of processor finished stands on any
   for (const Fold& fold : corpus.split(job.variant->training))
     inputs.push_back({fold.train, fold.validation, fold.test});
   planned.inputs = hash_text(inputs.dump());

@@ -9,13 +9,21 @@
 namespace mgc {
 namespace {
 
+template <typename Error>
+bool is_a(const std::exception_ptr& fault) {
+  try {
+    std::rethrow_exception(fault);
+  } catch (const std::exception& error) {
+    return dynamic_cast<const Error*>(&error) != nullptr;
+  }
+}
+
 class SweepRun {
  public:
   SweepRun(const Sweep& sweep, SweepData& data, nn::Device device)
       : sweep_(sweep), folder_(sweep, data), device_(device) {
-    chains_ = select_chains(sweep.variants, sweep.only);
+    chains_ = take_shard(select_chains(sweep.variants, sweep.only), sweep, data, folder_, true);
     withdraw_stale_results_of_others(data);
-    chains_ = take_shard(std::move(chains_), sweep, data, folder_, true);
     // Every model is opened first, so that what cannot run shows in the first minutes.
     for (const Chain& chain : chains_)
       admit(plans_.emplace_back(plan_chain(chain, data, folder_, device, Download::if_missing)));
@@ -39,7 +47,8 @@ class SweepRun {
   }
 
  private:
-  // The models that --only leaves out are gathered too, so their weights must not have changed.
+  // The models that this process leaves to others are gathered too, so their weights must not have
+  // changed.
   void withdraw_stale_results_of_others(SweepData& data) {
     for (const Chain& chain : select_chains(sweep_.variants, "")) {
       const auto is_finished = [&](const Job& job) { return folder_.finished(job).has_value(); };
@@ -48,9 +57,7 @@ class SweepRun {
         continue;
       for (const PlannedJob& planned :
            plan_chain(chain, data, folder_, device_, Download::settings).jobs) {
-        if (!planned.finished && is_finished(planned.job) &&
-            !folder_.is_current(planned.job, planned.inputs))
-          folder_.reopen(planned.job);
+        if (!planned.finished) folder_.withdraw_if_stale(planned.job, planned.inputs);
       }
     }
   }
@@ -59,7 +66,9 @@ class SweepRun {
     if (plan.extractor) folder_.note_layers(*plan.chain, plan.extractor->facts().layers);
     for (PlannedJob& planned : plan.jobs) {
       if (planned.fault) fail(planned, planned.fault);
-      if (planned.is_pending()) ++pending_;
+      if (!planned.is_pending()) continue;
+      folder_.withdraw_if_stale(planned.job, planned.inputs);
+      ++pending_;
     }
   }
 
@@ -99,12 +108,12 @@ class SweepRun {
       for (PlannedJob& planned : plan.jobs) {
         if (planned.is_pending()) fail(planned, std::current_exception());
       }
-      // A lack of room or memory may pass, and a rerun then goes on from these features.
-      if (!is_input_error(std::current_exception()) ||
-          dynamic_cast<const NoRoom*>(&error) != nullptr)
-        return;
     }
-    fs::remove_all(scratch.folder());
+    // After a fault that may pass, a rerun goes on from these features.
+    const auto may_pass = [](const PlannedJob& job) {
+      return job.fault && (!is_a<InputError>(job.fault) || is_a<NoRoom>(job.fault));
+    };
+    if (std::ranges::none_of(plan.jobs, may_pass)) fs::remove_all(scratch.folder());
   }
 
   // Takes all tracks up to a layer, trains on it, and goes on from there.
@@ -171,19 +180,11 @@ class SweepRun {
 
   void fail(PlannedJob& planned, const std::exception_ptr& fault) {
     planned.fault = fault;
-    JobFailure failure{planned.job.title(), message_of(fault), is_input_error(fault)};
+    JobFailure failure{planned.job.title(), message_of(fault), is_a<InputError>(fault)};
     if (failures_.empty() || failures_.back().message != failure.message)
       log_warning("{} failed, and the sweep goes on: {}", failure.job, failure.message);
     folder_.fail(planned.job, failure.message);
     failures_.push_back(std::move(failure));
-  }
-
-  static bool is_input_error(const std::exception_ptr& fault) {
-    try {
-      std::rethrow_exception(fault);
-    } catch (const std::exception& error) {
-      return dynamic_cast<const InputError*>(&error) != nullptr;
-    }
   }
 
   const Sweep& sweep_;

@@ -94,7 +94,7 @@ struct Norm {
 };
 void layer_norm(const Matrix& input, const Norm& norm, Activation activation, Output out);
 
-/// Rounds to the nearest float16, but leaves a value that is too large for one.
+/// Rounds to float16, but leaves a value that is too large for one.
 void round_to_half(const float* values, int64_t count, float* out);
 /// The mean of up to 64 rows that are spread evenly over the matrix.
 void typical_row(const Matrix& matrix, float* out);

@@ -14,14 +14,11 @@ void transpose_square(const float* from, int64_t from_stride, float* to, int64_t
   std::array<Four, 4> rows{};
   for (int64_t row = 0; row < 4; ++row)
     std::memcpy(&rows[row], from + row * from_stride, sizeof(Four));
-  const Four low01 = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5);
-  const Four high01 = __builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7);
-  const Four low23 = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5);
-  const Four high23 = __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7);
-  rows = {__builtin_shufflevector(low01, low23, 0, 1, 4, 5),
-          __builtin_shufflevector(low01, low23, 2, 3, 6, 7),
-          __builtin_shufflevector(high01, high23, 0, 1, 4, 5),
-          __builtin_shufflevector(high01, high23, 2, 3, 6, 7)};
+  const auto low = [](Four a, Four b) { return Four{a[0], b[0], a[1], b[1]}; };
+  const auto high = [](Four a, Four b) { return Four{a[2], b[2], a[3], b[3]}; };
+  for (int round = 0; round < 2; ++round)
+    rows = {low(rows[0], rows[2]), high(rows[0], rows[2]), low(rows[1], rows[3]),
+            high(rows[1], rows[3])};
   for (int64_t row = 0; row < 4; ++row) std::memcpy(to + row * to_stride, &rows[row], sizeof(Four));
 }
 

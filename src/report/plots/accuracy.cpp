@@ -12,25 +12,21 @@ Sample sample_of(double x, const Figure& figure) {
   return {x, figure.mean, figure.deviation.value_or(0)};
 }
 
-// Where rows lie along the axis of layers. In mgc's numbering, `final` has a place of its own
-// after the deepest model's last block.
+// Where rows lie along the axis of layers. `final` stands at its model's last block; a run's
+// results do not say which that is, and there it has a place of its own at the end.
 class LayerAxis {
  public:
   explicit LayerAxis(const Report& report) : paper_(report.paper_numbering()) {
     for (const ReportRow& row : report.rows()) {
-      const std::optional<int> number = paper_ ? row.paper_layer : parse_number<int>(row.layer);
-      last_ = std::max(last_, number.value_or(0));
-      if (row.layer == "final" && !number) {
-        has_final_ = true;
-        last_ = std::max(last_, row.paper_layer.value_or(0));
-      }
+      last_ = std::max(last_, number_of(row).value_or(0));
+      has_final_ = has_final_ || (row.layer == "final" && !number_of(row));
     }
     step_ = last_ <= 12 ? 1 : last_ <= 24 ? 2 : (last_ + 11) / 12;
     last_ = (last_ + step_ - 1) / step_ * step_;
   }
 
   [[nodiscard]] std::optional<int> position(const ReportRow& row) const {
-    const std::optional<int> number = paper_ ? row.paper_layer : parse_number<int>(row.layer);
+    const std::optional<int> number = number_of(row);
     return !number && row.layer == "final" ? last_ + step_ : number;
   }
 
@@ -43,6 +39,10 @@ class LayerAxis {
   }
 
  private:
+  [[nodiscard]] std::optional<int> number_of(const ReportRow& row) const {
+    return paper_ || row.layer == "final" ? row.paper_layer : parse_number<int>(row.layer);
+  }
+
   bool paper_;
   bool has_final_ = false;
   int last_ = 0;
@@ -75,7 +75,8 @@ void plot_layers(const Report& report, std::vector<Plot>& plots) {
     }
     if (chart.series.empty()) return;
     plots.push_back({tracks ? "layers-tracks" : "layers-segments", "Accuracy against layer",
-                     "A bar reaches one standard deviation over the folds to each side.",
+                     "A bar reaches one standard deviation over the folds to each side. A sweep's "
+                     "final layers stand at their models' last blocks.",
                      draw(chart)});
   }
 }
