@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 install_packages time
-build_mgc
+build_mgc -DCMAKE_BUILD_TYPE=Release
 cmake --build "$build" --target mgc_peak >&2
 install_python -r "$root/scripts/requirements-test.txt" onnx==1.24.0 onnxruntime==1.32.0
 install_python --no-deps openvino==2026.5.1 # without its telemetry

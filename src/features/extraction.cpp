@@ -59,13 +59,13 @@ class Extraction {
  private:
   [[nodiscard]] std::optional<Layer> find_start() const {
     if (!facts_.resumable) return std::nullopt;
-    for (auto layer = facts_.layers.rbegin(); layer != facts_.layers.rend(); ++layer) {
+    for (const Layer layer : std::vector(facts_.layers.rbegin(), facts_.layers.rend())) {
       const auto held = [&](const Job& job) {
-        return states_.holds(facts_.recipe, *layer, *job.track);
+        return states_.holds(facts_.recipe, layer, *job.track);
       };
-      if (*layer < request_.layers.front() && std::ranges::all_of(jobs_, held)) {
-        log_info("going on from the stored layer {}", layer->name());
-        return *layer;
+      if (layer < request_.layers.front() && std::ranges::all_of(jobs_, held)) {
+        log_info("going on from the stored layer {}", layer.name());
+        return layer;
       }
     }
     return std::nullopt;

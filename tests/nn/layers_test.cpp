@@ -179,7 +179,7 @@ TEST_F(Kernels, NarrowConvolutions) {
 }
 
 TEST_F(Kernels, NarrowAttentionPositionsAndGradients) {
-  const at::Tensor qkv = at::randn({701, 3 * 2 * 64});
+  const at::Tensor qkv = at::randn({701, 384});  // two heads of 64
   expect_rounded(attention(qkv, 2, {}, Arithmetic::int16), attention(qkv, 2), Arithmetic::int16);
   const at::Tensor x = at::randn({150, 96});
   const at::Tensor taps = at::randn({96, 48, 128});

@@ -55,7 +55,7 @@ Json Grid::models() const {
       if (!value.is_null() && (name == "name" || name == "model" || !lists_.at(name).from_flag))
         model[name] = value;
     }
-    if (!model["model"].is_string() || model["model"] == "") {
+    if (!model["model"].is_string() || plain_text(model["model"]).empty()) {
       throw InputError(
           "each of the {} must be a model, or an object with one \"model\"; {} is not.",
           list.source, given.dump());

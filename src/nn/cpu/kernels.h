@@ -74,7 +74,7 @@ struct Epilogue {
 void pack(const Matrix& matrix, PackedMatrix& packed, Arithmetic narrowest = Arithmetic::float32,
           int64_t taps = 1);
 /// `matrix` has contiguous rows.
-void transpose(const Matrix& matrix, Output out);
+void transpose(Matrix matrix, Output out);
 
 /// out = left × right, on the calling thread.
 void multiply(const Matrix& left, const PackedMatrix& right, Output out);

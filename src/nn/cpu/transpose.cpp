@@ -24,8 +24,7 @@ void transpose_square(const float* from, int64_t from_stride, float* to, int64_t
 
 }  // namespace
 
-void transpose(const Matrix& given, Output out) {
-  const Matrix matrix = given;  // a copy, which the stores below cannot alias
+void transpose(const Matrix matrix, Output out) {
   // Sixteen rows at a time write whole cache lines.
   for (int64_t first = 0; first < matrix.rows; first += 16) {
     const int64_t end = std::min(matrix.rows, first + 16);
