@@ -84,7 +84,7 @@ def fit(train: Segments, validation: Segments, classes: int, settings: dict[str,
     return head
 
 
-def cross_validate(run: Path, seed: int) -> dict[str, list[float]]:
+def cross_validate(run: Path, seed: int, retest: bool = False) -> dict[str, list[float]]:
     """Each fold's segment accuracy and sum-rule track accuracy, for the run's first entry."""
     results = json.loads((run / "results.json").read_text(encoding="utf-8"))
     entry = results["results"][0]
@@ -99,10 +99,15 @@ def cross_validate(run: Path, seed: int) -> dict[str, list[float]]:
     figures: dict[str, list[float]] = {"segment": [], "sum": []}
     for fold in entry["folds"]:
         lists = json.loads((run / fold["folder"] / "fold.json").read_text(encoding="utf-8"))
-        head = fit(load(lists["train"]), load(lists["validation"]), len(entry["classes"]), settings)
-        test = load(lists["test"])
+        test, classes = load(lists["test"]), len(entry["classes"])
+        head: nn.Module
+        if retest:
+            head = HEADS[entry["head"]](test.values.shape[1], classes)
+            head.load_state_dict(load_file(run / fold["folder"] / "head.safetensors"))
+        else:
+            head = fit(load(lists["train"]), load(lists["validation"]), classes, settings)
         with torch.no_grad():
-            as_published = settings.get("test_in_training_mode")
+            as_published = settings.get("test_in_training_mode") and not retest
             logits = head.train()(test.values) if as_published else predict_logits(head, test)
         probabilities = logits.softmax(1)
         figures["segment"].append(float((probabilities.argmax(1) == test.labels).double().mean()))
@@ -121,8 +126,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--retest", action="store_true", help="test the run's own heads, in evaluation mode")
     options = parser.parse_args()
-    for name, folds in cross_validate(options.run, options.seed).items():
+    for name, folds in cross_validate(options.run, options.seed, options.retest).items():
         spread = f" ± {100 * statistics.stdev(folds):.1f}" if len(folds) > 1 else ""
         print(f"{name}: {100 * statistics.mean(folds):.1f}{spread}")
 

@@ -69,11 +69,11 @@ void plot_missed_tracks(const Report& report, std::vector<Plot>& plots) {
                      record.commonest().first, record.commonest().second)});
   }
   const auto always = std::ranges::count(missed, 1.0, &Record::share);
-  plots.push_back(
-      {"missed-tracks", "The tracks most often missed",
-       fmt::format("Over every row and seed. Missed at least once: {}. Missed every time: {}.",
-                   missed.size(), always),
-       draw_bars("Tests in which the track was missed", bars)});
+  plots.push_back({"missed-tracks", "The tracks most often missed",
+                   fmt::format("Over every row and seed. Missed at least once: {}. Missed every "
+                               "time: {}. Ties stand in order of name.",
+                               missed.size(), always),
+                   draw_bars("Tests in which the track was missed", bars)});
 }
 
 }  // namespace mgc
