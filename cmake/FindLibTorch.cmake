@@ -1,7 +1,8 @@
 # Finds LibTorch through CMAKE_PREFIX_PATH and defines the target LibTorch::LibTorch.
 #
 # PyTorch's own TorchConfig.cmake insists on a CUDA toolkit whenever LibTorch has CUDA. mgc reaches
-# the GPU through LibTorch alone, so it links the libraries directly and builds without one.
+# the GPU through LibTorch alone, so it links the libraries directly and builds without one. The
+# CUDA library is loaded when a run may use it; see src/nn/device.cpp.
 
 # torch.utils.cmake_prefix_path ends in share/cmake, two folders below the libraries.
 set(_roots ${CMAKE_PREFIX_PATH} $ENV{CMAKE_PREFIX_PATH})
@@ -9,7 +10,6 @@ list(TRANSFORM _roots APPEND "/../..")
 find_library(LibTorch_CPU_LIBRARY torch_cpu HINTS ${_roots} PATH_SUFFIXES lib)
 get_filename_component(_lib "${LibTorch_CPU_LIBRARY}" DIRECTORY)
 find_library(LibTorch_C10_LIBRARY c10 PATHS "${_lib}" NO_DEFAULT_PATH)
-find_library(LibTorch_CUDA_LIBRARY torch_cuda PATHS "${_lib}" NO_DEFAULT_PATH)
 find_path(LibTorch_INCLUDE_DIR ATen/ATen.h HINTS "${_lib}/../include")
 
 set(_api "${LibTorch_INCLUDE_DIR}/torch/csrc/api/include")
@@ -32,10 +32,4 @@ if(LibTorch_FOUND AND NOT TARGET LibTorch::LibTorch)
   add_library(LibTorch::LibTorch INTERFACE IMPORTED)
   target_include_directories(LibTorch::LibTorch INTERFACE "${LibTorch_INCLUDE_DIR}" "${_api}")
   target_link_libraries(LibTorch::LibTorch INTERFACE "${LibTorch_CPU_LIBRARY}" "${LibTorch_C10_LIBRARY}")
-  if(LibTorch_CUDA_LIBRARY)
-    # Nothing names a symbol of it: loading it is what registers the CUDA operations.
-    target_link_libraries(LibTorch::LibTorch INTERFACE
-      "-Wl,--push-state,--no-as-needed,${LibTorch_CUDA_LIBRARY},--pop-state")
-    message(STATUS "LibTorch has CUDA")
-  endif()
 endif()

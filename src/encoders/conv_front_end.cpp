@@ -37,7 +37,8 @@ Framing ConvConfig::framing() const {
   return framing;
 }
 
-ConvFrontEnd::ConvFrontEnd(const Weights& weights, const ConvConfig& config) : config_(config) {
+ConvFrontEnd::ConvFrontEnd(const Weights& weights, const ConvConfig& config)
+    : config_(config), gelu_(weights.gelu()) {
   for (size_t index = 0; index < config.channels.size(); ++index) {
     const std::string name = fmt::format("feature_extractor.conv_layers.{}.", index);
     const int64_t outputs = config.channels[index];
@@ -80,9 +81,8 @@ at::Tensor ConvFrontEnd::operator()(const at::Tensor& samples) const {
     at::Tensor x = samples.slice(0, window.begin, window.end).unsqueeze(1);
     for (size_t index = 0; index < convolutions_.size(); ++index) {
       const nn::Conv1d& convolution = index == 0 ? first : convolutions_[index];
-      x = config_.layer_norm
-              ? norms_[index](convolution(x, nn::Activation::none), nn::Activation::gelu)
-              : convolution(x, nn::Activation::gelu);
+      x = config_.layer_norm ? norms_[index](convolution(x, nn::Activation::none), gelu_)
+                             : convolution(x, gelu_);
     }
     features.slice(0, begin, end).copy_(x);
   });

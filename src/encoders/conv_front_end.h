@@ -29,6 +29,7 @@ class ConvFrontEnd {
   [[nodiscard]] nn::Conv1d first_with_group_norm(const at::Tensor& samples) const;
 
   ConvConfig config_;
+  nn::Activation gelu_;
   std::vector<nn::Conv1d> convolutions_;
   std::vector<nn::LayerNorm> norms_;
   at::Tensor first_weight_;  // [channels, taps], float64

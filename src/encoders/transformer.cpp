@@ -52,7 +52,8 @@ TransformerBlock::TransformerBlock(const Weights& weights, const BlockNames& nam
                                    const TransformerConfig& config, int index)
     : heads_(config.heads),
       pre_norm_(config.pre_norm),
-      attention_arithmetic_(weights.allow(nn::Arithmetic::int16)) {
+      attention_arithmetic_(weights.allow(nn::Arithmetic::int16)),
+      gelu_(weights.gelu()) {
   const std::string block = fmt::format("{}{}.", names.blocks, index);
   const int64_t width = config.width;
   const auto joined = [&](const std::string& suffix, const Shape& shape) {
@@ -93,7 +94,7 @@ at::Tensor TransformerBlock::attend(const at::Tensor& x, const at::Tensor& by_di
 }
 
 at::Tensor TransformerBlock::feed_forward(const at::Tensor& x, const at::Tensor& residual) const {
-  return contract_(expand_(x, nn::Activation::gelu), nn::Activation::none, residual);
+  return contract_(expand_(x, gelu_), nn::Activation::none, residual);
 }
 
 at::Tensor TransformerBlock::operator()(const at::Tensor& x, const at::Tensor& by_distance) const {

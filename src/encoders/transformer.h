@@ -65,6 +65,7 @@ class TransformerBlock {
   int64_t heads_;
   bool pre_norm_;
   nn::Arithmetic attention_arithmetic_;
+  nn::Activation gelu_;
   nn::Linear qkv_, attention_out_, expand_, contract_, gate_;
   nn::LayerNorm attention_norm_, feed_forward_norm_;
   at::Tensor gate_scale_;  // [heads]

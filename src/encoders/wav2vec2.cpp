@@ -43,8 +43,7 @@ Embedding load_embedding(const Weights& weights, const EmbeddingConfig& config,
        projection_norm = norm_if(config.projection_norm, "feature_projection.layer_norm", channels),
        projection =
            weights.linear("feature_projection.projection", channels, width, nn::Arithmetic::int16),
-       add_position = nn::PositionalConv(position_weight, weights.get(position + "bias", {width}),
-                                         weights.allow(nn::Arithmetic::int16)),
+       add_position = nn::PositionalConv(position_weight, weights.get(position + "bias", {width})),
        // Pre-norm models apply this norm after their last block instead.
        input_norm =
            norm_if(!transformer.pre_norm, "encoder.layer_norm", width)](const at::Tensor& samples) {

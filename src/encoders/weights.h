@@ -21,6 +21,9 @@ class Weights {
   [[nodiscard]] nn::Arithmetic allow(nn::Arithmetic narrowest) const {
     return nn::allowed(precision_, narrowest);
   }
+  [[nodiscard]] nn::Activation gelu() const {
+    return precision_ == nn::Precision::fast ? nn::Activation::rough_gelu : nn::Activation::gelu;
+  }
   [[nodiscard]] nn::Precision precision() const { return precision_; }
   [[nodiscard]] bool has(const std::string& name) const { return owners_.contains(prefix_ + name); }
   /// A missing tensor and a wrong shape are errors.

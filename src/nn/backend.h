@@ -31,8 +31,8 @@ inline const float* data_or_null(const at::Tensor& tensor) {
 at::Tensor new_matrix(int64_t rows, int64_t columns);
 
 inline at::Tensor activate(const at::Tensor& tensor, Activation activation) {
-  if (activation == Activation::gelu) return at::gelu(tensor);
-  return activation == Activation::relu ? at::relu(tensor) : tensor;
+  if (activation == Activation::none) return tensor;
+  return activation == Activation::relu ? at::relu(tensor) : at::gelu(tensor);
 }
 
 }  // namespace mgc::nn

@@ -1,6 +1,7 @@
 #include "mgc/nn/device.h"
 
 #include <ATen/Parallel.h>
+#include <dlfcn.h>
 #include <hwy/targets.h>
 #include <torch/cuda.h>
 #include <torch/version.h>
@@ -9,6 +10,7 @@
 #include "mgc/core/error.h"
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
+#include "mgc/io/file.h"
 #include "nn/backend.h"
 #include "nn/cpu/integer.h"
 
@@ -41,6 +43,23 @@ const std::string& cpu_kernels() {
   return chosen;
 }
 
+// Loading LibTorch's CUDA library is what registers its operations. That takes longer than all the
+// rest of the start-up, and more memory than a base model, so a run on the CPU goes without.
+// Returns why it cannot be used.
+std::optional<std::string> load_cuda() {
+  Dl_info cpu_library{};
+  dladdr(reinterpret_cast<const void*>(&at::get_num_threads), &cpu_library);
+  const fs::path path = fs::path(cpu_library.dli_fname).replace_filename("libtorch_cuda.so");
+  if (!fs::exists(path)) return "this mgc was built with a LibTorch that has no CUDA";
+  if (dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL) == nullptr) return dlerror();
+  TORCH_CHECK(at::detail::getCUDAHooks().isBuilt(), "LibTorch was used before select_device");
+  return std::nullopt;
+}
+
+bool has_cuda_driver() {
+  return dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
+}
+
 // A GPU can be there and still be too old for this LibTorch, or be taken by another job.
 std::optional<std::string> try_gpu(Device device) {
   try {
@@ -63,6 +82,12 @@ Device find_device(const std::string& request) {
   if (!index || *index < 0) {
     throw InputError("the device {} is unknown. Use auto, cpu, cuda or cuda:N.", request);
   }
+  if (request == "auto" && !has_cuda_driver()) return {};
+  if (const std::optional<std::string> fault = load_cuda()) {
+    if (request != "auto") throw InputError("--device {} does not work: {}.", request, *fault);
+    log_warning("the CPU is used: {}", *fault);
+    return {};
+  }
   const auto gpus = static_cast<int>(static_cast<uint8_t>(torch::cuda::device_count()));
   if (*index < gpus) {
     const std::optional<std::string> fault = try_gpu({*index});
@@ -73,9 +98,10 @@ Device find_device(const std::string& request) {
   if (request == "auto") return {};
   if (gpus > 0)
     throw InputError("there is no {}: the GPUs are cuda:0 to cuda:{}.", request, gpus - 1);
-  throw InputError("--device {} needs a GPU, but {}. Use --device cpu or auto.", request,
-                   built_with_cuda() ? "CUDA finds none (see nvidia-smi and CUDA_VISIBLE_DEVICES)"
-                                     : "this mgc was built with a LibTorch that has no CUDA");
+  throw InputError(
+      "--device {} needs a GPU, but CUDA finds none (see nvidia-smi and CUDA_VISIBLE_DEVICES). Use "
+      "--device cpu or auto.",
+      request);
 }
 
 }  // namespace
@@ -86,13 +112,14 @@ std::string Device::name() const {
 
 Device select_device(const std::string& request) {
   cpu_kernels();
+  const Device device = find_device(lower(request));
   // mgc's own pool keeps the cores busy; a second one would only fight it.
   at::set_num_threads(1);
   // TF32 keeps ten bits of each factor, far from the 1e-4 that `exact` promises.
   at::globalContext().setAllowTF32CuBLAS(false);
   at::globalContext().setAllowTF32CuDNN(false);
   at::globalContext().setDeterministicCuDNN(true);
-  return find_device(lower(request));
+  return device;
 }
 
 std::string kernel_set(Device device) {
@@ -113,10 +140,6 @@ bool uses_cpu_kernels(at::Device device) {
 
 std::string libtorch_version() {
   return TORCH_VERSION;
-}
-
-bool built_with_cuda() {
-  return at::detail::getCUDAHooks().isBuilt();
 }
 
 }  // namespace mgc::nn

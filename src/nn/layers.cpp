@@ -1,6 +1,5 @@
 #include "mgc/nn/layers.h"
 
-#include "mgc/core/parallel.h"
 #include "nn/backend.h"
 #include "nn/cpu/integer.h"
 
@@ -96,39 +95,6 @@ at::Tensor Conv1d::operator()(const at::Tensor& x, Activation activation) const 
   at::Tensor y = new_matrix(length, winograd_->odd.columns);
   cpu::winograd_convolve(as_matrix(x), *winograd_, as_output(y),
                          {.bias = data_or_null(bias_), .activation = activation});
-  return y;
-}
-
-PositionalConv::PositionalConv(const at::Tensor& weight, at::Tensor bias, Arithmetic narrowest)
-    : taps_(weight.size(2)), groups_(weight.size(0) / weight.size(1)), bias_(std::move(bias)) {
-  if (!uses_cpu_kernels(weight.device())) {
-    weight_ = weight;
-    return;
-  }
-  for (const at::Tensor& group : weight.chunk(groups_))
-    packed_groups_.push_back(pack_weight(tap_major(group), narrowest, taps_));
-}
-
-at::Tensor PositionalConv::operator()(const at::Tensor& x) const {
-  const int64_t time = x.size(0);
-  const int64_t padding = taps_ / 2;
-  if (packed_groups_.empty()) {
-    const at::Tensor y = at::conv1d(x.t().unsqueeze(0), weight_, bias_, at::IntArrayRef(1),
-                                    at::IntArrayRef(padding), at::IntArrayRef(1), groups_);
-    return x + at::gelu(y[0].slice(1, 0, time).t());  // an even kernel gives one frame too many
-  }
-  const int64_t channels = x.size(1) / groups_;
-  at::Tensor y = new_matrix(time, x.size(1));
-  parallel_for(groups_, [&](int64_t group) {
-    const int64_t first = group * channels;
-    const at::Tensor padded = new_matrix(time + 2 * padding, channels).zero_();
-    padded.narrow(0, padding, time).copy_(x.narrow(1, first, channels));
-    cpu::linear({data_or_null(padded), time, taps_ * channels, channels}, *packed_groups_[group],
-                as_output(y.narrow(1, first, channels)),
-                {.bias = data_or_null(bias_) + first,
-                 .activation = Activation::gelu,
-                 .residual = data_or_null(x) + first});
-  });
   return y;
 }
 

@@ -52,7 +52,9 @@ TEST_F(Kernels, GeluIsRightFromEndToEndAndKeepsNan) {
           .unsqueeze(1);
   const Linear identity(at::ones({1, 1}), {});
   EXPECT_TRUE(at::allclose(wide(identity(x, Activation::gelu)), at::gelu(wide(x)), 3e-7, 2e-6));
-  EXPECT_TRUE(identity(at::full({1, 1}, NAN), Activation::gelu).isnan().item<bool>());
+  EXPECT_TRUE(at::allclose(wide(identity(x, Activation::rough_gelu)), at::gelu(wide(x)), 0, 2e-4));
+  for (const Activation activation : {Activation::gelu, Activation::rough_gelu})
+    EXPECT_TRUE(identity(at::full({1, 1}, NAN), activation).isnan().item<bool>());
 }
 
 TEST_F(Kernels, LayerNorm) {
@@ -75,6 +77,20 @@ TEST_F(Kernels, Convolution) {
         {weight.size(2) - 1 + up_to(random, random.below(2) == 0 ? 12 : 1300), weight.size(1)});
     expect_close(Conv1d(weight, bias, stride)(x, Activation::none),
                  at::conv1d(wide(x).t(), wide(weight), wide(bias), stride).t());
+  });
+}
+
+TEST_F(Kernels, PositionalConvolution) {
+  for_seeds(20, [](Random& random) {
+    const int64_t groups = up_to(random, 3);
+    const int64_t channels = up_to(random, 20);
+    const int64_t taps = up_to(random, 130);
+    const at::Tensor x = at::randn({up_to(random, 600), groups * channels});
+    const at::Tensor weight = at::randn({x.size(1), channels, taps}) / std::sqrt(channels * taps);
+    const at::Tensor bias = at::randn({x.size(1)});
+    const at::Tensor mixed = at::conv1d(wide(x).t(), wide(weight), wide(bias), at::IntArrayRef(1),
+                                        at::IntArrayRef(taps / 2), at::IntArrayRef(1), groups);
+    expect_close(PositionalConv(weight, bias)(x), x + at::gelu(mixed.slice(1, 0, x.size(0)).t()));
   });
 }
 
@@ -178,16 +194,9 @@ TEST_F(Kernels, NarrowConvolutions) {
   });
 }
 
-TEST_F(Kernels, NarrowAttentionPositionsAndGradients) {
+TEST_F(Kernels, NarrowAttentionAndGradients) {
   const at::Tensor qkv = at::randn({701, 384});  // two heads of 64
   expect_rounded(attention(qkv, 2, {}, Arithmetic::int16), attention(qkv, 2), Arithmetic::int16);
-  const at::Tensor x = at::randn({150, 96});
-  const at::Tensor taps = at::randn({96, 48, 128});
-  const auto positions = [&](Arithmetic arithmetic) {
-    return PositionalConv(taps, at::zeros({96}), arithmetic)(x);
-  };
-  expect_rounded(positions(Arithmetic::int16), wide(positions(Arithmetic::float32)),
-                 Arithmetic::int16);
   const at::Tensor batch = at::randn({1499, 256});
   const at::Tensor weight = at::randn({256, 70}).requires_grad_();
   const at::Tensor outer = at::randn({1499, 70});

@@ -88,7 +88,8 @@ def test_a_genre_with_too_few_tracks(data, refuse):
 
 
 def test_cuda_without_a_gpu_is_an_error_and_auto_says_what_it_took(data, model, refuse, tmp_path):
-    assert "--device cuda needs a GPU" in refuse("--device", "cuda", env={"CUDA_VISIBLE_DEVICES": ""})
+    # mgc says this only once LibTorch's CUDA library has loaded and registered itself.
+    assert "CUDA finds none" in refuse("--device", "cuda", env={"CUDA_VISIBLE_DEVICES": ""})
     log = mgc("extract", data, "--model", model, "--out", tmp_path / "out").stderr
     assert ("device: cuda:0" if torch.cuda.is_available() else "device: cpu") in log
 

@@ -2,7 +2,7 @@
 
 namespace mgc::nn {
 
-/// `gelu` is the form with erf, not the tanh approximation.
-enum class Activation { none, gelu, relu };
+/// `gelu` is the form with erf, not the tanh approximation. `rough_gelu` may be 2e-4 away from it.
+enum class Activation { none, gelu, rough_gelu, relu };
 
 }  // namespace mgc::nn

@@ -30,6 +30,5 @@ std::string kernel_set(Device device);
 std::string narrowest_type(Device device);
 
 std::string libtorch_version();
-bool built_with_cuda();
 
 }  // namespace mgc::nn

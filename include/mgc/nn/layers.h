@@ -67,7 +67,7 @@ class Conv1d {
 class PositionalConv {
  public:
   /// `weight` is [width, width / groups, taps].
-  PositionalConv(const at::Tensor& weight, at::Tensor bias, Arithmetic narrowest);
+  PositionalConv(const at::Tensor& weight, at::Tensor bias);
 
   at::Tensor operator()(const at::Tensor& x) const;
 
@@ -76,7 +76,9 @@ class PositionalConv {
   int64_t groups_;
   at::Tensor weight_;
   at::Tensor bias_;
-  std::vector<std::shared_ptr<cpu::PackedMatrix>> packed_groups_;
+  int64_t fft_size_;
+  /// On the CPU, for each group: [frequencies, inputs, outputs].
+  std::vector<at::Tensor> spectra_;
 };
 
 /// WavLM's bias on the score of a query for a key: gate[query] × by_distance[key - query].

@@ -82,6 +82,17 @@ HWY_INLINE Vector gelu(Vector x) {
   return hn::NegMulAdd(size, tail, hn::Max(x, splat(0)));
 }
 
+/// The same in half the operations, with Φ(-|x|) as a minimax polynomial up to |x| = 4.
+HWY_INLINE Vector rough_gelu(Vector x) {
+  const Vector size = hn::IfThenElse(hn::Gt(hn::Abs(x), splat(4)), splat(4), hn::Abs(x));
+  Vector tail = splat(6.38700077e-05F);
+  for (const float term : {-1.08263359e-03F, 6.89033662e-03F, -1.77275226e-02F, -4.71694591e-04F,
+                           7.49341620e-02F, -6.43024215e-03F, -3.97450357e-01F, 4.99946094e-01F}) {
+    tail = hn::MulAdd(tail, size, splat(term));
+  }
+  return hn::NegMulAdd(size, tail, hn::Max(x, splat(0)));
+}
+
 }  // namespace mgc::nn::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
