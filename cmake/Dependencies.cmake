@@ -6,11 +6,12 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(spdlog REQUIRED)
 find_package(TBB REQUIRED)
+find_package(ZLIB REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 # These ship no CMake package, or a different one in each distribution.
 function(mgc_find_library name header)
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name} REQUIRED)
   find_library(${name}_LIBRARY ${name} REQUIRED)
   add_library(external::${name} UNKNOWN IMPORTED)
   set_target_properties(external::${name} PROPERTIES
@@ -22,6 +23,8 @@ mgc_find_library(mpg123 mpg123.h)
 mgc_find_library(samplerate samplerate.h)
 mgc_find_library(sndfile sndfile.h)
 mgc_find_library(soxr soxr.h)
+mgc_find_library(svm svm.h)
+mgc_find_library(xgboost xgboost/c_api.h)
 mgc_find_library(xxhash xxhash.h)
 mgc_find_library(zip zip.h)
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the peers, builds mgc and times them side by side. Arguments go to benchmark.py.
+# Installs the peers, builds mgc and times them side by side. Arguments go to benchmark.py, or after
+# the word `classical` to benchmark_classical.py.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -7,6 +8,8 @@ source "$(dirname "$0")/setup.sh"
 install_packages time
 build_mgc -DCMAKE_BUILD_TYPE=Release
 cmake --build "$build" --target mgc_peak >&2
-install_python -r "$root/scripts/requirements-test.txt" onnx==1.24.0 onnxruntime==1.32.0
+install_python -r "$root/scripts/requirements-test.txt"
+[[ ${1:-} != classical ]] || exec "$venv/bin/python" "$root/scripts/benchmark_classical.py" "${@:2}"
+install_python onnx==1.24.0 onnxruntime==1.32.0
 install_python --no-deps openvino==2026.5.1 # without its telemetry
 "$venv/bin/python" "$root/scripts/benchmark.py" "$@"

@@ -10,7 +10,7 @@ endfunction()
 mgc_module(core PUBLIC fmt::fmt PRIVATE spdlog::spdlog TBB::tbb external::xxhash)
 target_include_directories(mgc_core SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")
 mgc_module(io PUBLIC mgc_core nlohmann_json::nlohmann_json
-           PRIVATE CURL::libcurl OpenSSL::Crypto external::archive external::zip)
+           PRIVATE CURL::libcurl OpenSSL::Crypto ZLIB::ZLIB external::archive external::zip)
 mgc_module(audio PUBLIC mgc_io
            PRIVATE external::hwy external::mpg123 external::samplerate external::sndfile
                    external::soxr)
@@ -19,7 +19,8 @@ mgc_module(nn PUBLIC mgc_io PRIVATE LibTorch::LibTorch external::hwy ${CMAKE_DL_
 mgc_module(data PUBLIC mgc_audio)
 mgc_module(encoders PUBLIC mgc_dsp mgc_nn PRIVATE LibTorch::LibTorch)
 mgc_module(features PUBLIC mgc_data mgc_encoders PRIVATE LibTorch::LibTorch)
-mgc_module(classifiers PUBLIC mgc_features PRIVATE LibTorch::LibTorch)
+mgc_module(classifiers PUBLIC mgc_features
+           PRIVATE LibTorch::LibTorch external::svm external::xgboost)
 mgc_module(eval PUBLIC mgc_io)
 mgc_module(experiment PUBLIC mgc_classifiers mgc_eval)
 mgc_module(report PUBLIC mgc_experiment)
@@ -32,6 +33,7 @@ target_precompile_headers(mgc_torch_headers PRIVATE <ATen/ATen.h>)
 foreach(module dsp nn encoders features classifiers)
   target_precompile_headers(mgc_${module} REUSE_FROM mgc_torch_headers)
 endforeach()
+set_source_files_properties(dsp/descriptors.cpp dsp/spectrum.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
 file(GLOB kernels nn/cpu/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O3)
 

@@ -10,6 +10,6 @@ endif()
 
 if(MGC_BUILD_FUZZER)
   add_executable(mgc_fuzzer io/fuzzer.cpp)
-  target_link_libraries(mgc_fuzzer PRIVATE mgc_eval)
+  target_link_libraries(mgc_fuzzer PRIVATE mgc_data mgc_eval)
   target_link_options(mgc_fuzzer PRIVATE -fsanitize=fuzzer)
 endif()

@@ -162,6 +162,34 @@ def write_csv(path, rows):
     return path
 
 
+def blobs(count=240, genres=4, width=6, seed=0):
+    """Rows of a table in which the genres overlap, and each column has a scale of its own."""
+    random = np.random.default_rng(seed)
+    centres, scales = random.standard_normal((genres, width)), 10.0 ** (np.arange(width) % 4 - 1)
+    return [
+        {"track_id": f"t{index:04}"}
+        | {
+            f"x{column}": float(f"{value:.6g}")
+            for column, value in enumerate(
+                scales * (centres[index % genres] + random.standard_normal(width) + 3)
+            )
+        }
+        | {"genre": f"g{index % genres}"}
+        for index in range(count)
+    ]
+
+
+def read_folds(run, entry=0):
+    """Each fold's fold.json, with its test `probabilities` and its `head`."""
+    folders = [run / fold["folder"] for fold in read_json(run / "results.json")["results"][entry]["folds"]]
+    return [
+        read_json(folder / "fold.json")
+        | load_file(folder / "test.safetensors")
+        | {"head": load_file(folder / "head.safetensors")}
+        for folder in folders
+    ]
+
+
 def outcome(sweep):
     """All of a sweep's results that must not depend on how it was run."""
     assert read_json(sweep / "results.json")["unfinished"] == []

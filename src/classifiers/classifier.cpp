@@ -1,6 +1,6 @@
 #include "mgc/classifiers/classifier.h"
 
-#include "classifiers/network.h"
+#include "classifiers/heads.h"
 #include "mgc/core/registry.h"
 
 namespace mgc {
@@ -15,15 +15,39 @@ Json to_json(const HeadSettings& head) {
           {"test_in_training_mode", head.test_in_training_mode}};
 }
 
-std::unique_ptr<Classifier> make_classifier(const HeadSettings& settings, nn::Device device) {
-  static const std::map<std::string, NetworkFactory> networks{{"mlp", make_mlp},
-                                                              {"paper-mlp", make_paper_mlp}};
-  const auto found = networks.find(settings.name);
-  if (found == networks.end()) {
-    throw InputError("the head {} is unknown. The heads are: {}.", settings.name,
-                     list_names(networks));
+Head find_head(const HeadSettings& settings) {
+  static const std::map<std::string, Head (*)(HeadOptions&)> heads{
+      {"ensemble", ensemble_head},   {"forest", forest_head}, {"knn", knn_head},
+      {"logreg", logreg_head},       {"mlp", mlp_head},       {"naive-bayes", naive_bayes_head},
+      {"paper-mlp", paper_mlp_head}, {"svm", svm_head},       {"tree", tree_head},
+      {"xgboost", xgboost_head}};
+  const std::string text = lower(settings.name);
+  const size_t colon = std::min(text.find(':'), text.size());
+  const auto found = heads.find(std::string(trim(text.substr(0, colon))));
+  if (found == heads.end()) {
+    throw InputError(
+        "the head {} is unknown. The heads are: {}. Options follow colons, as in "
+        "forest:trees=1000:depth=10.",
+        settings.name, list_names(heads));
   }
-  return make_trainer(found->second, settings, device);
+  HeadOptions options(settings, text.substr(std::min(colon + 1, text.size())));
+  Head head = found->second(options);
+  const Json resolved = options.finish();
+  if (head.options.is_null()) head.options = resolved;
+  return head;
+}
+
+std::unique_ptr<Classifier> make_classifier(const Head& head, Preparation preparation,
+                                            nn::Device device) {
+  std::unique_ptr<Classifier> classifier =
+      head.learns_several_labels ? head.make(device) : make_one_against_rest(head, device);
+  if (preparation == Preparation::none) return classifier;
+  return with_scaler(std::move(classifier), preparation == Preparation::standardise,
+                     head.needs_validation);
+}
+
+void add_state(StoredTensors& whole, const std::string& prefix, StoredTensors part) {
+  for (auto& [name, tensor] : part) whole[prefix + name] = std::move(tensor);
 }
 
 }  // namespace mgc

@@ -1,10 +1,12 @@
-// The head of the paper's text, and the larger one that its tables came from.
+// The head of the paper's text, the larger one that its tables came from, and logistic regression,
+// which is the same with no hidden layer.
 
 #include <ATen/ATen.h>
 
 #include <cmath>
 #include <optional>
 
+#include "classifiers/heads.h"
 #include "classifiers/network.h"
 #include "mgc/nn/dense.h"
 #include "mgc/nn/tensors.h"
@@ -12,24 +14,33 @@
 namespace mgc {
 namespace {
 
+/// The first weights are uniform around 0: PyTorch's default, scikit-learn's, or all 0.
+enum class Start { pytorch, glorot, zero };
+
 struct MlpLayout {
-  /// From the inputs to the classes.
-  std::vector<int64_t> widths;
+  std::vector<int64_t> hidden;
   bool batch_norm = false;
   double dropout = 0;
+  Start start = Start::pytorch;
+
+  [[nodiscard]] double bound(int64_t inputs, int64_t outputs) const {
+    if (start == Start::glorot) return std::sqrt(6 / static_cast<double>(inputs + outputs));
+    return start == Start::pytorch ? 1 / std::sqrt(static_cast<double>(inputs)) : 0;
+  }
 };
 
 /// Each hidden layer is linear, optionally batch norm, ReLU and dropout.
 class Mlp : public Network {
  public:
-  Mlp(const MlpLayout& layout, nn::Device device, Random& random)
+  Mlp(const MlpLayout& layout, NetworkShape shape, nn::Device device, Random& random)
       : dropout_(layout.dropout), precision_(device.precision) {
-    const std::vector<int64_t>& widths = layout.widths;
+    std::vector<int64_t> widths = layout.hidden;
+    widths.insert(widths.begin(), shape.inputs);
+    widths.push_back(shape.classes);
     for (size_t index = 0; index + 1 < widths.size(); ++index) {
-      // PyTorch's default: uniform within 1 / √inputs.
-      const double bound = 1 / std::sqrt(static_cast<double>(widths[index]));
-      const auto draw = [&](at::IntArrayRef shape) {
-        const at::Tensor tensor = at::empty(shape, at::kFloat);
+      const double bound = layout.bound(widths[index], widths[index + 1]);
+      const auto draw = [&](at::IntArrayRef sizes) {
+        const at::Tensor tensor = at::empty(sizes, at::kFloat);
         std::generate_n(tensor.mutable_data_ptr<float>(), tensor.numel(),
                         [&] { return random.uniform(-bound, bound); });
         return tensor.to(nn::torch_device(device)).requires_grad_();
@@ -107,19 +118,43 @@ class Mlp : public Network {
   nn::Precision precision_;
 };
 
-}  // namespace
-
-std::unique_ptr<Network> make_mlp(const HeadSettings& settings, NetworkShape shape,
-                                  nn::Device device, Random& random) {
-  return std::make_unique<Mlp>(
-      MlpLayout{{shape.inputs, 128, 64, shape.classes}, false, settings.dropout}, device, random);
+NetworkFactory mlp_factory(const MlpLayout& layout) {
+  return [layout](NetworkShape shape, nn::Device device, Random& random) {
+    return std::make_unique<Mlp>(layout, shape, device, random);
+  };
 }
 
-std::unique_ptr<Network> make_paper_mlp(const HeadSettings& settings, NetworkShape shape,
-                                        nn::Device device, Random& random) {
-  return std::make_unique<Mlp>(
-      MlpLayout{{shape.inputs, 128, 64, 64, shape.classes}, true, settings.dropout}, device,
-      random);
+}  // namespace
+
+Head mlp_head(HeadOptions& options) {
+  const bool lbfgs = options.choice("solver", {"adam", "lbfgs"}) == "lbfgs";
+  const std::vector<int64_t> hidden = options.widths("widths", lbfgs ? "100" : "128x64");
+  Solver solver{
+      .alpha = [alpha = options.number("alpha", lbfgs ? 1e-4 : 0, 0, 1e6)](int) { return alpha; }};
+  if (lbfgs) {
+    solver.lbfgs_iterations = options.whole("iterations", 200, 1, 1'000'000);
+  } else {
+    solver.early_stopping = options.choice("early-stopping", {"true", "false"}) == "true";
+  }
+  return network_head(mlp_factory({hidden, false, options.settings().dropout,
+                                   lbfgs ? Start::glorot : Start::pytorch}),
+                      options.settings(), solver);
+}
+
+Head paper_mlp_head(HeadOptions& options) {
+  return network_head(mlp_factory({{128, 64, 64}, true, options.settings().dropout}),
+                      options.settings());
+}
+
+Head logreg_head(HeadOptions& options) {
+  // For two classes scikit-learn has one vector of weights. Here each class takes half of it, which
+  // would halve the penalty.
+  const auto alpha = [c = options.number("c", 1, 1e-9, 1e12)](int classes) {
+    return (classes == 2 ? 2 : 1) / c;
+  };
+  return network_head(
+      mlp_factory({.start = Start::zero}), options.settings(),
+      {.lbfgs_iterations = options.whole("iterations", 100, 1, 1'000'000), .alpha = alpha});
 }
 
 }  // namespace mgc

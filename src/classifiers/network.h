@@ -41,17 +41,19 @@ struct NetworkShape {
   int64_t classes = 0;
 };
 
-using NetworkFactory = std::unique_ptr<Network> (*)(const HeadSettings&, NetworkShape, nn::Device,
-                                                    Random&);
+using NetworkFactory = std::function<std::unique_ptr<Network>(NetworkShape, nn::Device, Random&)>;
 
-// A new neural head is one such function, and one line in classifier.cpp.
-std::unique_ptr<Network> make_mlp(const HeadSettings& settings, NetworkShape shape,
-                                  nn::Device device, Random& random);
-std::unique_ptr<Network> make_paper_mlp(const HeadSettings& settings, NetworkShape shape,
-                                        nn::Device device, Random& random);
+/// How the one trainer minimises a network's loss.
+struct Solver {
+  /// L-BFGS on all segments at once; or, if 0, Adam on shuffled batches as the HeadSettings say.
+  int lbfgs_iterations = 0;
+  /// With Adam: whether to keep the weights with the lowest validation loss.
+  bool early_stopping = true;
+  /// The loss gains alpha / 2 times the squared weights, over the number of segments in a step.
+  /// It may depend on the number of classes.
+  std::function<double(int classes)> alpha = [](int) { return 0.0; };
+};
 
-/// Adam on shuffled segments, with early stopping on the validation loss.
-std::unique_ptr<Classifier> make_trainer(NetworkFactory factory, const HeadSettings& settings,
-                                         nn::Device device);
+Head network_head(NetworkFactory factory, const HeadSettings& settings, const Solver& solver = {});
 
 }  // namespace mgc

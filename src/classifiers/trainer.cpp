@@ -5,52 +5,18 @@
 #include <limits>
 #include <mutex>
 
+#include "classifiers/examples.h"
 #include "classifiers/network.h"
+#include "classifiers/objective.h"
 #include "mgc/core/log.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/progress.h"
 #include "mgc/nn/adam.h"
+#include "mgc/nn/lbfgs.h"
 #include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
-
-/// Segments with their labels.
-struct Examples {
-  std::vector<int64_t> rows;
-  at::Tensor labels;  // [rows]
-};
-
-std::vector<int64_t> rows_of(const SegmentMatrix& features, const std::vector<size_t>& tracks) {
-  std::vector<int64_t> rows;
-  for (const size_t track : tracks) {
-    for (int64_t row = features.offsets[track]; row < features.offsets[track + 1]; ++row)
-      rows.push_back(row);
-  }
-  return rows;
-}
-
-struct Example {
-  int64_t row;
-  int64_t label;
-};
-
-std::vector<Example> examples_of(const SegmentMatrix& features,
-                                 const std::vector<LabelledTrack>& tracks) {
-  std::vector<Example> examples;
-  for (const auto& [track, label] : tracks) {
-    for (const int64_t row : rows_of(features, {track})) examples.push_back({row, label});
-  }
-  return examples;
-}
-
-Examples unzip(const std::vector<Example>& examples, at::Device device) {
-  std::vector<int64_t> rows(examples.size());
-  const at::Tensor labels = at::empty({std::ssize(examples)}, at::kLong);
-  std::ranges::transform(examples, rows.begin(), &Example::row);
-  std::ranges::transform(examples, labels.mutable_data_ptr<int64_t>(), &Example::label);
-  return {std::move(rows), labels.to(device)};
-}
 
 // A batch ends at a gap between tracks unless it would be small. Its rows then lie together, and
 // need not be gathered.
@@ -64,29 +30,61 @@ std::vector<int64_t> cut_into_batches(std::span<const int64_t> rows) {
   return edges;
 }
 
-std::vector<float> to_vector(const at::Tensor& tensor) {
-  const at::Tensor on_cpu = tensor.cpu();
-  const std::span<const float> values = nn::values_of(on_cpu);
-  return {values.begin(), values.end()};
-}
-
 class Trainer : public Classifier {
  public:
-  Trainer(NetworkFactory factory, HeadSettings settings, nn::Device device)
-      : factory_(factory),
+  Trainer(NetworkFactory factory, HeadSettings settings, Solver solver, nn::Device device)
+      : factory_(std::move(factory)),
         settings_(std::move(settings)),
+        solver_(std::move(solver)),
         place_(device),
         device_(nn::torch_device(device)) {}
 
   TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
     Random random(task.seed, "training");
     classes_ = task.classes;
-    network_ = factory_(settings_, {features.width, classes_}, place_, random);
     seed_ = task.seed;
+    objective_ = {task.multi_label, settings_.double_softmax};
+    alpha_ = solver_.alpha(task.multi_label ? 1 : task.classes);
+    network_ = factory_({features.width, classes_}, place_, random);
+    if (solver_.lbfgs_iterations == 0) return fit_with_adam(features, task, random);
+    fit_with_lbfgs(features, task);
+    return {};
+  }
+
+  [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
+                                           const std::vector<size_t>& tracks) const override {
+    return to_vector(
+        objective_.probabilities(score(as_tensor(features), rows_of(features, tracks))));
+  }
+
+  [[nodiscard]] std::vector<float> test(const SegmentMatrix& features,
+                                        const std::vector<size_t>& tracks) const override {
+    if (!settings_.test_in_training_mode) return predict(features, tracks);
+    // The activations of a whole fold are large, so folds take turns.
+    static std::mutex turn;
+    const std::lock_guard lock(turn);
+    const at::NoGradGuard no_gradients;
+    Random random(seed_, "testing");
+    const std::vector<int64_t> rows = rows_of(features, tracks);
+    const at::Tensor logits = network_->forward({as_tensor(features), rows, device_}, &random);
+    return to_vector(objective_.multi_label ? logits.sigmoid() : logits.softmax(1));
+  }
+
+  [[nodiscard]] StoredTensors state() const override {
+    StoredTensors tensors;
+    for (const auto& [name, tensor] : network_->state_dict()) tensors[name] = to_stored(tensor);
+    return tensors;
+  }
+
+ private:
+  TrainingLog fit_with_adam(const SegmentMatrix& features, const TrainingTask& task,
+                            Random& random) const {
     nn::Adam optimiser(network_->parameters(), settings_.learning_rate);
     const at::Tensor matrix = resident(features);
-    std::vector<Example> training = examples_of(features, task.train);
-    const Examples validation = unzip(examples_of(features, task.validation), device_);
+    Examples training(features, task.train, task);
+    const Examples validation(features, task.validation, task);
+    const std::vector<int64_t> validation_rows = validation.rows();
+    const at::Tensor validation_targets = validation.targets().to(device_);
 
     TrainingLog log;
     double best_loss = std::numeric_limits<double>::infinity();
@@ -94,20 +92,19 @@ class Trainer : public Classifier {
     for (int number = 1;
          number <= settings_.epochs && number - log.best_epoch <= settings_.patience; ++number) {
       const Stopwatch watch;
-      random.shuffle(training);
-      Epoch epoch;
-      epoch.train_loss = train_epoch(matrix, unzip(training, device_), optimiser, random);
-      const at::Tensor guesses = log_probabilities(matrix, validation.rows);
-      const at::Tensor scored = settings_.double_softmax ? guesses.exp().log_softmax(1) : guesses;
-      epoch.validation_loss =
-          -scored.gather(1, validation.labels.unsqueeze(1)).mean(at::kDouble).item<double>();
-      epoch.validation_accuracy =
-          guesses.argmax(1).eq(validation.labels).mean(at::kDouble).item<double>();
-      if (!std::isfinite(epoch.train_loss + epoch.validation_loss)) {
-        throw InputError(
-            "training diverged in epoch {}. Lower --learning-rate, or scale the features.", number);
+      training.shuffle(random);
+      Epoch epoch{train_epoch(matrix, training, optimiser, random)};
+      if (solver_.early_stopping) {
+        const at::Tensor scores = score(matrix, validation_rows);
+        epoch.validation_loss = objective_.validation_loss(scores, validation_targets);
+        epoch.validation_accuracy = objective_.accuracy(scores, validation_targets);
       }
-      if (epoch.validation_loss < best_loss) {
+      if (!std::isfinite(epoch.train_loss + (solver_.early_stopping ? epoch.validation_loss : 0))) {
+        throw InputError(
+            "training diverged in epoch {}. Lower --learning-rate, or give --scale standard.",
+            number);
+      }
+      if (!solver_.early_stopping || epoch.validation_loss < best_loss) {
         best_loss = epoch.validation_loss;
         log.best_epoch = number;
         for (const auto& [name, tensor] : network_->state_dict()) best[name] = tensor.clone();
@@ -120,37 +117,36 @@ class Trainer : public Classifier {
     return log;
   }
 
-  [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
-                                           const std::vector<size_t>& tracks) const override {
-    return to_vector(log_probabilities(on_host(features), rows_of(features, tracks)).exp_());
+  void fit_with_lbfgs(const SegmentMatrix& features, const TrainingTask& task) const {
+    constexpr int64_t piece = 2048;  // which bounds the activations
+    const at::Tensor matrix = resident(features);
+    const Examples training(features, task.train, task);
+    const std::vector<int64_t> rows = training.rows();
+    const at::Tensor targets = training.targets().to(device_);
+    const int64_t count = std::ssize(rows);
+    nn::minimise_with_lbfgs(network_->parameters(), solver_.lbfgs_iterations, [&] {
+      double total = 0;
+      for (int64_t begin = 0; begin < count; begin += piece) {
+        const int64_t size = std::min(piece, count - begin);
+        const at::Tensor logits =
+            network_->forward({matrix, std::span(rows).subspan(begin, size), device_}, nullptr);
+        at::Tensor loss = objective_.loss(logits, targets.narrow(0, begin, size));
+        if (size < count) loss = loss * (static_cast<double>(size) / static_cast<double>(count));
+        if (begin == 0) loss = with_penalty(loss, count);
+        loss.backward();
+        total += loss.item<double>();
+      }
+      return total;
+    });
   }
 
-  [[nodiscard]] std::vector<float> test(const SegmentMatrix& features,
-                                        const std::vector<size_t>& tracks) const override {
-    if (!settings_.test_in_training_mode) return predict(features, tracks);
-    // The activations of a whole fold are large, so folds take turns.
-    static std::mutex turn;
-    const std::lock_guard lock(turn);
-    const at::NoGradGuard no_gradients;
-    Random random(seed_, "testing");
-    const std::vector<int64_t> rows = rows_of(features, tracks);
-    return to_vector(network_->forward({on_host(features), rows, device_}, &random).softmax(1));
-  }
-
-  void save(const fs::path& path, const Metadata& metadata) const override {
-    std::map<std::string, at::Tensor> state = network_->state_dict();
-    std::vector<FloatTensor> tensors;
-    for (auto& [name, tensor] : state) {
-      tensor = tensor.cpu().contiguous();
-      tensors.push_back({name, tensor.sizes().vec(), nn::values_of(tensor)});
+  [[nodiscard]] at::Tensor with_penalty(at::Tensor loss, int64_t rows) const {
+    if (alpha_ == 0) return loss;
+    for (const at::Tensor& parameter : network_->parameters()) {
+      if (parameter.dim() > 1)
+        loss = loss.add((parameter * parameter).sum(), alpha_ / 2 / static_cast<double>(rows));
     }
-    write_safetensors(path, tensors, metadata);
-  }
-
- private:
-  static at::Tensor on_host(const SegmentMatrix& features) {
-    return at::from_blob(features.values.get(), {features.offsets.back(), features.width},
-                         at::kFloat);
+    return loss;
   }
 
   // On the device if they fit; otherwise each batch is gathered on the host and sent over.
@@ -158,34 +154,33 @@ class Trainer : public Classifier {
     try {
       // Features that only just fit would leave no room to train.
       const at::Tensor headroom = at::empty({device_.is_cpu() ? 0 : 1 << 28}, device_);
-      return on_host(features).to(device_);
+      return as_tensor(features).to(device_);
     } catch (const c10::OutOfMemoryError&) {
       log_info("the features do not fit on the GPU, so batches are sent to it one by one");
-      return on_host(features);
+      return as_tensor(features);
     }
   }
 
   // Returns the mean loss.
   double train_epoch(const at::Tensor& matrix, const Examples& examples, nn::Adam& optimiser,
                      Random& random) const {
-    const int64_t count = std::ssize(examples.rows);
+    const std::vector<int64_t> rows = examples.rows();
+    const at::Tensor targets = examples.targets().to(device_);
+    const int64_t count = std::ssize(rows);
     at::Tensor total = at::zeros({}, at::TensorOptions(device_).dtype(at::kDouble));
     for (int64_t begin = 0; begin < count; begin += settings_.batch_size) {
       const int64_t size = std::min<int64_t>(settings_.batch_size, count - begin);
-      const at::Tensor logits = network_->forward(
-          {matrix, std::span(examples.rows).subspan(begin, size), device_}, &random);
-      const at::Tensor loss =
-          at::cross_entropy_loss(settings_.double_softmax ? logits.softmax(1) : logits,
-                                 examples.labels.narrow(0, begin, size));
-      optimiser.minimise(loss);
+      const at::Tensor logits =
+          network_->forward({matrix, std::span(rows).subspan(begin, size), device_}, &random);
+      const at::Tensor loss = objective_.loss(logits, targets.narrow(0, begin, size));
+      optimiser.minimise(with_penalty(loss, size));
       total.add_(loss.detach(), size);
     }
     return total.item<double>() / static_cast<double>(count);
   }
 
-  // [rows, classes]
-  [[nodiscard]] at::Tensor log_probabilities(const at::Tensor& matrix,
-                                             std::span<const int64_t> rows) const {
+  // [rows, classes]; see Objective::scores.
+  [[nodiscard]] at::Tensor score(const at::Tensor& matrix, std::span<const int64_t> rows) const {
     at::Tensor all = at::empty({std::ssize(rows), classes_}, at::TensorOptions(device_));
     const std::vector<int64_t> edges = cut_into_batches(rows);
     parallel_for(std::ssize(edges) - 1, [&](int64_t index) {
@@ -193,25 +188,38 @@ class Trainer : public Classifier {
       const int64_t end = edges[index + 1];
       const at::NoGradGuard no_gradients;
       const Batch batch(matrix, rows.subspan(begin, end - begin), device_);
-      all.slice(0, begin, end).copy_(network_->forward(batch, nullptr).log_softmax(1));
+      all.slice(0, begin, end).copy_(objective_.scores(network_->forward(batch, nullptr)));
     });
     return all;
   }
 
   NetworkFactory factory_;
   HeadSettings settings_;
+  Solver solver_;
   nn::Device place_;
   at::Device device_;
   int64_t classes_ = 0;
   uint64_t seed_ = 0;
+  double alpha_ = 0;
+  Objective objective_;
   std::unique_ptr<Network> network_;
 };
 
 }  // namespace
 
-std::unique_ptr<Classifier> make_trainer(NetworkFactory factory, const HeadSettings& settings,
-                                         nn::Device device) {
-  return std::make_unique<Trainer>(factory, settings, device);
+Head network_head(NetworkFactory factory, const HeadSettings& settings, const Solver& solver) {
+  const bool adam = solver.lbfgs_iterations == 0;
+  return {.make =
+              [factory = std::move(factory), adam, solver,
+               used = adam ? settings : HeadSettings()](nn::Device device) {
+                if (!adam)
+                  device.precision = nn::Precision::exact;  // a line search needs a smooth loss
+                return std::make_unique<Trainer>(factory, used, solver, device);
+              },
+          .needs_validation = adam && solver.early_stopping,
+          .epochs = adam ? settings.epochs : 0,
+          .prefers_raw_frames = adam,
+          .learns_several_labels = true};
 }
 
 }  // namespace mgc

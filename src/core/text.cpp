@@ -35,6 +35,14 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::vector<std::string> split_list(std::string_view text, char separator) {
+  std::vector<std::string> items;
+  for (const std::string& part : split(text, separator)) {
+    if (!trim(part).empty()) items.emplace_back(trim(part));
+  }
+  return items;
+}
+
 bool is_utf8(std::string_view text) {
   return utf8::is_valid(text.begin(), text.end());
 }

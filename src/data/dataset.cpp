@@ -107,19 +107,48 @@ std::vector<Track> Dataset::all_tracks() const {
   return all;
 }
 
+std::vector<std::string> split_genres(std::string label) {
+  std::ranges::replace_if(
+      label, [](char letter) { return letter == ';' || letter == '|'; }, ',');
+  std::vector<std::string> genres;
+  for (const std::string& item : split_list(label)) {
+    constexpr std::string_view wrapping = " []'\"";
+    const size_t first = item.find_first_not_of(wrapping);
+    if (first != std::string::npos)
+      genres.push_back(item.substr(first, item.find_last_not_of(wrapping) - first + 1));
+  }
+  return genres;
+}
+
+void Dataset::allow_several_genres() {
+  std::map<std::string, std::string> spellings;
+  for (const Track& track : all_tracks()) {
+    std::set<std::string> genres;
+    for (const std::string& genre : split_genres(track.label))
+      genres.insert(spellings.try_emplace(lower(genre), genre).first->second);
+    if (genres.empty()) throw InputError("{} has no genre in its label {}.", track.id, track.label);
+    listed_genres[track.label].assign(genres.begin(), genres.end());
+  }
+}
+
+std::span<const std::string> Dataset::genres_of(const Track& track) const {
+  if (multi_label()) return listed_genres.at(track.label);
+  return {&track.label, 1};
+}
+
 std::vector<std::string> Dataset::classes() const {
   std::set<std::string> names;
-  for (const Track& track : tracks) names.insert(track.label);
+  for (const Track& track : tracks) names.insert(genres_of(track).begin(), genres_of(track).end());
   return {names.begin(), names.end()};
 }
 
-std::vector<int> Dataset::class_indices() const {
+std::vector<std::vector<int>> Dataset::class_indices() const {
   const std::vector<std::string> names = classes();
-  std::vector<int> indices;
-  indices.reserve(tracks.size());
+  std::vector<std::vector<int>> indices;
   for (const Track& track : tracks) {
-    indices.push_back(static_cast<int>(std::lower_bound(names.begin(), names.end(), track.label) -
-                                       names.begin()));
+    std::vector<int>& own = indices.emplace_back();
+    for (const std::string& genre : genres_of(track))
+      own.push_back(static_cast<int>(std::ranges::lower_bound(names, genre) - names.begin()));
   }
   return indices;
 }

@@ -151,8 +151,10 @@ Dataset make_dataset(std::vector<Track> tracks, const fs::path& source) {
       const Track& earlier = tracks[index - 1];
       if (std::tie(track.label, track.group, track.partition) !=
           std::tie(earlier.label, earlier.group, earlier.partition)) {
-        throw InputError("{} lists {} twice, with different labels, groups or splits.",
-                         source.string(), track.id);
+        throw InputError(
+            "{} lists {} twice, with different labels, groups or splits. Give it one row, in which "
+            "--multi-label reads a label such as rock;pop.",
+            source.string(), track.id);
       }
       log_warning("{} lists {} twice; it counts once", source.string(), track.id);
       continue;

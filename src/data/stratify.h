@@ -7,10 +7,10 @@
 
 namespace mgc {
 
-/// Deals tracks into parts of about the given shares, with each genre in those proportions.
-/// Identical recordings, one name in several formats, and tracks of one group stay together.
-/// Returns each track's part.
-std::vector<size_t> stratify(const std::vector<Track>& tracks, const std::vector<double>& shares,
-                             Random& random);
+/// Deals the `chosen` of a dataset's tracks into parts of about the given shares, with each genre
+/// in those proportions. Identical recordings, one name in several formats, a table's rows of one
+/// track, and tracks of one group stay together. Returns the part of each chosen track.
+std::vector<size_t> stratify(const Dataset& dataset, const std::vector<size_t>& chosen,
+                             const std::vector<double>& shares, Random& random);
 
 }  // namespace mgc

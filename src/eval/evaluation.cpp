@@ -1,67 +1,170 @@
 #include "mgc/eval/evaluation.h"
 
 #include <algorithm>
+#include <set>
 
 #include "mgc/io/csv.h"
 
 namespace mgc {
 namespace {
 
-std::vector<Confusion> in_order(const std::map<int, Confusion>& folds) {
-  std::vector<Confusion> ordered;
-  ordered.reserve(folds.size());
-  for (const auto& entry : folds) ordered.push_back(entry.second);
-  return ordered;
+// A guess is right if it is any of the track's genres. A wrong one counts against the first.
+int truth_for(int guess, const std::vector<int>& labels) {
+  return std::ranges::binary_search(labels, guess) ? guess : labels.front();
+}
+
+// scikit-learn's label ranking average precision, in which a tie counts as a loss.
+double ranking_precision(const std::vector<int>& labels, std::span<const double> scores) {
+  double sum = 0;
+  for (const int label : labels) {
+    const auto own =
+        std::ranges::count_if(labels, [&](int other) { return scores[other] >= scores[label]; });
+    const auto all =
+        std::ranges::count_if(scores, [&](double score) { return score >= scores[label]; });
+    sum += static_cast<double>(own) / static_cast<double>(all);
+  }
+  return sum / static_cast<double>(labels.size());
+}
+
+std::string join_names(const std::vector<int>& labels, const std::vector<std::string>& classes) {
+  std::string names;
+  for (const int label : labels) names += (names.empty() ? "" : ";") + classes[label];
+  return names;
 }
 
 }  // namespace
 
-Evaluation::Evaluation(std::vector<std::string> classes, std::string layer)
-    : classes_(std::move(classes)), layer_(std::move(layer)) {}
+FoldOutcome::FoldOutcome(std::vector<std::string> classes, bool multi_label, int repeat, int fold)
+    : classes(std::move(classes)),
+      multi_label(multi_label),
+      repeat(repeat),
+      fold(fold),
+      segments(this->classes.size()) {}
 
-size_t Evaluation::add_track(std::string id, int label, int fold) {
-  tracks_.push_back({std::move(id), label, fold, Ballot(classes_.size())});
-  segments_.try_emplace(fold, classes_.size());
-  return tracks_.size() - 1;
+void FoldOutcome::add(std::string id, std::vector<int> labels, const Ballot& ballot) {
+  TrackOutcome& track = tracks.emplace_back(TrackOutcome{std::move(id), std::move(labels)});
+  for (const Rule& rule : all_rules()) {
+    Vote& vote =
+        track.votes.emplace_back(Vote{ballot.winner(rule.name), std::numeric_limits<int>::max()});
+    for (const int label : track.labels)
+      vote.rank = std::min(vote.rank, ballot.rank(rule.name, label));
+  }
+  for (int guess = 0; const double count : ballot.totals("majority")) {
+    if (count > 0) segments.add(truth_for(guess, track.labels), guess, static_cast<int64_t>(count));
+    ++guess;
+  }
+  if (!multi_label) return;
+  const std::span<const double> sums = ballot.totals("sum");
+  const int first = ballot.winner("sum");
+  for (int label = 0; label < std::ssize(sums); ++label) {
+    if (label == first || 2 * sums[label] > static_cast<double>(ballot.segments()))
+      track.chosen.push_back(label);
+  }
+  track.ranking_precision = ranking_precision(track.labels, sums);
 }
 
-void Evaluation::add_segment(size_t track, std::span<const double> probabilities) {
-  TrackVotes& votes = tracks_[track];
-  segments_.at(votes.fold).add(votes.label, votes.ballot.add(probabilities));
+Evaluation::Evaluation(std::vector<FoldOutcome> folds, std::string layer, bool has_segments)
+    : folds_(std::move(folds)), layer_(std::move(layer)), has_segments_(has_segments) {
+  std::set<std::string> names;
+  for (const FoldOutcome& fold : folds_) names.insert(fold.classes.begin(), fold.classes.end());
+  classes_.assign(names.begin(), names.end());
+  for (const FoldOutcome& fold : folds_) {
+    std::vector<int>& positions = positions_.emplace_back();
+    for (const std::string& name : fold.classes)
+      positions.push_back(
+          static_cast<int>(std::ranges::lower_bound(classes_, name) - classes_.begin()));
+  }
+}
+
+Json Evaluation::segment_metrics() const {
+  if (!has_segments_) return {{"accuracy", nullptr}};
+  std::vector confusions(folds_.size(), Confusion(classes_.size()));
+  for (size_t fold = 0; fold < folds_.size(); ++fold) {
+    const std::vector<int>& positions = positions_[fold];
+    for (size_t truth = 0; truth < positions.size(); ++truth) {
+      for (size_t guess = 0; guess < positions.size(); ++guess)
+        confusions[fold].add(positions[truth], positions[guess],
+                             folds_[fold].segments.counts()[truth][guess]);
+    }
+  }
+  return describe_folds(confusions, classes_);
+}
+
+Json Evaluation::track_metrics(size_t rule) const {
+  std::vector confusions(folds_.size(), Confusion(classes_.size()));
+  for (size_t fold = 0; fold < folds_.size(); ++fold) {
+    for (const FoldOutcome::TrackOutcome& track : folds_[fold].tracks) {
+      const int guess = track.votes[rule].winner;
+      confusions[fold].add(positions_[fold][truth_for(guess, track.labels)],
+                           positions_[fold][guess]);
+    }
+  }
+  return describe_folds(confusions, classes_);
+}
+
+Json Evaluation::top_k(size_t rule) const {
+  Json by_k = Json::object();
+  for (int k = 1; k <= largest_top_k; ++k) {
+    std::vector<double> shares;
+    for (const FoldOutcome& fold : folds_) {
+      const auto hits = std::ranges::count_if(
+          fold.tracks, [&](auto& track) { return track.votes[rule].rank < k; });
+      shares.push_back(static_cast<double>(hits) / static_cast<double>(fold.tracks.size()));
+    }
+    by_k[std::to_string(k)] = summarise(shares);
+  }
+  return by_k;
+}
+
+Json Evaluation::set_metrics() const {
+  std::vector sets(folds_.size(), LabelSets(classes_.size()));
+  for (size_t fold = 0; fold < folds_.size(); ++fold) {
+    const auto among_all = [&](std::vector<int> labels) {
+      for (int& label : labels) label = positions_[fold][label];
+      return labels;
+    };
+    for (const FoldOutcome::TrackOutcome& track : folds_[fold].tracks)
+      sets[fold].add(among_all(track.labels), among_all(track.chosen), track.ranking_precision);
+  }
+  return LabelSets::describe(sets, classes_);
 }
 
 Json Evaluation::metrics(const std::vector<Rule>& rules) const {
-  Json by_rule = Json::object();
+  Json metrics{{"layer", layer_.empty() ? Json() : Json(layer_)},
+               {"classes", classes_},
+               {"segment", segment_metrics()}};
   for (const Rule& rule : rules) {
-    std::map<int, Confusion> folds;
-    for (const TrackVotes& track : tracks_) {
-      folds.try_emplace(track.fold, classes_.size())
-          .first->second.add(track.label, track.ballot.winner(rule.name));
-    }
-    by_rule[rule.name] = describe_folds(in_order(folds), classes_);
+    metrics["track"][rule.name] = track_metrics(position_of_rule(rule.name));
+    metrics["top_k"][rule.name] = top_k(position_of_rule(rule.name));
   }
-  return {{"layer", layer_.empty() ? Json() : Json(layer_)},
-          {"classes", classes_},
-          {"segment", describe_folds(in_order(segments_), classes_)},
-          {"track", by_rule}};
+  if (multi_label()) metrics["multi_label"] = set_metrics();
+  return metrics;
+}
+
+std::string Evaluation::prediction_header(const std::vector<Rule>& rules) const {
+  Row row{"track", "label", "layer", "repeat", "fold"};
+  for (const Rule& rule : rules) row.push_back(rule.name);
+  if (multi_label()) row.emplace_back("genres");
+  return csv_line(row);
 }
 
 std::string Evaluation::prediction_lines(const std::vector<Rule>& rules) const {
-  std::multimap<std::string_view, const TrackVotes*> sorted;
-  for (const TrackVotes& track : tracks_) sorted.emplace(track.id, &track);
+  std::vector<std::pair<const FoldOutcome*, const FoldOutcome::TrackOutcome*>> sorted;
+  for (const FoldOutcome& fold : folds_) {
+    for (const FoldOutcome::TrackOutcome& track : fold.tracks) sorted.emplace_back(&fold, &track);
+  }
+  std::ranges::stable_sort(
+      sorted, {}, [](const auto& pair) { return std::tie(pair.first->repeat, pair.second->id); });
   std::string lines;
-  for (const auto& [id, track] : sorted) {
-    Row row{track->id, classes_[track->label], layer_, "1", std::to_string(track->fold)};
-    for (const Rule& rule : rules) row.push_back(classes_[track->ballot.winner(rule.name)]);
+  for (const auto& [fold, track] : sorted) {
+    Row row{track->id, join_names(track->labels, fold->classes), layer_,
+            std::to_string(fold->repeat), std::to_string(fold->fold)};
+    for (const Rule& rule : rules)
+      row.push_back(fold->classes[track->votes[position_of_rule(rule.name)].winner]);
+    if (multi_label()) row.push_back(join_names(track->chosen, fold->classes));
     lines += csv_line(row);
   }
   return lines;
-}
-
-std::string prediction_header(const std::vector<Rule>& rules) {
-  Row row{"track", "label", "layer", "repeat", "fold"};
-  for (const Rule& rule : rules) row.push_back(rule.name);
-  return csv_line(row);
 }
 
 }  // namespace mgc

@@ -12,6 +12,20 @@ double ratio(Numerator numerator, int64_t denominator) {
   return denominator == 0 ? 0 : static_cast<double>(numerator) / static_cast<double>(denominator);
 }
 
+template <typename Fold, typename Figure>
+Json over_folds(const std::vector<Fold>& folds, Figure figure) {
+  std::vector<double> values(folds.size());
+  std::ranges::transform(folds, values.begin(), figure);
+  return summarise(values);
+}
+
+Json describe_genre(int64_t hits, int64_t truth, int64_t predicted) {
+  return {{"precision", ratio(hits, predicted)},
+          {"recall", ratio(hits, truth)},
+          {"f1", ratio(2 * hits, truth + predicted)},
+          {"support", truth}};
+}
+
 }  // namespace
 
 Confusion& Confusion::operator+=(const Confusion& other) {
@@ -29,14 +43,6 @@ int64_t Confusion::predicted(size_t label) const {
   int64_t count = 0;
   for (const auto& row : counts_) count += row[label];
   return count;
-}
-
-double Confusion::precision(size_t label) const {
-  return ratio(counts_[label][label], predicted(label));
-}
-
-double Confusion::recall(size_t label) const {
-  return ratio(counts_[label][label], support(label));
 }
 
 double Confusion::f1(size_t label) const {
@@ -73,6 +79,53 @@ double Confusion::weighted_f1() const {
   return ratio(sum, all);
 }
 
+void LabelSets::add(const std::vector<int>& truth, const std::vector<int>& predicted,
+                    double ranking_precision) {
+  for (const int label : truth) ++classes_[label].truth;
+  for (const int label : predicted) {
+    ++classes_[label].predicted;
+    if (!std::ranges::binary_search(truth, label)) continue;
+    ++classes_[label].hits;
+    ++all_.hits;
+  }
+  all_.truth += std::ssize(truth);
+  all_.predicted += std::ssize(predicted);
+  ++tracks_;
+  if (truth == predicted) ++exact_;
+  ranking_precision_ += ranking_precision;
+}
+
+Json LabelSets::describe(const std::vector<LabelSets>& folds,
+                         const std::vector<std::string>& classes) {
+  const auto f1 = [](const Counts& counts) {
+    return ratio(2 * counts.hits, counts.truth + counts.predicted);
+  };
+  const auto macro_f1 = [&](const LabelSets& fold) {
+    double sum = 0;
+    for (const Counts& counts : fold.classes_) sum += f1(counts);
+    return ratio(sum, std::ranges::count_if(fold.classes_, [](auto& counts) {
+                   return counts.truth + counts.predicted > 0;
+                 }));
+  };
+  Json per_genre = Json::object();
+  for (size_t label = 0; label < classes.size(); ++label) {
+    Counts total;
+    for (const LabelSets& fold : folds) {
+      const auto [hits, truth, predicted] = fold.classes_[label];
+      total = {total.hits + hits, total.truth + truth, total.predicted + predicted};
+    }
+    per_genre[classes[label]] = describe_genre(total.hits, total.truth, total.predicted);
+  }
+  return {
+      {"subset_accuracy",
+       over_folds(folds, [](auto& fold) { return ratio(fold.exact_, fold.tracks_); })},
+      {"micro_f1", over_folds(folds, [&](auto& fold) { return f1(fold.all_); })},
+      {"macro_f1", over_folds(folds, macro_f1)},
+      {"ranking_precision",
+       over_folds(folds, [](auto& fold) { return ratio(fold.ranking_precision_, fold.tracks_); })},
+      {"per_genre", per_genre}};
+}
+
 Json summarise(const std::vector<double>& folds) {
   const double mean = ratio(std::accumulate(folds.begin(), folds.end(), 0.0), std::ssize(folds));
   double squares = 0;
@@ -83,24 +136,17 @@ Json summarise(const std::vector<double>& folds) {
 }
 
 Json describe_folds(const std::vector<Confusion>& folds, const std::vector<std::string>& classes) {
-  const auto over_folds = [&](auto figure) {
-    std::vector<double> values(folds.size());
-    std::ranges::transform(folds, values.begin(), figure);
-    return summarise(values);
-  };
   Confusion total(classes.size());
   for (const Confusion& fold : folds) total += fold;
   // From the summed matrix: a small genre may have no test track in one of the folds.
   Json per_genre = Json::object();
   for (size_t label = 0; label < classes.size(); ++label) {
-    per_genre[classes[label]] = {{"precision", total.precision(label)},
-                                 {"recall", total.recall(label)},
-                                 {"f1", total.f1(label)},
-                                 {"support", total.support(label)}};
+    per_genre[classes[label]] =
+        describe_genre(total.counts()[label][label], total.support(label), total.predicted(label));
   }
-  return {{"accuracy", over_folds(&Confusion::accuracy)},
-          {"macro_f1", over_folds(&Confusion::macro_f1)},
-          {"weighted_f1", over_folds(&Confusion::weighted_f1)},
+  return {{"accuracy", over_folds(folds, &Confusion::accuracy)},
+          {"macro_f1", over_folds(folds, &Confusion::macro_f1)},
+          {"weighted_f1", over_folds(folds, &Confusion::weighted_f1)},
           {"per_genre", per_genre},
           {"confusion", total.counts()}};
 }

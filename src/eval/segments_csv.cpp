@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -95,9 +96,8 @@ Evaluation read_segments_csv(const fs::path& path) {
   CsvReader csv(path, {"track", "label"});
   const GenreColumns genres = find_genres(csv, genre_names(csv), path);
   const std::optional<size_t> fold_column = csv.find_column("fold");
-  Evaluation evaluation(genres.names, "");
   struct Seen {
-    size_t handle;
+    Ballot ballot;
     int label;
   };
   std::map<std::pair<int, std::string>, Seen> tracks;
@@ -112,17 +112,22 @@ Evaluation read_segments_csv(const fs::path& path) {
     const std::pair key{read_fold(csv, fold_column), csv.filled_cell("track")};
     auto track = tracks.find(key);
     if (track == tracks.end())
-      track = tracks.emplace(key, Seen{evaluation.add_track(key.second, label, key.first), label})
-                  .first;
+      track = tracks.emplace(key, Seen{Ballot(genres.names.size()), label}).first;
     if (track->second.label != label) {
       throw InputError("{}: {} has the label {} here and {} above.", csv.where(), key.second,
                        genres.names[label], genres.names[track->second.label]);
     }
     read_probabilities(csv, genres, probabilities);
-    evaluation.add_segment(track->second.handle, probabilities);
+    track->second.ballot.add(probabilities);
   }
   if (tracks.empty()) throw InputError("{} has no rows of segments.", path.string());
-  return evaluation;
+  std::vector<FoldOutcome> folds;
+  for (const auto& [key, track] : tracks) {
+    if (folds.empty() || folds.back().fold != key.first)
+      folds.emplace_back(genres.names, false, 1, key.first);
+    folds.back().add(key.second, {track.label}, track.ballot);
+  }
+  return {std::move(folds), ""};
 }
 
 }  // namespace mgc

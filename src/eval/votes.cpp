@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "mgc/core/error.h"
 #include "mgc/core/text.h"
@@ -10,22 +9,14 @@
 namespace mgc {
 namespace {
 
-size_t position_of(const std::string& name) {
-  std::vector<std::string> names;
-  for (const Rule& rule : all_rules()) {
-    if (rule.name == name) return names.size();
-    names.push_back(rule.name);
-  }
-  throw InputError("the rule \"{}\" is unknown. The rules are {}.", name,
-                   list_some(names, names.size()));
-}
-
 // Totals that are equal on paper can differ in their last bits with the order of the segments.
-void keep_leaders(std::vector<size_t>& candidates, std::span<const double> totals) {
-  const double best =
-      totals[std::ranges::max(candidates, {}, [&](size_t index) { return totals[index]; })];
-  std::erase_if(candidates,
-                [&](size_t index) { return best - totals[index] > 1e-12 * std::abs(best); });
+bool comes_before(size_t first, size_t second, std::span<const double> totals,
+                  std::span<const double> sums) {
+  for (const std::span<const double> key : {totals, sums}) {
+    const double lead = key[first] - key[second];
+    if (std::abs(lead) > 1e-12 * std::abs(std::max(key[first], key[second]))) return lead > 0;
+  }
+  return first < second;
 }
 
 }  // namespace
@@ -40,10 +31,20 @@ const std::vector<Rule>& all_rules() {
   return rules;
 }
 
+size_t position_of_rule(const std::string& name) {
+  const std::vector<Rule>& rules = all_rules();
+  const auto found = std::ranges::find(rules, name, &Rule::name);
+  if (found != rules.end()) return static_cast<size_t>(found - rules.begin());
+  std::vector<std::string> names(rules.size());
+  std::ranges::transform(rules, names.begin(), &Rule::name);
+  throw InputError("the rule \"{}\" is unknown. The rules are {}.", name,
+                   list_some(names, names.size()));
+}
+
 std::vector<Rule> select_rules(std::string_view list) {
   std::vector<Rule> rules;
   for (const std::string& item : split(lower(list), ',')) {
-    const Rule& rule = all_rules()[position_of(std::string(trim(item)))];
+    const Rule& rule = all_rules()[position_of_rule(std::string(trim(item)))];
     if (std::ranges::find(rules, rule.name, &Rule::name) == rules.end()) rules.push_back(rule);
   }
   return rules;
@@ -54,6 +55,7 @@ Ballot::Ballot(size_t classes) : classes_(classes), totals_(all_rules().size() *
 int Ballot::add(std::span<const double> probabilities) {
   const auto first =
       static_cast<size_t>(std::ranges::max_element(probabilities) - probabilities.begin());
+  ++segments_;
   double* total = totals_.data();
   for (const Rule& rule : all_rules()) {
     for (size_t index = 0; index < classes_; ++index)
@@ -63,15 +65,27 @@ int Ballot::add(std::span<const double> probabilities) {
 }
 
 std::span<const double> Ballot::totals(const std::string& rule) const {
-  return std::span(totals_).subspan(position_of(rule) * classes_, classes_);
+  return std::span(totals_).subspan(position_of_rule(rule) * classes_, classes_);
 }
 
 int Ballot::winner(const std::string& rule) const {
-  std::vector<size_t> candidates(classes_);
-  std::iota(candidates.begin(), candidates.end(), 0);
-  keep_leaders(candidates, totals(rule));
-  keep_leaders(candidates, totals("sum"));
-  return static_cast<int>(candidates.front());
+  const std::span<const double> own = totals(rule);
+  const std::span<const double> sums = totals("sum");
+  size_t best = 0;
+  for (size_t other = 1; other < classes_; ++other) {
+    if (comes_before(other, best, own, sums)) best = other;
+  }
+  return static_cast<int>(best);
+}
+
+int Ballot::rank(const std::string& rule, int label) const {
+  const std::span<const double> own = totals(rule);
+  const std::span<const double> sums = totals("sum");
+  int ahead = 0;
+  for (size_t other = 0; other < classes_; ++other) {
+    if (comes_before(other, static_cast<size_t>(label), own, sums)) ++ahead;
+  }
+  return ahead;
 }
 
 }  // namespace mgc

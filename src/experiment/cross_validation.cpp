@@ -1,6 +1,8 @@
 #include "mgc/experiment/cross_validation.h"
 
 #include "experiment/fold_folder.h"
+#include "mgc/classifiers/taxonomy.h"
+#include "mgc/core/allocation.h"
 #include "mgc/core/hash.h"
 #include "mgc/core/log.h"
 #include "mgc/core/parallel.h"
@@ -18,92 +20,161 @@ class CrossValidation {
       : dataset_(dataset),
         split_(split),
         settings_(settings),
+        head_(find_head(settings.head)),
         device_(device),
-        labels_(dataset.class_indices()) {}
+        genres_{dataset.classes(), dataset.class_indices()} {}
 
-  // Named after all that the heads depend on, so that a rerun finds its own and no other's.
+  // Returns the layer's entry of results.json, with no more of its folds than where they lie.
+  [[nodiscard]] Json run(const FeatureSet& features, const fs::path& out) const {
+    const fs::path base = folder_for(features);
+    Json folds = Json::array();
+    std::vector<fs::path> folders;
+    for (const Fold& fold : split_) {
+      const fs::path folder =
+          base / fmt::format("{}fold-{}",
+                             split_.back().repeat > 1 ? fmt::format("repeat-{}-", fold.repeat) : "",
+                             fold.number);
+      folds.push_back(
+          {{"repeat", fold.repeat}, {"fold", fold.number}, {"folder", folder.string()}});
+      folders.push_back(out / folder);
+    }
+    train_unfinished(features, folders);
+    Json entry{{"layer", features.layer},
+               {"head", settings_.head.name},
+               {"head_options", head_.options},
+               {"head_settings", to_json(settings_.head)},
+               {"precision", nn::name_of(device_.precision)},
+               {"split", settings_.split},
+               {"seed", settings_.seed},
+               {"condition", "clean"},
+               {"folds", folds}};
+    entry.update(preparation_settings(settings_));
+    entry["scale"] =
+        settings_.preparation_for(features) == Preparation::standardise ? "standard" : "none";
+    return entry;
+  }
+
+ private:
+  // Named after all that the heads depend on, so that a rerun finds its own and no other's. A
+  // setting that is off adds nothing, so a new one renames no folder.
   [[nodiscard]] fs::path folder_for(const FeatureSet& features) const {
     Json inputs{features.identity, settings_.head.name,     to_json(settings_.head), settings_.seed,
                 MGC_VERSION,       nn::kernel_set(device_), device_.is_cpu()};
     if (device_.precision != nn::Precision::exact) inputs.push_back(nn::narrowest_type(device_));
+    if (const Json own = preparation_settings(settings_);
+        own != preparation_settings(TrainingSettings()))
+      inputs.push_back(own);
+    if (dataset_.multi_label()) inputs.push_back("multi-label");
     for (const Track& track : dataset_.tracks) inputs.push_back({track.id, track.label});
     for (const Fold& fold : split_) inputs.push_back({fold.train, fold.validation, fold.test});
     return fs::path("heads") /
            fmt::format("layer-{}-{}", features.layer, hash_text(inputs.dump()).substr(0, 12));
   }
 
-  // Returns the `folds` of the layer's entry.
-  [[nodiscard]] Json run(const FeatureSet& features, const fs::path& out) const {
-    const fs::path base = folder_for(features);
-    const auto name = [&](size_t fold) { return base / fmt::format("fold-{}", fold + 1); };
+  void train_unfinished(const FeatureSet& features, const std::vector<fs::path>& folders) const {
     std::vector<size_t> pending;
     for (size_t fold = 0; fold < split_.size(); ++fold) {
-      if (!FoldFolder(out / name(fold)).finished()) pending.push_back(fold);
+      if (!FoldFolder(folders[fold]).finished()) pending.push_back(fold);
     }
-    if (pending.empty()) {
-      log_info("layer {}: all folds are already trained", features.layer);
-    } else {
-      const SegmentMatrix matrix = load_segments(features);
-      log_info("layer {}: training {} on {} segments of width {}", features.layer,
-               count_of(pending.size(), "fold"), matrix.offsets.back(), matrix.width);
-      Progress progress("training", std::ssize(pending) * settings_.head.epochs,
-                        Progress::Total::upper_bound);
-      // On a GPU each fold holds its own copy of the features, so they take turns.
-      parallel_jobs(std::ssize(pending), device_.is_cpu() ? thread_count() : 1, [&](int64_t job) {
-        train_fold(matrix, pending[job], FoldFolder(out / name(pending[job])), progress);
-      });
-    }
-    Json folds = Json::array();
-    for (size_t fold = 0; fold < split_.size(); ++fold) {
-      Json summary = FoldFolder(out / name(fold)).summary();
-      summary.update({{"repeat", 1}, {"fold", fold + 1}, {"folder", name(fold).string()}});
-      folds.push_back(std::move(summary));
-    }
-    return folds;
+    const std::string subject =
+        features.columns.empty() ? fmt::format("layer {}: ", features.layer) : "";
+    if (pending.empty()) return log_info("{}all folds are already trained", subject);
+    const SegmentMatrix matrix = load_segments(features, settings_.pooling(), [&](MatrixSize size) {
+      require_manageable(settings_, split_, size);
+    });
+    log_info("{}training {} on {} segments of width {}", subject, count_of(pending.size(), "fold"),
+             matrix.rows(), matrix.width);
+    const Preparation preparation = settings_.preparation_for(features);
+    const int at_once = folds_at_once(
+        pending.size(),
+        preparation == Preparation::none ? 0 : MatrixSize{matrix.rows(), matrix.width}.bytes());
+    Progress progress(
+        "training", std::ssize(pending) * (head_.epochs + 1),
+        head_.needs_validation ? Progress::Total::upper_bound : Progress::Total::exact);
+    parallel_jobs(std::ssize(pending), at_once, [&](int64_t job) {
+      const TrainingTask task{
+          .multi_label = dataset_.multi_label(),
+          .seed = Random(settings_.seed, fmt::format("fold {}", pending[job] + 1)).next(),
+          .threads = thread_count() / at_once,
+          .on_epoch = [&] { progress.advance(); }};
+      const size_t epochs = train_fold(matrix, split_[pending[job]], task,
+                                       *make_classifier(head_, preparation, device_),
+                                       FoldFolder(folders[pending[job]]));
+      progress.drop(head_.epochs - static_cast<int64_t>(epochs));
+      progress.advance();
+    });
   }
 
- private:
-  [[nodiscard]] std::vector<LabelledTrack> labelled(const std::vector<size_t>& tracks) const {
+  // Each fold may hold a copy of the features: a scaled one, or one on the GPU.
+  [[nodiscard]] int folds_at_once(size_t folds, uint64_t copied_bytes) const {
+    if (!device_.is_cpu() && head_.epochs > 0) return 1;
+    const uint64_t copies = memory_limit() / 2 / std::max<uint64_t>(copied_bytes, 1);
+    return static_cast<int>(
+        std::clamp<uint64_t>(copies, 1, std::min(folds, static_cast<size_t>(thread_count()))));
+  }
+
+  static std::vector<LabelledTrack> labelled(const std::vector<size_t>& tracks,
+                                             const FoldClasses& classes) {
     std::vector<LabelledTrack> all;
     all.reserve(tracks.size());
-    for (const size_t track : tracks) all.push_back({track, labels_[track]});
+    for (const size_t track : tracks) all.push_back({track, classes.labels[track]});
     return all;
   }
 
-  void train_fold(const SegmentMatrix& matrix, size_t index, const FoldFolder& folder,
-                  Progress& progress) const {
-    const Fold& fold = split_[index];
-    const TrainingTask task{labelled(fold.train), labelled(fold.validation),
-                            static_cast<int>(dataset_.classes().size()),
-                            Random(settings_.seed, fmt::format("fold {}", index + 1)).next(),
-                            [&] { progress.advance(); }};
-    const std::unique_ptr<Classifier> head = make_classifier(settings_.head, device_);
-    const TrainingLog log = head->fit(matrix, task);
-    folder.write(*head, log, dataset_, fold, matrix);
-    progress.drop(settings_.head.epochs - std::ssize(log.epochs));
-    const Epoch& best = log.epochs[log.best_epoch - 1];
-    log_info(
-        "fold {}: best epoch {} of {}, validation loss {:.3f}, validation segment accuracy {:.1f}%",
-        index + 1, log.best_epoch, log.epochs.size(), best.validation_loss,
-        100 * best.validation_accuracy);
+  [[nodiscard]] FoldClasses classes_for(const SegmentMatrix& matrix, const Fold& fold) const {
+    if (settings_.taxonomy == 0) return genres_;
+    const Taxonomy taxonomy(matrix, labelled(fold.train, genres_), genres_.names,
+                            static_cast<size_t>(settings_.taxonomy));
+    FoldClasses merged{taxonomy.classes(), {}, taxonomy.to_json()};
+    for (const std::vector<int>& genres : genres_.labels)
+      merged.labels.push_back(taxonomy.classes_of(genres));
+    return merged;
+  }
+
+  // Returns the number of epochs.
+  [[nodiscard]] size_t train_fold(const SegmentMatrix& matrix, const Fold& fold, TrainingTask task,
+                                  Classifier& head, const FoldFolder& folder) const {
+    const Stopwatch watch;
+    const FoldClasses classes = classes_for(matrix, fold);
+    task.train = labelled(fold.train, classes);
+    task.validation = labelled(fold.validation, classes);
+    task.classes = static_cast<int>(classes.names.size());
+    const TrainingLog log = head.fit(matrix, task);
+    folder.write({head, log, fold, classes, watch.seconds()}, dataset_, matrix);
+    if (head_.needs_validation && !log.epochs.empty()) {
+      const Epoch& best = log.epochs[log.best_epoch - 1];
+      log_info(
+          "{}fold {}: best epoch {} of {}, validation loss {:.3f}, validation segment accuracy "
+          "{:.1f}%",
+          fold.repeat > 1 ? fmt::format("repeat {}, ", fold.repeat) : "", fold.number,
+          log.best_epoch, log.epochs.size(), best.validation_loss, 100 * best.validation_accuracy);
+    }
+    return log.epochs.size();
   }
 
   const Dataset& dataset_;
   const Split& split_;
   const TrainingSettings& settings_;
+  Head head_;
   nn::Device device_;
-  std::vector<int> labels_;
+  FoldClasses genres_;
 };
 
 // Training and `aggregate` both score from the stored probabilities, so they cannot disagree.
-void add_stored_entry(Results& results, const Json& entry, const fs::path& run) {
-  const auto classes = entry.at("classes").get<std::vector<std::string>>();
-  Evaluation evaluation(classes, entry.at("layer"));
-  for (const Json& fold : entry.at("folds")) {
-    FoldFolder(run / fold.at("folder").get<std::string>())
-        .add_test_tracks(evaluation, classes.size(), fold.at("fold"));
-  }
-  results.add(entry, evaluation);
+void add_stored_entry(Results& results, Json entry, const fs::path& run) {
+  Json& folds = entry.at("folds");
+  if (!folds.is_array() || folds.empty())
+    throw InputError("{} has an entry with no folds.", (run / "results.json").string());
+  std::vector outcomes(folds.size(), FoldOutcome({}, false, 0, 0));
+  parallel_for(std::ssize(outcomes), [&](int64_t index) {
+    Json& fold = folds[static_cast<size_t>(index)];
+    StoredFold stored = FoldFolder(run / fold.at("folder").get<std::string>())
+                            .read(fold.at("repeat"), fold.at("fold"));
+    fold.update(stored.summary);
+    outcomes[index] = std::move(stored.outcome);
+  });
+  results.add(entry,
+              {std::move(outcomes), entry.at("layer"), entry.value("pool", "none") == "none"});
 }
 
 }  // namespace
@@ -120,19 +191,9 @@ Results cross_validate(const FeatureSource& source, const Split& split,
                   all_rules());
   const CrossValidation validation(source.dataset, split, settings, device);
   for (const FeatureSet& features : source.layers) {
-    const Json folds = validation.run(features, out);
-    add_stored_entry(results,
-                     {{"model", source.model},
-                      {"layer", features.layer},
-                      {"head", settings.head.name},
-                      {"head_settings", to_json(settings.head)},
-                      {"precision", nn::name_of(device.precision)},
-                      {"split", settings.split},
-                      {"seed", settings.seed},
-                      {"condition", "clean"},
-                      {"classes", source.dataset.classes()},
-                      {"folds", folds}},
-                     out);
+    Json entry = validation.run(features, out);
+    entry["model"] = source.model;
+    add_stored_entry(results, std::move(entry), out);
   }
   results.set_timing("train_seconds", watch.seconds());
   return results;

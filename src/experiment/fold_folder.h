@@ -6,6 +6,29 @@
 
 namespace mgc {
 
+/// The classes that one fold's head tells apart: the genres, or those of its own taxonomy.
+struct FoldClasses {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+  std::vector<std::string> names;
+  /// For each track of the dataset.
+  std::vector<std::vector<int>> labels;
+  /// Null without one.
+  Json taxonomy;
+};
+
+struct TrainedFold {
+  const Classifier& head;
+  const TrainingLog& log;
+  const Fold& tracks;
+  const FoldClasses& classes;
+  double seconds = 0;
+};
+
+struct StoredFold {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+  /// The sizes, epochs and time, for results.json.
+  Json summary;
+  FoldOutcome outcome;
+};
+
 /// One fold of a run on disk: its head, its segment probabilities, and fold.json. That file comes
 /// last, so it marks the fold as finished.
 class FoldFolder {
@@ -13,12 +36,8 @@ class FoldFolder {
   explicit FoldFolder(fs::path path) : path_(std::move(path)) {}
 
   [[nodiscard]] bool finished() const;
-  void write(const Classifier& head, const TrainingLog& log, const Dataset& dataset,
-             const Fold& fold, const SegmentMatrix& features) const;
-
-  /// The sizes, epochs and time of the fold, for results.json.
-  [[nodiscard]] Json summary() const;
-  void add_test_tracks(Evaluation& evaluation, size_t classes, int fold) const;
+  void write(const TrainedFold& fold, const Dataset& dataset, const SegmentMatrix& features) const;
+  [[nodiscard]] StoredFold read(int repeat, int fold) const;
 
  private:
   [[nodiscard]] Json read_description() const;

@@ -23,9 +23,7 @@ bool is_called(const std::string& item, const std::string& name, const std::stri
 }  // namespace
 
 ModelFilter::ModelFilter(const std::string& list) : list_(trim(list)) {
-  for (const std::string& item : split(list, ',')) {
-    if (!trim(item).empty()) matched_.emplace(trim(item), false);
-  }
+  for (const std::string& item : split_list(list)) matched_.emplace(item, false);
 }
 
 bool ModelFilter::accepts(const std::string& name, const std::string& model) {

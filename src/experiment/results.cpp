@@ -22,7 +22,7 @@ std::string processor_name() {
 }  // namespace
 
 Results::Results(Json facts, std::vector<Rule> rules)
-    : json_(std::move(facts)), rules_(std::move(rules)), predictions_(prediction_header(rules_)) {
+    : json_(std::move(facts)), rules_(std::move(rules)) {
   json_["format"] = results_format;
   json_["results"] = Json::array();
 }
@@ -30,6 +30,7 @@ Results::Results(Json facts, std::vector<Rule> rules)
 void Results::add(Json description, const Evaluation& evaluation) {
   description.update(evaluation.metrics(rules_));
   json_["results"].push_back(std::move(description));
+  if (predictions_.empty()) predictions_ = evaluation.prediction_header(rules_);
   predictions_ += evaluation.prediction_lines(rules_);
 }
 

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "features/encoder_input.h"
+#include "features/extractors.h"
 #include "mgc/audio/resampler.h"
 #include "mgc/core/parallel.h"
 #include "mgc/data/screening.h"
@@ -26,7 +27,7 @@ class EncoderExtractor : public Extractor {
         input_(model_->facts().input, settings),
         device_(device),
         resampling_{model_->facts().input.sample_rate,
-                    filters_by_name().at(resolve_resampler(settings.resampler, device.precision))} {
+                    filters_by_name().at(resolve_resampler(settings, device.precision))} {
     const ModelFacts& model = model_->facts();
     facts_.model = files.name;
     facts_.revision = files.revision;
@@ -74,22 +75,15 @@ class EncoderExtractor : public Extractor {
 
   void extract(const Track& track, const Source& source, const Sink& sink) const override {
     if (source.stored) return extract_from_state(track, *source.stored, sink);
-    WindowReader reader(source.cache != nullptr ? source.cache->open(track, resampling_)
-                                                : open_track(track, resampling_));
+    TrackReader reader(track, resampling_, source.cache);
     for (const Window& window : windows(track)) {
       std::vector<float> samples = reader.read(window);
-      if (std::ssize(samples) != window.size()) fail_as_changed(track);
       encode(input_.prepare(samples), window, sink);
     }
-    if (hash_file(track.source) != track.file_hash) fail_as_changed(track);
+    reader.require_unchanged();
   }
 
  private:
-  [[noreturn]] static void fail_as_changed(const Track& track) {
-    throw InputError("{} changed while mgc was running. Run the command again.",
-                     track.source.string());
-  }
-
   [[nodiscard]] std::vector<Window> windows(const Track& track) const {
     return input_.windows(track_length(track, facts_.sample_rate));
   }
@@ -130,13 +124,11 @@ class EncoderExtractor : public Extractor {
 
 }  // namespace
 
-std::string resolve_resampler(const std::string& resampler, nn::Precision precision) {
-  if (resampler != "auto") return resampler;
-  return precision == nn::Precision::fast ? "soxr-steep" : "libsamplerate";
-}
-
-std::unique_ptr<Extractor> make_extractor(const ExtractorSettings& settings, nn::Device device,
-                                          Download download) {
+std::unique_ptr<Extractor> make_encoder_extractor(const ExtractorSettings& settings,
+                                                  nn::Device device, Download download) {
+  if (settings.clip_seconds > 0)
+    throw InputError("--clip is for --model handcrafted. The segments of {} are its frames.",
+                     settings.model);
   return std::make_unique<EncoderExtractor>(locate_model(settings.model, download), settings,
                                             device);
 }

@@ -101,14 +101,20 @@ class Extraction {
   }
 
   void run_job(const Job& job, Progress& progress) const {
+    int64_t done = 0;
+    const auto advance = [&](int64_t segments) {
+      done += segments;
+      progress.advance(segments);
+    };
     try {
-      extract_track(job, facts_.half, progress);
-    } catch (const SegmentWriter::Overflow&) {
-      extract_track(job, false, progress);  // the late layers of large models can pass 65,504
+      extract_track(job, facts_.half, advance);
+    } catch (const SegmentWriter::Overflow&) {  // the late layers of large models can pass 65,504
+      advance(-done);
+      extract_track(job, false, advance);
     }
   }
 
-  void extract_track(const Job& job, bool half, Progress& progress) const {
+  void extract_track(const Job& job, bool half, const std::function<void(int64_t)>& advance) const {
     const Track& track = *job.track;
     std::map<Layer, std::unique_ptr<SegmentWriter>> writers;
     for (const Layer layer : job.missing)
@@ -123,13 +129,13 @@ class Extraction {
       if (!all_finite(piece.segments)) {
         throw InputError(
             "{} gives NaN or infinity at layer {} for {}, which is not stored. Check the "
-            "model's weights.",
+            "model's weights, and the level of the audio.",
             facts_.model, piece.layer.name(), track.source.string());
       }
       writer->second->append(piece.segments);
       if (piece.layer != last) return;
       if (state) state->append(piece.state);
-      progress.advance(std::ssize(piece.segments) / facts_.width);
+      advance(std::ssize(piece.segments) / facts_.width);
     });
     if (start_ && !states_.holds(facts_.recipe, *start_, track)) {
       throw InputError("another process replaced {} while mgc was reading it.",

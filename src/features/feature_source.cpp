@@ -95,6 +95,7 @@ FeatureSource open_stored_features(const FeatureStore& store, const Manifest& ma
   for (const Layer layer : layers) {
     FeatureSet& features = source.layers.emplace_back();
     features.layer = layer.name();
+    features.columns = manifest.recipe.value("columns", features.columns);
     std::string keys;
     for (const Track& track : manifest.dataset.tracks) {
       if (!store.holds(manifest.recipe, layer, track)) {
@@ -115,7 +116,7 @@ FeatureSource open_stored_features(const FeatureStore& store, const Manifest& ma
 FeatureSource open_features(const fs::path& folder, const std::string& layers,
                             const fs::path& labels) {
   if (!fs::is_directory(folder))
-    throw InputError("{} is not a folder of features.", folder.string());
+    throw InputError("{} is neither a folder of features nor a table.", folder.string());
   const FeatureStore store(folder);
   if (store.has_manifest() && labels.empty()) {
     const Manifest manifest = store.read_manifest();

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstdlib>
 
 #include "features/segment_file.h"
@@ -7,20 +8,60 @@
 #include "mgc/core/text.h"
 
 namespace mgc {
+namespace {
 
-void require_memory_for_training(int64_t segments, int64_t width) {
-  const uint64_t bytes = static_cast<uint64_t>(segments * width) * sizeof(float);
-  if (bytes > memory_limit()) {
-    throw NoRoom(
-        "training holds one layer in memory: that is {}, and this process may use {}. Use fewer "
-        "tracks or more memory.",
-        format_bytes(bytes), format_bytes(memory_limit()));
+// Fills `row` with the mean of each column and, if it has room, the standard deviations.
+void pool_track(const SegmentFile& file, std::span<float> row) {
+  const auto width = static_cast<size_t>(file.width());
+  const auto count = static_cast<double>(file.segments());
+  std::vector<float> values(static_cast<size_t>(file.segments()) * width);
+  file.read(values);
+  std::vector<double> sums(width);
+  std::vector<double> squares(width);
+  for (size_t start = 0; start < values.size(); start += width) {
+    for (size_t column = 0; column < width; ++column) {
+      // Measured from the first segment, so that the squares do not cancel.
+      const double offset = static_cast<double>(values[start + column]) - values[column];
+      sums[column] += offset;
+      squares[column] += offset * offset;
+    }
+  }
+  for (size_t column = 0; column < width; ++column) {
+    const double mean = sums[column] / count;
+    row[column] = static_cast<float>(values[column] + mean);
+    if (row.size() > width)
+      row[width + column] =
+          static_cast<float>(std::sqrt(std::max(squares[column] / count - mean * mean, 0.0)));
   }
 }
 
-SegmentMatrix load_segments(const FeatureSet& features) {
-  SegmentMatrix matrix;
-  matrix.offsets = {0};
+}  // namespace
+
+void SegmentMatrix::allocate() {
+  values.reset(static_cast<float*>(allocate_block(MatrixSize{rows(), width}.bytes())), std::free);
+}
+
+MatrixSize MatrixSize::pooled(Pool pool, size_t tracks) const {
+  if (pool == Pool::none) return *this;
+  return {static_cast<int64_t>(tracks), pool == Pool::meanstd ? 2 * width : width};
+}
+
+void require_memory_for_training(MatrixSize size) {
+  if (size.bytes() > memory_limit()) {
+    throw NoRoom(
+        "training holds one layer in memory: that is {}, and this process may use {}. Use --pool, "
+        "fewer "
+        "tracks or more memory.",
+        format_bytes(size.bytes()), format_bytes(memory_limit()));
+  }
+}
+
+SegmentMatrix load_segments(const FeatureSet& features, Pool pool,
+                            const std::function<void(MatrixSize)>& check) {
+  if (features.table && pool != Pool::none)
+    throw InputError(
+        "--pool reduces a track's segments, and each row of a table is a track already.");
+  SegmentMatrix matrix = features.table.value_or(SegmentMatrix());
   for (const FeatureSet::File& source : features.files) {
     const SegmentFile file(source);
     if (matrix.width != 0 && file.width() != matrix.width) {
@@ -29,16 +70,20 @@ SegmentMatrix load_segments(const FeatureSet& features) {
           source.path.string(), file.width(), features.files[0].path.string(), matrix.width);
     }
     matrix.width = file.width();
-    matrix.offsets.push_back(matrix.offsets.back() + file.segments());
+    matrix.offsets.push_back(matrix.rows() + (pool == Pool::none ? file.segments() : 1));
   }
-  require_memory_for_training(matrix.offsets.back(), matrix.width);
-  const auto bytes = static_cast<size_t>(matrix.offsets.back() * matrix.width) * sizeof(float);
-  matrix.values.reset(static_cast<float*>(allocate_block(bytes)), std::free);
+  const int64_t stored_width = matrix.width;
+  if (pool == Pool::meanstd) matrix.width *= 2;
+  if (check) check({matrix.rows(), matrix.width});
+  if (features.table) return matrix;
+  require_memory_for_training({matrix.rows(), matrix.width});
+  matrix.allocate();
   parallel_for(std::ssize(features.files), [&](int64_t track) {
-    const auto size =
-        static_cast<size_t>(matrix.segments(static_cast<size_t>(track)) * matrix.width);
-    SegmentFile(features.files[track])
-        .read({matrix.values.get() + matrix.offsets[track] * matrix.width, size});
+    const SegmentFile file(features.files[track]);
+    if (file.width() != stored_width)
+      throw InputError("{} changed while mgc was running.", features.files[track].path.string());
+    const std::span<float> rows = matrix.values_of(static_cast<size_t>(track));
+    pool == Pool::none ? file.read(rows) : pool_track(file, rows);
   });
   return matrix;
 }

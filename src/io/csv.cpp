@@ -1,11 +1,13 @@
 #include "mgc/io/csv.h"
 
 #include <fmt/ranges.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "mgc/core/error.h"
+#include "mgc/core/handle.h"
 #include "mgc/core/text.h"
 
 namespace mgc {
@@ -16,6 +18,30 @@ constexpr uint64_t header_search_bytes = 1'000'000;
 constexpr int header_search_rows = 50;
 constexpr size_t column_limit = 100'000;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+// Stops once it has over `most` bytes. zlib passes a file through that is not compressed.
+std::string read_unzipped(const fs::path& path, uint64_t most) {
+  std::string text;
+  text.reserve(std::min(most, InputFile(path).size()));
+  const Handle<gzFile_s, gzclose> file(gzopen(path.c_str(), "rbe"));
+  if (!file) throw InputError("{} cannot be read.", path.string());
+  std::vector<char> piece(1 << 16);
+  for (int count = 0;
+       text.size() <= most && (count = gzread(file.get(), piece.data(), 1 << 16)) > 0;)
+    text.append(piece.data(), static_cast<size_t>(count));
+  int status = Z_OK;
+  gzerror(file.get(), &status);
+  if (status != Z_OK) throw InputError("{} is cut short or damaged.", path.string());
+  return text;
+}
+
+std::string read_whole(const fs::path& path) {
+  if (InputFile(path).size() <= size_limit) {
+    if (std::string text = read_unzipped(path, size_limit); text.size() <= size_limit) return text;
+  }
+  throw InputError("{} holds over {} of text, the limit for a CSV.", path.string(),
+                   format_bytes(size_limit));
+}
 
 // Apostrophes are skipped so that a cell that starts with one also survives the round trip.
 bool looks_like_formula(std::string_view cell) {
@@ -41,19 +67,19 @@ CsvReader::CsvReader(Content content)
 }
 
 CsvReader::CsvReader(const fs::path& path, const std::vector<std::string>& required)
-    : CsvReader(Content{path, read_file(path, size_limit)}) {
+    : CsvReader(Content{path, read_whole(path)}) {
   if (!is_utf8(text_) || text_.find('\0') != std::string::npos) {
     throw InputError("{} is not UTF-8 text. Save it as \"CSV UTF-8\".", path.string());
   }
   if (!required.empty() && !find_header(required)) {
-    throw InputError("{} has no header with the columns {} in its first {} rows.", path.string(),
-                     fmt::join(required, " and "), header_search_rows);
+    throw InputError("{} has no header with the column{} {} in its first {} rows.", path.string(),
+                     required.size() > 1 ? "s" : "", fmt::join(required, " and "),
+                     header_search_rows);
   }
 }
 
 bool CsvReader::has_header(const fs::path& path, const std::vector<std::string>& required) {
-  return CsvReader(Content{path, InputFile(path).read_text(0, header_search_bytes)})
-      .find_header(required);
+  return CsvReader(Content{path, read_unzipped(path, header_search_bytes)}).find_header(required);
 }
 
 bool CsvReader::find_header(const std::vector<std::string>& required) {
@@ -67,7 +93,9 @@ bool CsvReader::find_header(const std::vector<std::string>& required) {
         return std::any_of(row_.begin(), row_.end(),
                            [&](auto& cell) { return same_name(cell, name); });
       };
-      if (std::all_of(required.begin(), required.end(), present)) {
+      // A lone word is a title, even if a column has that name.
+      if (std::all_of(required.begin(), required.end(), present) &&
+          std::ranges::count(row_, "") + 1 < std::ssize(row_)) {
         header_ = row_;
         first_row_ = position_;
         first_line_ = next_line_;

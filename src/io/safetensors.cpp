@@ -31,16 +31,19 @@ int64_t size_of(ElementType type) {
 }
 
 // The length, then JSON padded with spaces to `least_size` and to a cache line.
-std::string make_header(const std::vector<FloatTensor>& tensors, const Metadata& metadata,
+std::string make_header(const StoredTensors& tensors, const Metadata& metadata,
                         ElementType type = ElementType::float32, size_t least_size = 0) {
   Json json{{"__metadata__", metadata}};
   int64_t offset = 0;
-  for (const FloatTensor& tensor : tensors) {
-    const int64_t bytes =
-        std::accumulate(tensor.shape.begin(), tensor.shape.end(), size_of(type), std::multiplies());
-    json[tensor.name] = {{"dtype", type == ElementType::float16 ? "F16" : "F32"},
-                         {"shape", tensor.shape},
-                         {"data_offsets", {offset, offset + bytes}}};
+  for (const auto& [name, tensor] : tensors) {
+    const bool floats = tensor.bytes.empty();
+    const int64_t bytes = std::accumulate(tensor.shape.begin(), tensor.shape.end(),
+                                          floats ? size_of(type) : 1, std::multiplies());
+    json[name] = {{"dtype", !floats                        ? "U8"
+                            : type == ElementType::float16 ? "F16"
+                                                           : "F32"},
+                  {"shape", tensor.shape},
+                  {"data_offsets", {offset, offset + bytes}}};
     offset += bytes;
   }
   std::string header = std::string(length_size, '\0') + json.dump();
@@ -112,12 +115,15 @@ std::vector<float> SafetensorsFile::read_floats(const std::string& name) const {
   return values;
 }
 
-void write_safetensors(const fs::path& path, const std::vector<FloatTensor>& tensors,
+void write_safetensors(const fs::path& path, const StoredTensors& tensors,
                        const Metadata& metadata) {
   AtomicFile file(path);
   const std::string header = make_header(tensors, metadata);
   file.append(std::as_bytes(std::span(header)));
-  for (const FloatTensor& tensor : tensors) file.append(std::as_bytes(tensor.values));
+  for (const auto& [name, tensor] : tensors) {
+    file.append(std::as_bytes(std::span(tensor.values)));
+    file.append(std::as_bytes(std::span(tensor.bytes)));
+  }
   file.commit();
 }
 
@@ -130,7 +136,7 @@ MatrixWriter::MatrixWriter(const fs::path& path, std::string name, int64_t width
       metadata_(std::move(metadata)) {
   // Room for the header of the tallest matrix; commit() writes the real one.
   const std::string header =
-      make_header({{name_, {int64_t{1} << 36, width_}, {}}}, metadata_, type_);
+      make_header({{name_, StoredTensor{{int64_t{1} << 36, width_}}}}, metadata_, type_);
   header_size_ = header.size();
   file_.append(std::as_bytes(std::span(header)));
 }
@@ -143,7 +149,7 @@ void MatrixWriter::append(std::span<const std::byte> rows) {
 void MatrixWriter::commit() {
   const int64_t rows = bytes_ / size_of(type_) / width_;
   const std::string header =
-      make_header({{name_, {rows, width_}, {}}}, metadata_, type_, header_size_);
+      make_header({{name_, StoredTensor{{rows, width_}}}}, metadata_, type_, header_size_);
   file_.overwrite(0, std::as_bytes(std::span(header)));
   file_.commit();
 }

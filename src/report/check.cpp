@@ -52,11 +52,14 @@ std::string explain_absence(const Report& report, const Verdict& verdict,
 }
 
 void judge(Verdict& verdict, const ReportRow& row) {
-  verdict.segment.measured = row.accuracy("segment").mean;
+  if (const auto segments = row.figure(Measure::accuracy("segment")))
+    verdict.segment.measured = segments->mean;
   verdict.track.measured = row.accuracy("sum").mean;
   std::vector<std::string> misses;
   for (const auto& [name, figures] :
        {std::pair{"segments", verdict.segment}, {"tracks", verdict.track}}) {
+    if (figures.expected && !figures.measured)
+      misses.push_back(fmt::format("there is no figure for {}", name));
     if (!figures.expected || !figures.measured) continue;
     const double gap = *figures.measured - *figures.expected;
     // Pinned figures have three decimals, and their rounding is no miss.

@@ -51,7 +51,9 @@ void note_settings(const Report& report, std::vector<std::string>& notes) {
     const auto labels = labels_by_value(report, key);
     const bool is_main = key == "head" || key == "split";
     if (labels.size() == 1) {
-      if ((is_main && !item.value().is_null()) || item.value() == "fast")
+      const bool is_on = (key == "pool" && item.value() != "none") ||
+                         (key == "clip" && item.value() != 0) || item.value() == "fast";
+      if ((is_main || is_on) && !item.value().is_null())
         shared.push_back(key + " " + labels.begin()->first);
       continue;
     }
@@ -59,7 +61,8 @@ void note_settings(const Report& report, std::vector<std::string>& notes) {
       return row.label.find(key + " ", row.name.size()) != std::string::npos;
     };
     const bool is_oddity = !is_main && std::ranges::count(oddities, key, &Oddity::setting) > 0;
-    if (key == "model" || is_oddity || std::ranges::all_of(rows, shows_it)) continue;
+    if (key == "model" || key == "taxonomy" || is_oddity || std::ranges::all_of(rows, shows_it))
+      continue;
     std::vector<std::string> parts;
     parts.reserve(labels.size());
     for (const auto& [value, owners] : labels)
@@ -85,6 +88,19 @@ void note_oddities(const Report& report, std::vector<std::string>& notes) {
   }
 }
 
+void note_classes(const Report& report, std::vector<std::string>& notes) {
+  const auto labels = labels_by_value(report, "taxonomy");
+  for (const auto& [classes, owners] : labels) {
+    if (classes.empty() || classes == "0") continue;
+    notes.push_back(
+        fmt::format("The genres are merged into {} classes{}, in each fold by its training tracks.",
+                    classes, labels.size() == 1 ? "" : " for " + list_some(owners)));
+  }
+  if (report.rows().front().entries.front()->contains("multi_label"))
+    notes.emplace_back(
+        "A track may have several genres, and accuracy counts a guess of any of them as right.");
+}
+
 void note_unfinished(const Report& report, std::vector<std::string>& notes) {
   size_t jobs = 0;
   Labels labels;
@@ -106,11 +122,12 @@ std::string Report::caption() const {
   std::set<size_t> folds;
   std::set<size_t> seeds;
   for (const ReportRow& row : rows_) {
-    folds.insert(metrics_of(*row.entries[0], rule_).at("accuracy").at("folds").size());
+    folds.insert(row.entries[0]->at(Measure::accuracy(rule_).place).at("folds").size());
     seeds.insert(row.entries.size());
   }
   std::string text =
-      fmt::format("Accuracy in % of segments, and of tracks under the {} rule", rule_);
+      has_votes() ? fmt::format("Accuracy in % of segments, and of tracks under the {} rule", rule_)
+                  : "Accuracy in % of tracks";
   if (*folds.rbegin() > 1)
     text += fmt::format(": mean ± standard deviation over {} folds", span_of(folds));
   if (*seeds.rbegin() > 1) text += fmt::format(", averaged over {} seeds", span_of(seeds));
@@ -121,6 +138,7 @@ std::vector<std::string> Report::notes() const {
   std::vector<std::string> notes;
   note_settings(*this, notes);
   note_oddities(*this, notes);
+  note_classes(*this, notes);
   note_unfinished(*this, notes);
   return notes;
 }

@@ -20,6 +20,8 @@ Json settings_of(const Json& entry, const Json& results) {
   settings.update({{"head", entry.at("head")}, {"split", entry.at("split")}});
   const bool fast_features = results.value("/features/recipe/precision"_json_pointer, "") == "fast";
   settings["precision"] = fast_features ? "fast" : entry.value("precision", "exact");
+  for (const char* key : {"pool", "taxonomy"}) settings[key] = entry.value(key, Json());
+  settings["clip"] = results.value("/features/recipe/preprocessing/clip_seconds"_json_pointer, 0.0);
   settings["ast_first_window"] =
       results.value("/features/recipe/preprocessing/first_window_only"_json_pointer, false);
   return settings;
@@ -31,6 +33,8 @@ ReportRow row_of(const Json& entry, const Json& results) {
   row.label = row.name = entry.value("name", row.model);
   row.layer = plain_text(entry.at("layer"));
   if (!entry.value("paper_layer", Json()).is_null()) row.paper_layer = entry["paper_layer"];
+  const Json::json_pointer columns("/features/recipe/columns");
+  row.has_layers = !row.layer.empty() && !entry.contains(columns) && !results.contains(columns);
   row.settings = settings_of(entry, results);
   row.settings["model"] = row.model;
   return row;
@@ -54,30 +58,20 @@ void label_rows(std::vector<ReportRow>& rows) {
 
 }  // namespace
 
-const Json& metrics_of(const Json& entry, const std::string& vote) {
-  return vote == "segment" ? entry.at("segment") : entry.at("track").at(vote);
-}
-
-Figure ReportRow::accuracy(const std::string& vote) const {
-  Figure figure;
-  const double weight = 100 / static_cast<double>(entries.size());
-  for (const Json* entry : entries) {
-    const Json& accuracy = metrics_of(*entry, vote).at("accuracy");
-    figure.mean += weight * accuracy.at("mean").get<double>();
-    if (!accuracy.at("std").is_null())
-      figure.deviation = figure.deviation.value_or(0) + weight * accuracy["std"].get<double>();
-  }
-  return figure;
+Figure ReportRow::accuracy(const std::string& rule) const {
+  return figure(Measure::accuracy(rule)).value_or(Figure{NAN});
 }
 
 Report::Report(Json results, fs::path folder, const Selection& selection)
-    : results_(std::move(results)), folder_(std::move(folder)) {
+    : results_(std::move(results)), folder_(std::move(folder)), top_k_(selection.top_k) {
   const std::vector<Rule> rules = select_rules(selection.rule);
   if (rules.size() != 1) throw InputError("--rule takes one vote here, not {}.", selection.rule);
   rule_ = rules[0].name;
   interpret_json((folder_ / "results.json").string(), [&] {
     paper_numbering_ = results_.value("/config/paper_numbering"_json_pointer, false);
+    if (top_k_ == 0) top_k_ = results_.value("/config/top_k"_json_pointer, 0);
     collect_rows();
+    static_cast<void>(further_measures());  // as a check of the entries
   });
   select(selection);
 }
@@ -97,7 +91,8 @@ void Report::collect_rows() {
     ReportRow& row = row_for(entry);
     row.entries.push_back(&entry);
     // A damaged entry shows here, where the error can name the file.
-    if (!std::isfinite(row.accuracy("segment").mean + row.accuracy(rule_).mean))
+    if (!std::isfinite(row.figure(Measure::accuracy("segment")).value_or(Figure()).mean +
+                       row.accuracy(rule_).mean))
       throw InputError("{} has an accuracy that is not a number.", folder_.string());
   }
   for (const Json& entry : results_.value("unfinished", Json::array())) {
@@ -152,8 +147,26 @@ std::vector<const ReportRow*> Report::best_rows() const {
   return best;
 }
 
+std::vector<const Json*> Report::entries() const {
+  std::vector<const Json*> all;
+  for (const ReportRow& row : rows_) all.insert(all.end(), row.entries.begin(), row.entries.end());
+  return all;
+}
+
+bool Report::has_votes() const {
+  return std::ranges::any_of(entries(), [](const Json* entry) { return mgc::has_votes(*entry); });
+}
+
+bool Report::has_layers() const {
+  return std::ranges::any_of(rows_, &ReportRow::has_layers);
+}
+
+std::vector<Measure> Report::further_measures() const {
+  return mgc::further_measures(entries(), rule_, top_k_);
+}
+
 std::string Report::title_of(const ReportRow& row) const {
-  if (row.layer.empty()) return row.label;
+  if (!row.has_layers) return row.label;
   if (!paper_numbering_) return fmt::format("{}, layer {}", row.label, row.layer);
   return row.paper_layer ? fmt::format("{}, layer {}", row.label, *row.paper_layer)
                          : fmt::format("{}, mgc layer {}", row.label, row.layer);

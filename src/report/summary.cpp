@@ -4,54 +4,61 @@
 
 #include "mgc/core/text.h"
 #include "mgc/eval/votes.h"
-#include "mgc/io/csv.h"
+#include "mgc/report/measure.h"
 
 namespace mgc {
 namespace {
 
-std::string format_accuracy(const Json& figures) {
-  const Json& accuracy = figures.at("accuracy");
-  std::string text = fmt::format("{:.1f}", 100 * accuracy.at("mean").get<double>());
-  if (!accuracy.at("std").is_null())
-    text += fmt::format(" ± {:.1f}", 100 * accuracy.at("std").get<double>());
-  return text;
-}
-
-std::string format_title(const Json& entry) {
+std::string format_title(const Json& entry, const Measure& accuracy, bool votes) {
   std::string title = entry.at("model");
   if (!entry.at("head").is_null()) {
     title += fmt::format(", head {}, split {}, seed {}", entry.at("head").get<std::string>(),
                          entry.at("split").get<std::string>(), entry.at("seed").dump());
   }
-  const size_t folds = entry.at("segment").at("accuracy").at("folds").size();
-  return fmt::format("{}\nAccuracy in %{}: of segments, then of tracks under each vote\n", title,
-                     folds > 1 ? fmt::format(", mean ± std over {} folds", folds) : "");
+  if (const std::string pool = entry.value("pool", "none"); pool != "none")
+    title += ", pool " + pool;
+  if (const int classes = entry.value("taxonomy", 0); classes > 0)
+    title += fmt::format(", genres merged into {}", classes);
+  const size_t folds = entry.at(accuracy.place).at("folds").size();
+  return fmt::format(
+      "{}\nAccuracy in %{}: {}{}\n", title,
+      folds > 1 ? fmt::format(", mean ± std over {} folds", folds) : "",
+      votes ? "of segments, then of tracks under each vote" : "of tracks",
+      entry.contains("multi_label") ? "; a guess of any of a track's genres is right" : "");
 }
 
 }  // namespace
 
-std::string format_summary(const Json& results) {
-  const Json& entries = results.at("results");
+std::string format_summary(const Json& results, int top_k) {
+  std::vector<const Json*> entries;
+  for (const Json& entry : results.at("results")) entries.push_back(&entry);
   if (entries.empty()) return "";
-  std::vector<Row> rows{{"layer", "segment"}};
-  for (const Rule& rule : all_rules()) {
-    if (entries[0].at("track").contains(rule.name)) rows[0].push_back(rule.name);
+  const Json& by_rule = entries[0]->at("track");
+  const std::string rule = by_rule.contains("sum") ? "sum" : by_rule.begin().key();
+  const bool votes = has_votes(*entries[0]);
+  std::vector<Measure> measures;
+  const auto add = [&](const std::string& title, const std::string& vote) {
+    measures.emplace_back(Measure::accuracy(vote)).title = title;
+  };
+  votes ? add("segment", "segment") : add("accuracy", rule);
+  for (const Rule& one : all_rules()) {
+    if (votes && by_rule.contains(one.name)) add(one.name, one.name);
   }
-  for (const Json& entry : entries) {
-    Row row{entry.at("layer").is_null() ? "-" : entry.at("layer"),
-            format_accuracy(entry.at("segment"))};
-    for (size_t column = 2; column < rows[0].size(); ++column)
-      row.push_back(format_accuracy(entry.at("track").at(rows[0][column])));
-    rows.push_back(std::move(row));
-  }
-  std::string text = format_title(entries[0]) + "\n";
-  for (const Row& row : rows) {
-    text += fmt::format("{:<8}", row[0]);
-    for (size_t column = 1; column < row.size(); ++column)
-      text += fmt::format("{:>14}", row[column]);
+  std::ranges::copy(further_measures(entries, rule, top_k), std::back_inserter(measures));
+
+  const bool layers = !results.contains("/features/recipe/columns"_json_pointer);
+  std::string text =
+      format_title(*entries[0], Measure::accuracy(rule), votes) + (layers ? "\nlayer   " : "\n");
+  for (const Measure& measure : measures) text += fmt::format("{:>14}", lower(measure.title));
+  for (const Json* entry : entries) {
     text += '\n';
+    if (layers)
+      text +=
+          fmt::format("{:<8}", entry->at("layer").is_null() ? "-" : plain_text(entry->at("layer")));
+    for (const Measure& measure : measures)
+      text += fmt::format("{:>14}", format_figure(measure.of({entry}), 1));
   }
-  return text;
+  return text + '\n';
 }
 
 }  // namespace mgc

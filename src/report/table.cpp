@@ -7,45 +7,56 @@
 namespace mgc {
 namespace {
 
-std::string format_figure(const Figure& figure) {
-  return figure.deviation ? fmt::format("{:.3f} ± {:.3f}", figure.mean, *figure.deviation)
-                          : fmt::format("{:.3f}", figure.mean);
-}
-
 // Figures that print alike are equally the best.
-int64_t printed(const ReportRow& row, const std::string& vote) {
-  return std::llround(1000 * row.accuracy(vote).mean);
+int64_t printed(const ReportRow& row, const Measure& measure) {
+  const std::optional<Figure> figure = row.figure(measure);
+  return figure ? std::llround(1000 * figure->mean) : -1;
 }
 
-int64_t best_of(std::span<const ReportRow> rows, const std::string& vote) {
+int64_t best_of(std::span<const ReportRow> rows, const Measure& measure) {
   int64_t best = 0;
-  for (const ReportRow& row : rows) best = std::max(best, printed(row, vote));
+  for (const ReportRow& row : rows) best = std::max(best, printed(row, measure));
   return best;
+}
+
+std::vector<Measure> measures_of(const Report& report) {
+  std::vector<Measure> measures = report.further_measures();
+  measures.insert(measures.begin(), Measure::accuracy(report.rule()));
+  if (report.has_votes()) {
+    measures.insert(measures.begin(), Measure::accuracy("segment"));
+  } else {
+    measures.front().title = "Accuracy";
+  }
+  return measures;
 }
 
 }  // namespace
 
-Table::Table(const Report& report) : header{"Model", "Layer"} {
-  if (report.paper_numbering()) header.emplace_back("mgc layer");
-  header.insert(header.end(), {"Segments", "Aggregation"});
-  for (const ReportRow& row : report.rows()) {
-    const bool opens_group = rows.empty() || (&row - 1)->label != row.label;
-    std::vector<Cell>& cells = rows.emplace_back(1, Cell{opens_group ? row.label : ""});
-    if (report.paper_numbering())
-      cells.push_back({row.paper_layer ? std::to_string(*row.paper_layer) : ""});
-    cells.push_back({row.layer});
+Table::Table(const Report& report) : header{"Model"} {
+  const bool layers = report.has_layers();
+  if (layers) header.emplace_back("Layer");
+  if (layers && report.paper_numbering()) header.emplace_back("mgc layer");
+  names = header.size();
+  const std::vector<Measure> measures = measures_of(report);
+  std::vector<int64_t> best_of_all;
+  for (const Measure& measure : measures) {
+    header.push_back(measure.title);
+    best_of_all.push_back(best_of(report.rows(), measure));
   }
-  for (const std::string& vote : {std::string("segment"), report.rule()}) {
-    const int64_t best_of_all = best_of(report.rows(), vote);
-    auto cells = rows.begin();
-    for (const std::span<const ReportRow> group : report.groups()) {
-      const int64_t best_of_model = best_of(group, vote);
-      for (const ReportRow& row : group) {
-        Cell& cell = (cells++)->emplace_back(Cell{format_figure(row.accuracy(vote))});
-        if (rows.size() > 1 && printed(row, vote) == best_of_all) {
+  for (const std::span<const ReportRow> group : report.groups()) {
+    for (const ReportRow& row : group) {
+      std::vector<Cell>& cells = rows.emplace_back(1, Cell{&row == group.data() ? row.label : ""});
+      if (layers && report.paper_numbering())
+        cells.push_back(
+            {row.paper_layer && row.has_layers ? std::to_string(*row.paper_layer) : ""});
+      if (layers) cells.push_back({row.has_layers ? row.layer : ""});
+      for (size_t column = 0; column < measures.size(); ++column) {
+        const Measure& measure = measures[column];
+        Cell& cell = cells.emplace_back(Cell{format_figure(row.figure(measure), 3)});
+        if (report.rows().size() > 1 && printed(row, measure) == best_of_all[column]) {
           cell.mark = Mark::best_of_all;
           marks_all = true;
-        } else if (group.size() > 1 && printed(row, vote) == best_of_model) {
+        } else if (group.size() > 1 && printed(row, measure) == best_of(group, measure)) {
           cell.mark = Mark::best_of_model;
           marks_models = true;
         }

@@ -15,6 +15,8 @@ struct Cell {
 /// The paper's layout, before it is written in any format.
 struct Table {
   Row header;
+  /// How many columns come before the figures.
+  size_t names = 0;
   /// A label stands only in the first row of its group.
   std::vector<std::vector<Cell>> rows;
   /// Whether each mark occurs, and so wants explaining.

@@ -8,9 +8,6 @@
 namespace mgc {
 namespace {
 
-const Row csv_columns{"name",         "paper_layer", "model",      "layer",
-                      "segment_mean", "segment_std", "track_mean", "track_std"};
-
 // How a format writes a cell: each is a pattern around the escaped text.
 struct Style {
   std::string (*escape)(std::string_view);
@@ -25,13 +22,22 @@ struct Style {
   }
 };
 
-// In the order of csv_columns.
-Json values_of(const ReportRow& row, const std::string& rule) {
+// A row as the CSV and the JSON give it: each column's name and value.
+std::vector<std::pair<std::string, Json>> values_of(const ReportRow& row, const std::string& rule,
+                                                    const std::vector<Measure>& further) {
   const auto or_null = [](const auto& value) { return value ? Json(*value) : Json(); };
-  const Figure segment = row.accuracy("segment");
-  const Figure track = row.accuracy(rule);
-  return {row.label,    or_null(row.paper_layer),   row.model,  row.layer,
-          segment.mean, or_null(segment.deviation), track.mean, or_null(track.deviation)};
+  std::vector<std::pair<std::string, Json>> values{{"name", row.label},
+                                                   {"paper_layer", or_null(row.paper_layer)},
+                                                   {"model", row.model},
+                                                   {"layer", row.layer}};
+  std::vector measures{Measure::accuracy("segment"), Measure::accuracy(rule)};
+  measures.insert(measures.end(), further.begin(), further.end());
+  for (const Measure& measure : measures) {
+    const std::optional<Figure> figure = row.figure(measure);
+    values.emplace_back(measure.key + "_mean", figure ? Json(figure->mean) : Json());
+    values.emplace_back(measure.key + "_std", figure ? or_null(figure->deviation) : Json());
+  }
+  return values;
 }
 
 }  // namespace
@@ -43,7 +49,7 @@ std::string format_text(const Report& report) {
     rows.push_back(Style{printable, {"{}", "{} *", "{} **"}}(cells));
   // The marks hang to the right of the figures.
   for (Row& row : rows) {
-    for (std::string& text : std::span(row).last(2))
+    for (std::string& text : std::span(row).subspan(table.names))
       text.append(text.ends_with(" **") ? 0 : text.ends_with(" *") ? 1 : 3, ' ');
   }
   std::string text = fmt::format("{}\n\n{}\n", report.caption(), align_columns(rows, 1));
@@ -100,24 +106,27 @@ std::string format_latex(const Report& report) {
 }
 
 std::string format_csv(const Report& report) {
-  std::string text = csv_line(csv_columns);
+  const std::vector<Measure> further = report.further_measures();
+  std::string text;
   for (const ReportRow& row : report.rows()) {
+    Row header;
     Row cells;
-    for (const Json& value : values_of(row, report.rule()))
+    for (const auto& [name, value] : values_of(row, report.rule(), further)) {
+      header.push_back(name);
       cells.push_back(value.is_number_float() ? fmt::format("{:.3f}", value.get<double>())
                                               : plain_text(value));
-    text += csv_line(cells);
+    }
+    text += (text.empty() ? csv_line(header) : "") + csv_line(cells);
   }
   return text;
 }
 
 Json to_json(const Report& report) {
+  const std::vector<Measure> further = report.further_measures();
   Json rows = Json::array();
   for (const ReportRow& row : report.rows()) {
-    const Json values = values_of(row, report.rule());
     Json& object = rows.emplace_back();
-    for (size_t column = 0; column < csv_columns.size(); ++column)
-      object[csv_columns[column]] = values[column];
+    for (const auto& [name, value] : values_of(row, report.rule(), further)) object[name] = value;
   }
   return {{"rule", report.rule()}, {"rows", rows}, {"notes", report.notes()}};
 }

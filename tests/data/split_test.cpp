@@ -119,6 +119,69 @@ TEST(Split, OfficialHoldsOutWholeGroupsWhenItNamesNoValidation) {
   });
 }
 
+// No track is in two roles or in none, and nothing that belongs together is apart.
+void expect_clean_sides(const Dataset& dataset, const Fold& fold) {
+  std::map<std::string, std::set<const void*>> sides;
+  for (const auto* side : {&fold.train, &fold.validation, &fold.test}) {
+    for (const size_t index : *side) {
+      const Track& track = dataset.tracks[index];
+      for (const std::string& bond : {track.id, track.audio.recording, track.group})
+        sides[bond].insert(side);
+    }
+  }
+  sides.erase("");
+  for (const auto& [bond, seen] : sides) EXPECT_EQ(seen.size(), 1) << bond;
+  EXPECT_EQ(fold.train.size() + fold.validation.size() + fold.test.size(), dataset.tracks.size());
+}
+
+TEST(Split, KfoldTestsEachTrackOnceInEachRepeat) {
+  for_seeds(60, [](Random& random) {
+    const Dataset dataset = random_dataset(random, true);
+    const size_t folds = 2 + random.below(8);
+    const uint64_t seed = random.next();
+    const std::string name = fmt::format("kfold:{}x2", folds);
+    const Split split = make_split(dataset, name, seed, false);
+    const Split validated = make_split(dataset, name, seed, true);
+    ASSERT_EQ(split.size(), 2 * folds);
+    std::map<std::pair<int, size_t>, int> tests;
+    for (size_t index = 0; index < split.size(); ++index) {
+      const Fold& fold = split[index];
+      EXPECT_EQ(static_cast<size_t>(fold.repeat - 1) * folds + static_cast<size_t>(fold.number),
+                index + 1);
+      for (const size_t track : fold.test) EXPECT_EQ((++tests[{fold.repeat, track}]), 1);
+      expect_clean_sides(dataset, fold);
+      expect_clean_sides(dataset, validated[index]);
+      EXPECT_TRUE(fold.validation.empty() && !validated[index].validation.empty());
+      EXPECT_EQ(fold.test, validated[index].test);
+    }
+    EXPECT_EQ(tests.size(), 2 * dataset.tracks.size());
+    EXPECT_NE(split[0].test, split[folds].test);
+  });
+}
+
+TEST(Split, HoldoutGivesEachGenreItsShares) {
+  for_seeds(60, [](Random& random) {
+    const Dataset dataset = random_dataset(random, false);
+    const Fold fold = make_split(dataset, "holdout:60/15/25", random.next()).at(0);
+    expect_clean_sides(dataset, fold);
+    for (const std::string& genre : dataset.classes()) {
+      const auto count = [&](const std::vector<size_t>& side) {
+        return static_cast<double>(std::ranges::count_if(
+            side, [&](size_t index) { return dataset.tracks[index].label == genre; }));
+      };
+      const double all = count(fold.train) + count(fold.validation) + count(fold.test);
+      EXPECT_NEAR(count(fold.validation), 0.15 * all, 1);
+      EXPECT_NEAR(count(fold.test), 0.25 * all, 1);
+    }
+  });
+}
+
+TEST(Split, RefusesNamesThatMeanNothing) {
+  for (const char* name : {"kfold", "kfold:1", "kfold:3x0", "kfold:3x2x1", "kfold:999x999",
+                           "holdout:80", "holdout:80/30", "holdout:100/0", "holdout:nan/20"})
+    EXPECT_THAT([&] { require_split_name(name); }, refuses_with("must be like")) << name;
+}
+
 TEST(Ids, AreUniqueAndStayInsideAnyFolder) {
   const std::vector<std::string> folders{"",         "rock/",       "../",
                                          "../../x/", "/elsewhere/", "./rock/../"};

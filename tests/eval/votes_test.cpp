@@ -46,6 +46,14 @@ TEST(Votes, DoNotDependOnOrderOrRepetition) {
     doubled.insert(doubled.end(), segments.begin(), segments.end());
     random.shuffle(doubled);
     EXPECT_EQ(winners(doubled), winners(segments));
+    Ballot ballot(3);
+    for (const auto& segment : segments) ballot.add(segment);
+    for (const Rule& rule : all_rules()) {
+      EXPECT_EQ(ballot.rank(rule.name, ballot.winner(rule.name)), 0);
+      EXPECT_THAT((std::array{ballot.rank(rule.name, 0), ballot.rank(rule.name, 1),
+                              ballot.rank(rule.name, 2)}),
+                  testing::UnorderedElementsAre(0, 1, 2));
+    }
   });
 }
 

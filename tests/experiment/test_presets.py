@@ -1,10 +1,11 @@
 """The shipped configs, whole, on small random checkpoints of the real depths under the real names."""
 
+import gzip
 import shutil
 
 import pytest
 
-from helpers import ROOT, VARIANTS, mgc, mgc_json, read_csv, read_json, write_audio
+from helpers import ROOT, VARIANTS, mgc, mgc_json, read_csv, read_json, write_audio, write_genres
 from reference import write_random_checkpoint
 
 MODELS = {
@@ -114,3 +115,23 @@ def test_a_dry_run_lists_the_jobs_of_models_that_are_out_of_reach(place, tmp_pat
     shutil.copytree(place / "cache" / name, place / "partial" / name)
     jobs = run_preset("table1", place, tmp_path, "--dry-run", cache="partial")["jobs"]
     assert [job["state"] for job in jobs] == ["blocked"] * 44 + ["to run"] * 4
+
+
+def test_poonias_preset_runs_on_clips(tmp_path):
+    data = write_genres(tmp_path / "data", 4, 70_000)
+    flags = ["--data", data, "--split", "kfold:2", "--out", tmp_path / "out"]
+    entries = mgc_json("sweep", ROOT / "configs/poonia.json", *flags)["results"]
+    assert len(entries) == 7 and {entry["settings"]["clip"] for entry in entries} == {3}
+
+
+def test_ajithas_preset_runs_on_a_sample_of_the_spotify_table(real_data, tmp_path):
+    lines = gzip.decompress((real_data / "tables/spotify_tracks.csv.gz").read_bytes()).splitlines(
+        keepends=True
+    )
+    (tmp_path / "sample.csv").write_bytes(b"".join(lines[::25]))
+    flags = ["--data", tmp_path / "sample.csv", "--epochs", 30, "--out", tmp_path / "out"]
+    entries = mgc_json("sweep", ROOT / "configs/ajitha.json", *flags)["results"]
+    assert len(entries) == 4
+    for entry in entries:
+        assert len(entry["classes"]) == 56 and 0.3 < entry["top_k"]["sum"]["3"]["mean"] < 0.8
+        assert len(entry["features"]["recipe"]["columns"]) in (29, 30)  # one time signature is rare

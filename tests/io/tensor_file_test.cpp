@@ -23,7 +23,7 @@ TEST(Safetensors, AMatrixWrittenInPiecesIsReadWhole) {
 TEST(Safetensors, EveryCutIsRefusedAndNoDamageCrashes) {
   const Scratch scratch;
   const std::vector<float> values(6, 1);
-  write_safetensors(scratch.path() / "whole", {{"a", {2, 3}, values}, {"b", {6}, values}}, {});
+  write_safetensors(scratch.path() / "whole", {{"a", {{2, 3}, values}}, {"b", {{6}, values}}}, {});
   const std::string whole = read_file(scratch.path() / "whole", 1000);
   for (size_t size = 0; size < whole.size(); ++size) {
     EXPECT_THROW(open_tensor_file(scratch.write("cut", whole.substr(0, size))), InputError) << size;

@@ -38,7 +38,7 @@ class AggregateCommand : public Command {
   }
 
  private:
-  OutputOption output_;
+  SummaryOptions output_;
   std::string input_;
   std::string rules_ = "majority,sum,product,weighted";
   std::string out_;

@@ -35,6 +35,43 @@ Dataset DataOptions::load() const {
   return dataset;
 }
 
+void TableOptions::add_to(Options& options) {
+  const auto list = [](const std::string& name, std::string& value, const std::string& help) {
+    return Option{.name = name, .value = &value, .help = "In a table: " + help, .adds_up = true};
+  };
+  add(options,
+      {{"--label", &settings.label,
+        "In a table: the column of genres [label, genre or track_genre]"},
+       {"--id", &settings.id,
+        "In a table: the column that names each row's track [found by its name]"},
+       {"--group", &settings.group,
+        "In a table: a column, such as the artist, whose rows stay together [group]"},
+       list("--drop", settings.drop, "columns that are no features"),
+       list("--keep", settings.keep, "columns that are features, although they look like names"),
+       list("--categories", settings.categories,
+            "columns that are categories, although they hold numbers"),
+       list("--exclude-labels", settings.exclude_labels, "genres to leave out")});
+}
+
+std::vector<std::string> TableOptions::keys() {
+  Options options;
+  TableOptions unused;
+  unused.add_to(options);
+  std::vector<std::string> keys;
+  for (const Option& option : options) keys.push_back(key_of(option.name));
+  return keys;
+}
+
+void TableOptions::require_unused(const std::string& data) {
+  Options options;
+  add_to(options);
+  for (const Option& option : options) {
+    if (!plain_text(value_of(option)).empty())
+      throw InputError("{} is for a table of features, and {} is not read as one.", option.name,
+                       data);
+  }
+}
+
 void ThreadOption::add_to(Options& options) {
   add(options, {{"--threads",
                  &threads,
@@ -88,31 +125,57 @@ void OutputOption::print(const Json& data, const std::string& text) const {
   fmt::print("{}", json ? to_text(data) : text);
 }
 
-void OutputOption::print(const Results& results) const {
-  print(results.json(), format_summary(results.json()));
+void SummaryOptions::add_to(Options& options) {
+  add_top_k_option(options, top_k);
+  output.add_to(options);
+}
+
+void SummaryOptions::print(const Results& results) const {
+  output.print(results.json(), format_summary(results.json(), top_k));
 }
 
 void add_resampler_option(Options& options, std::string& resampler) {
   Option option{
       "--resampler", &resampler,
-      "libsamplerate, soxr (as librosa) or soxr-steep; auto is the first, or with fast the last"};
+      "libsamplerate, soxr (as librosa) or soxr-steep; auto goes by the model and the precision"};
   option.choices = {"auto"};
   for (const auto& [name, filter] : filters_by_name()) option.choices.push_back(name);
   options.push_back(option);
 }
 
 void add_extractor_options(Options& options, ExtractorSettings& settings, std::string& layers) {
-  add(options, {{"--model", &settings.model,
-                 "A short name, a hub id, a checkpoint folder or a TorchScript file", true},
-                {"--layers", &layers, "A list such as 2,5,final or 0-4, or all"},
-                {"--window",
-                 &settings.window_seconds,
-                 "Seconds to encode in one pass; AST's are fixed",
-                 false,
-                 {{0.1, 600}}},
-                {"--ast-first-window", &settings.ast_first_window,
-                 "AST as published: the first window alone, with all its tokens"}});
+  add(options,
+      {{"--model", &settings.model,
+        "A short name, a hub id, a checkpoint folder, a TorchScript file, or handcrafted", true},
+       {"--layers", &layers, "A list such as 2,5,final or 0-4, or all"},
+       {"--window",
+        &settings.window_seconds,
+        "Seconds to encode in one pass; AST's are fixed",
+        false,
+        {{0.1, 600}}},
+       {"--clip",
+        &settings.clip_seconds,
+        "For handcrafted: seconds in a segment; 0 is the whole track",
+        false,
+        {{0, 600}}},
+       {"--ast-first-window", &settings.ast_first_window,
+        "AST as published: the first window alone, with all its tokens"}});
   add_resampler_option(options, settings.resampler);
+}
+
+void add_multi_label_option(Options& options, bool& multi_label) {
+  add(options,
+      {{"--multi-label", &multi_label,
+        "A track may have several genres: a label such as rock;pop, or a table's rows of one id"}});
+}
+
+void add_top_k_option(Options& options, int& top_k) {
+  add(options, {{"--top-k",
+                 &top_k,
+                 "Also show how often the genre is among the first k; 0 shows top-3 where there "
+                 "are no votes",
+                 false,
+                 {{0, largest_top_k}}}});
 }
 
 void add_only_option(Options& options, std::string& only) {
@@ -125,9 +188,27 @@ void add_only_option(Options& options, std::string& only) {
 void add_training_options(Options& options, TrainingSettings& settings) {
   HeadSettings& head = settings.head;
   add(options,
-      {{"--head", &head.name, "mlp, or the larger paper-mlp that the tables came from"},
-       {"--split", &settings.split, "3fold, paper, official, or a CSV of track,fold"},
-       {"--seed", &settings.seed, "Seeds the head, and the folds of 3fold"},
+      {{"--head", &head.name,
+        "mlp, paper-mlp, logreg, knn, svm, naive-bayes, tree, forest, xgboost or ensemble, with "
+        "options as in forest:trees=1000:depth=10"},
+       {"--split", &settings.split,
+        "3fold, paper, official, kfold:10, kfold:10x3, holdout:80/20, holdout:70/15/15, or a CSV "
+        "of track,fold"},
+       {"--seed", &settings.seed, "Seeds the head and the folds"},
+       {.name = "--pool",
+        .value = &settings.pool,
+        .help = "Reduce a track's segments to one row: none, mean or meanstd",
+        .choices = {"none", "mean", "meanstd"}},
+       {.name = "--scale",
+        .value = &settings.scale,
+        .help = "standard or none; auto standardises all but an encoder's frames under mlp and "
+                "paper-mlp",
+        .choices = {"auto", "standard", "none"}},
+       {"--taxonomy",
+        &settings.taxonomy,
+        "Merge the genres into this many classes, by Ward clustering; 0 does not",
+        false,
+        {{0, 1000}}},
        {"--epochs", &head.epochs, "The most epochs", false, {{1, 1e6}}},
        {"--patience",
         &head.patience,

@@ -17,6 +17,16 @@ struct DataOptions {
   [[nodiscard]] Dataset load() const;
 };
 
+struct TableOptions {
+  TableSettings settings;
+
+  void add_to(Options& options);
+  /// The keys of these options in a config.
+  static std::vector<std::string> keys();
+  /// Refuses any of them, since `data` is no table.
+  void require_unused(const std::string& data);
+};
+
 struct ThreadOption {
   int threads = 0;
 
@@ -54,11 +64,21 @@ struct OutputOption {
   void add_to(Options& options);
   /// Prints `data` with --json, and `text` otherwise.
   void print(const Json& data, const std::string& text) const;
+};
+
+/// For the commands that end with a run's table.
+struct SummaryOptions {
+  OutputOption output;
+  int top_k = 0;
+
+  void add_to(Options& options);
   void print(const Results& results) const;
 };
 
 void add_resampler_option(Options& options, std::string& resampler);
 void add_extractor_options(Options& options, ExtractorSettings& settings, std::string& layers);
+void add_multi_label_option(Options& options, bool& multi_label);
+void add_top_k_option(Options& options, int& top_k);
 void add_only_option(Options& options, std::string& only);
 void add_training_options(Options& options, TrainingSettings& settings);
 

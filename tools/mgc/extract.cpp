@@ -9,18 +9,20 @@ class ExtractCommand : public Command {
  public:
   ExtractCommand() {
     name = "extract";
-    summary = "Store an encoder's layers for every track";
+    summary = "Store an encoder's layers, or handcrafted features, for every track";
     example =
         "mgc extract gtzan/genres --model wavlm-large --layers 5,10,final --out features/wavlm";
     data_.add_to(options);
     add_extractor_options(options, settings_, layers_);
     options.push_back({"--out", &out_, "The feature store", true});
+    options.push_back({"--csv", &csv_, "For handcrafted: also write the features to this table"});
     compute_.add_to(options);
     output_.add_to(options);
   }
 
   void run(const Json& /*config*/) override {
     const nn::Device device = compute_.start();
+    check_csv();
     Dataset dataset = data_.load();
     const std::unique_ptr<Extractor> extractor = make_extractor(settings_, device);
     const FeatureStore store(out_);
@@ -28,6 +30,7 @@ class ExtractCommand : public Command {
     const std::vector<Layer> wanted = select_layers(layers_, facts.layers, facts.model);
     screen_for_extraction(dataset, *extractor, wanted, store, data_.skip_bad);
     const ExtractionSummary done = extract_features(dataset, *extractor, store, {wanted});
+    if (!csv_.empty()) export_table(open_stored_features(store, done.manifest, wanted), csv_);
     const std::vector<std::string> layers = layer_names(done.manifest.layers);
     output_.print({{"out", out_},
                    {"model", done.manifest.model},
@@ -43,12 +46,26 @@ class ExtractCommand : public Command {
   }
 
  private:
+  void check_csv() const {
+    if (settings_.is_handcrafted() && extension_of(out_) == ".csv")
+      throw InputError("--out is a folder. For a table, give --out FOLDER --csv {}.", out_);
+    if (csv_.empty()) return;
+    if (!settings_.is_handcrafted())
+      throw InputError("--csv is for --model handcrafted, whose columns have names.");
+    if (extension_of(csv_) != ".csv")
+      throw InputError("--csv needs a name that ends in .csv, not {}.", csv_);
+    require_other_file(csv_,
+                       {fs::is_directory(data_.path) ? fs::path(data_.path) / own_manifest_name
+                                                     : fs::path(data_.path)});
+  }
+
   DataOptions data_;
   ExtractorSettings settings_;
   ComputeOptions compute_;
   OutputOption output_;
   std::string layers_ = "final";
   std::string out_;
+  std::string csv_;
 };
 
 }  // namespace

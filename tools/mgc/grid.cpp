@@ -39,7 +39,8 @@ Json Grid::models() const {
   const RawValue& list = lists_.at("model");
   if (list.value.empty()) {
     throw InputError(
-        "the sweep has no models. Give a config such as configs/table1.json, or --model.");
+        "the sweep has no models. Give a config such as configs/table1.json, or --model, which for "
+        "a table of features is `table`.");
   }
   Json models = Json::array();
   for (const Json& given : list.value.is_array() ? list.value : Json::array({list.value})) {
@@ -98,9 +99,8 @@ std::vector<Variant> Grid::expand() {
     vary(0, model, variants);
   }
   for (const Variant& variant : variants) {
-    make_classifier(variant.training.head, {});
+    require_valid(variant.training);
     require_layer_list(variant.layers);
-    require_split_name(variant.training.split);
   }
   return variants;
 }

@@ -23,6 +23,7 @@ class ReportCommand : public Command {
                {"--rule", &selection_.rule, "The vote for the tracks"},
                {"--layers", &selection_.layers,
                 "Just these layers, in mgc's numbering, such as 2,5,final"}};
+    add_top_k_option(options, selection_.top_k);
     add_only_option(options, selection_.only);
     output_.add_to(options);
   }

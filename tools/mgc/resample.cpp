@@ -31,9 +31,10 @@ class ResampleCommand : public Command {
           out_, data_.path);
     }
     screen_tracks(dataset, {.rate = rate_, .skip_bad = data_.skip_bad});
-    write_resampled(
-        dataset, {rate_, filters_by_name().at(resolve_resampler(resampler_, precision_.value()))},
-        out_);
+    write_resampled(dataset,
+                    {rate_, filters_by_name().at(
+                                resolve_resampler({.resampler = resampler_}, precision_.value()))},
+                    out_);
     output_.print(
         {{"out", out_},
          {"rate", rate_},

@@ -18,6 +18,7 @@ class RunCommand : public Command {
     options.push_back(
         {"--features", &features_, "The feature store, which runs can share [OUT/features]"});
     add_training_options(options, training_);
+    add_multi_label_option(options, multi_label_);
     compute_.add_to(options);
     output_.add_to(options);
   }
@@ -27,15 +28,19 @@ class RunCommand : public Command {
     const nn::Device device = compute_.start();
     // All that can be refused is tried before the long work.
     refuse_sweep_folder(out_);
-    make_classifier(training_.head, device);
+    require_valid(training_);
     Dataset dataset = data_.load();
+    if (multi_label_) dataset.allow_several_genres();
     const std::unique_ptr<Extractor> extractor = make_extractor(extraction_, device);
     const FeatureStore store(features_.empty() ? fs::path(out_) / "features" : fs::path(features_));
     const ExtractorFacts& facts = extractor->facts();
     const std::vector<Layer> layers = select_layers(layers_, facts.layers, facts.model);
     screen_for_extraction(dataset, *extractor, layers, store, data_.skip_bad);
-    const Split split = make_split(dataset, training_.split, training_.seed);
-    require_memory_for_training(count_segments(dataset, *extractor), facts.width);
+    const Split split = draw_split(dataset, training_);
+    const MatrixSize size = MatrixSize{count_segments(dataset, *extractor), facts.width}.pooled(
+        training_.pooling(), dataset.tracks.size());
+    require_manageable(training_, split, size);
+    require_memory_for_training(size);
     prepare_output_folder(out_);
 
     const ExtractionSummary extracted = extract_features(dataset, *extractor, store, {layers});
@@ -52,7 +57,8 @@ class RunCommand : public Command {
   ExtractorSettings extraction_;
   TrainingSettings training_;
   ComputeOptions compute_;
-  OutputOption output_;
+  SummaryOptions output_;
+  bool multi_label_ = false;
   std::string layers_ = "final";
   std::string out_;
   std::string features_;

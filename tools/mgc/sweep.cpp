@@ -45,6 +45,9 @@ class SweepCommand : public Command {
          {"--paper-numbering", &paper_numbering_,
           "As published: reports number the layers from 1"}});
     grid_.add_to(options);
+    add_multi_label_option(options, multi_label_);
+    table_.add_to(options);
+    add_top_k_option(options, top_k_);
     compute_.add_to(options);
     output_.add_to(options);
   }
@@ -61,20 +64,43 @@ class SweepCommand : public Command {
     // What remains repeats the whole sweep, and is the same in every shard.
     for (const char* key : {"only", "shard", "dry_run", "json"}) sweep.config.erase(key);
     sweep.config["model"] = grid_.models();
-    for (const char* key : {"data", "subset", "skip_bad"}) sweep.run_config[key] = config.at(key);
+    const bool is_table = reads_table(sweep.variants);
+    sweep.run_config = {{is_table ? "features" : "data", data_.path},
+                        {"multi_label", multi_label_}};
+    for (const std::string& key :
+         is_table ? TableOptions::keys() : std::vector<std::string>{"subset", "skip_bad"})
+      sweep.run_config[key] = config.at(key);
     if (dry_run_) {
       compute_.threads.apply();
-      const Json preview = preview_sweep(sweep, data_.load());
+      const Json preview = preview_sweep(sweep, load(is_table));
       return output_.print(preview, format_preview(preview));
     }
     const nn::Device device = compute_.start();
-    const SweepOutcome outcome = run_sweep(sweep, data_.load(), device);
+    const SweepOutcome outcome = run_sweep(sweep, load(is_table), device);
     const Report report(outcome.results, out_);
     output_.print(outcome.results, report.rows().empty() ? "" : format_text(report));
     if (!outcome.failures.empty()) fail_for(outcome.failures);
   }
 
  private:
+  bool reads_table(const std::vector<Variant>& variants) {
+    if (std::ranges::all_of(variants, &Variant::is_table)) return true;
+    if (std::ranges::any_of(variants, &Variant::is_table))
+      throw InputError(
+          "the model `table` reads --data as a table of features, so no other model can join its "
+          "sweep.");
+    table_.require_unused(data_.path);
+    return false;
+  }
+
+  [[nodiscard]] SweepInput load(bool is_table) const {
+    if (is_table) return open_table(data_.path, table_.settings, multi_label_);
+    Dataset dataset = data_.load();
+    if (multi_label_) dataset.allow_several_genres();
+    return dataset;
+  }
+
+  TableOptions table_;
   DataOptions data_;
   Grid grid_;
   DeviceOptions compute_;
@@ -84,6 +110,8 @@ class SweepCommand : public Command {
   std::string only_;
   std::string shard_;
   std::string features_;
+  int top_k_ = 0;
+  bool multi_label_ = false;
   bool dry_run_ = false;
   bool keep_features_ = false;
   bool paper_numbering_ = false;

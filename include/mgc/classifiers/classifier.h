@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <memory>
 
@@ -10,7 +11,9 @@ namespace mgc {
 
 /// The defaults are those of the paper's text.
 struct HeadSettings {
+  /// With the head's own options, as in `forest:trees=1000:depth=10`.
   std::string name = "mlp";
+  // The rest is for networks that are trained with Adam.
   int epochs = 200;
   int patience = 30;
   int batch_size = 1500;
@@ -28,7 +31,8 @@ Json to_json(const HeadSettings& head);
 struct LabelledTrack {
   /// Its position in the SegmentMatrix.
   size_t track = 0;
-  int label = 0;
+  /// One class, unless the task is multi-label.
+  std::vector<int> labels;
 };
 
 /// All that a classifier learns from. It is never told of the test tracks.
@@ -36,18 +40,24 @@ struct TrainingTask {
   std::vector<LabelledTrack> train;
   std::vector<LabelledTrack> validation;
   int classes = 0;
+  /// If so, each class gets a probability of its own, and they need not add up to 1.
+  bool multi_label = false;
   uint64_t seed = 0;
+  /// This task's share, for a library that has its own pool.
+  int threads = 1;
   /// Called after each epoch.
   std::function<void()> on_epoch;
 };
 
 struct Epoch {
   double train_loss = 0;
-  double validation_loss = 0;
-  double validation_accuracy = 0;
+  /// Both are NaN if no tracks validate.
+  double validation_loss = NAN;
+  double validation_accuracy = NAN;
   double seconds = 0;
 };
 
+/// Empty for a head that has no epochs.
 struct TrainingLog {
   std::vector<Epoch> epochs;
   /// Counts from 1.
@@ -66,10 +76,39 @@ class Classifier {
                                                 const std::vector<size_t>& tracks) const {
     return predict(features, tracks);
   }
-  virtual void save(const fs::path& path, const Metadata& metadata) const = 0;
+  /// All that `fit` found, as docs/formats.md describes it.
+  [[nodiscard]] virtual StoredTensors state() const = 0;
 };
 
-/// An error if there is no head of that name.
-std::unique_ptr<Classifier> make_classifier(const HeadSettings& settings, nn::Device device);
+/// A kind of classifier with its options, before it has seen any data.
+struct Head {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+  std::function<std::unique_ptr<Classifier>(nn::Device)> make;
+  /// Whether it can learn from a matrix of this size in a reasonable time.
+  std::function<bool(MatrixSize)> copes_with = [](MatrixSize) { return true; };
+  bool needs_validation = false;
+  /// The most that it trains for.
+  int epochs = 0;
+  /// The paper's heads take an encoder's frames as they are.
+  bool prefers_raw_frames = false;
+  /// If not, a multi-label task takes one of these for each class.
+  bool learns_several_labels = false;
+  /// Every option, resolved.
+  Json options;
+};
+
+/// An error if there is no such head, or it has no such option.
+Head find_head(const HeadSettings& settings);
+
+/// What is done to the features before a head sees them. It is fitted on the training tracks.
+enum class Preparation {
+  none,
+  /// A missing value becomes its column's mean.
+  fill,
+  /// The same, and then each column gets mean 0 and variance 1.
+  standardise
+};
+
+std::unique_ptr<Classifier> make_classifier(const Head& head, Preparation preparation,
+                                            nn::Device device);
 
 }  // namespace mgc

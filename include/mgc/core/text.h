@@ -13,6 +13,8 @@ namespace mgc {
 std::string lower(std::string_view text);
 std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
+/// The same, trimmed and without the empty parts.
+std::vector<std::string> split_list(std::string_view text, char separator = ',');
 bool is_utf8(std::string_view text);
 
 /// Lower-case letters, digits, dots and dashes that recall `text`: at most 80 of them.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,9 @@ struct Track {
   AudioFacts audio;
   /// Why it was left out, or empty.
   std::string fault;
+
+  /// For a table's row: names that it shares with the other rows of the same track.
+  std::vector<std::string> aliases;
 };
 
 struct Dataset {
@@ -35,14 +39,24 @@ struct Dataset {
   std::vector<Track> tracks;
   /// Bad files. They keep their place when folds are drawn, so that no other track's fold moves.
   std::vector<Track> skipped;
+  /// If tracks may have several genres: those that each label lists, sorted.
+  std::map<std::string, std::vector<std::string>> listed_genres;
+
+  /// Reads every label as a list of genres from now on.
+  void allow_several_genres();
+  [[nodiscard]] bool multi_label() const { return !listed_genres.empty(); }
+  [[nodiscard]] std::span<const std::string> genres_of(const Track& track) const;
 
   /// `tracks`, then `skipped`.
   [[nodiscard]] std::vector<Track> all_tracks() const;
-  /// The labels of `tracks`, sorted.
+  /// The genres of `tracks`, sorted.
   [[nodiscard]] std::vector<std::string> classes() const;
-  /// Each track's position in `classes()`.
-  [[nodiscard]] std::vector<int> class_indices() const;
+  /// The positions in `classes()` of each track's genres.
+  [[nodiscard]] std::vector<std::vector<int>> class_indices() const;
 };
+
+/// The genres in "rock;pop", "rock|pop", "rock, pop" or "['rock', 'pop']".
+std::vector<std::string> split_genres(std::string label);
 
 /// Lists a folder of genres, a CSV manifest, FMA or ISMIR 2004, without decoding anything.
 /// `subset` chooses among FMA's small, medium and large.

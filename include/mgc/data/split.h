@@ -12,13 +12,18 @@ struct Fold {
   std::vector<size_t> train;
   std::vector<size_t> validation;
   std::vector<size_t> test;
+  /// Both count from 1, and `number` does so anew in each repeat.
+  int repeat = 1;
+  int number = 1;
 };
 
 using Split = std::vector<Fold>;
 
-/// `name` is `3fold`, `paper`, `official`, or the path of a `track,fold` CSV. It is an error if a
-/// fold would train without one of the genres.
-Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed);
+/// `name` is what --split takes; see docs/commands.md. If it gives a fold no validation tracks and
+/// `needs_validation`, 15% of the training tracks become those. It is an error if a fold would
+/// train without one of the genres.
+Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed,
+                 bool needs_validation = true);
 
 /// Refuses a name that is a split for no dataset.
 void require_split_name(const std::string& name);

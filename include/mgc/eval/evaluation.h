@@ -1,42 +1,72 @@
 #pragma once
 
-#include <map>
-
 #include "mgc/eval/metrics.h"
 #include "mgc/eval/votes.h"
 
 namespace mgc {
 
-/// The test predictions of one model and layer, gathered segment by segment.
+/// Top-k accuracy is stored for each k up to this.
+inline constexpr int largest_top_k = 10;
+
+/// How the test tracks of one fold fared.
+struct FoldOutcome {
+  struct Vote {
+    int winner = 0;
+    /// How many classes come before the best of the track's own.
+    int rank = 0;
+  };
+  struct TrackOutcome {
+    std::string id;
+    std::vector<int> labels;
+    /// For each of all_rules().
+    std::vector<Vote> votes;
+    /// If multi-label: the classes with a mean probability over a half, and the first in any case.
+    std::vector<int> chosen;
+    double ranking_precision = 0;
+  };
+
+  /// `classes` are in order of name. Under a taxonomy, each fold has its own.
+  FoldOutcome(std::vector<std::string> classes, bool multi_label, int repeat, int fold);
+
+  /// `labels` are ascending.
+  void add(std::string id, std::vector<int> labels, const Ballot& ballot);
+
+  std::vector<std::string> classes;
+  bool multi_label;
+  /// Both count from 1.
+  int repeat;
+  int fold;
+  std::vector<TrackOutcome> tracks;
+  Confusion segments;
+};
+
+/// The test predictions of one model and layer.
 class Evaluation {
  public:
-  /// `classes` are in order of name.
-  Evaluation(std::vector<std::string> classes, std::string layer);
+  /// Without `has_segments`, the head saw whole tracks.
+  Evaluation(std::vector<FoldOutcome> folds, std::string layer, bool has_segments = true);
 
-  /// Returns the track's handle. Folds count from 1.
-  size_t add_track(std::string id, int label, int fold);
-  void add_segment(size_t track, std::span<const double> probabilities);
-
-  /// The keys `layer`, `classes`, `segment` and `track` of an entry of results.json.
+  /// The keys `layer`, `classes`, `segment`, `track`, `top_k` and perhaps `multi_label` of an entry
+  /// of results.json.
   [[nodiscard]] Json metrics(const std::vector<Rule>& rules) const;
-  /// Lines of predictions.csv, in order of track.
+  /// The header of predictions.csv, and its lines in order of repeat and track.
+  [[nodiscard]] std::string prediction_header(const std::vector<Rule>& rules) const;
   [[nodiscard]] std::string prediction_lines(const std::vector<Rule>& rules) const;
 
  private:
-  struct TrackVotes {
-    std::string id;
-    int label;
-    int fold;
-    Ballot ballot;
-  };
+  [[nodiscard]] bool multi_label() const { return folds_.front().multi_label; }
+  [[nodiscard]] Json segment_metrics() const;
+  [[nodiscard]] Json track_metrics(size_t rule) const;
+  [[nodiscard]] Json top_k(size_t rule) const;
+  [[nodiscard]] Json set_metrics() const;
 
-  std::vector<std::string> classes_;
+  std::vector<FoldOutcome> folds_;
   std::string layer_;
-  std::vector<TrackVotes> tracks_;
-  std::map<int, Confusion> segments_;  // by fold
+  bool has_segments_;
+  /// Those of all folds, and where each fold's own stand among them.
+  std::vector<std::string> classes_;
+  std::vector<std::vector<int>> positions_;
 };
-
-std::string prediction_header(const std::vector<Rule>& rules);
 
 /// Reads `track,label`, optionally `fold`, and one column of probabilities for each genre.
 Evaluation read_segments_csv(const fs::path& path);

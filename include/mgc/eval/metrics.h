@@ -13,13 +13,12 @@ class Confusion {
  public:
   explicit Confusion(size_t classes) : counts_(classes, std::vector<int64_t>(classes)) {}
 
-  void add(int truth, int predicted) { ++counts_[truth][predicted]; }
+  void add(int truth, int predicted, int64_t count = 1) { counts_[truth][predicted] += count; }
   Confusion& operator+=(const Confusion& other);
 
   [[nodiscard]] const std::vector<std::vector<int64_t>>& counts() const { return counts_; }
   [[nodiscard]] int64_t support(size_t label) const;
-  [[nodiscard]] double precision(size_t label) const;
-  [[nodiscard]] double recall(size_t label) const;
+  [[nodiscard]] int64_t predicted(size_t label) const;
   [[nodiscard]] double f1(size_t label) const;
 
   [[nodiscard]] double accuracy() const;
@@ -28,9 +27,34 @@ class Confusion {
   [[nodiscard]] double weighted_f1() const;
 
  private:
-  [[nodiscard]] int64_t predicted(size_t label) const;
-
   std::vector<std::vector<int64_t>> counts_;
+};
+
+/// The same for tracks that may have several genres, and may be given several.
+class LabelSets {
+ public:
+  explicit LabelSets(size_t classes) : classes_(classes) {}
+
+  /// Both are ascending. `ranking_precision` is the track's own.
+  void add(const std::vector<int>& truth, const std::vector<int>& predicted,
+           double ranking_precision);
+
+  /// Every figure over the folds, and those of each genre from their sum.
+  static Json describe(const std::vector<LabelSets>& folds,
+                       const std::vector<std::string>& classes);
+
+ private:
+  struct Counts {
+    int64_t hits = 0;
+    int64_t truth = 0;
+    int64_t predicted = 0;
+  };
+
+  std::vector<Counts> classes_;
+  Counts all_;
+  int64_t tracks_ = 0;
+  int64_t exact_ = 0;
+  double ranking_precision_ = 0;
 };
 
 /// {mean, std, folds}, where std is the sample standard deviation, and null for a single fold.

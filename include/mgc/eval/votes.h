@@ -16,6 +16,8 @@ struct Rule {
 
 /// majority, sum, product and weighted.
 const std::vector<Rule>& all_rules();
+/// Its place among those.
+size_t position_of_rule(const std::string& name);
 /// The rules in a list such as "sum,product".
 std::vector<Rule> select_rules(std::string_view list);
 
@@ -28,11 +30,16 @@ class Ballot {
   int add(std::span<const double> probabilities);
   /// A tie goes to the larger sum of probabilities, then to the first class.
   [[nodiscard]] int winner(const std::string& rule) const;
+  /// How many classes come before `label`, with ties settled in the same way.
+  [[nodiscard]] int rank(const std::string& rule, int label) const;
+
+  /// For each class.
+  [[nodiscard]] std::span<const double> totals(const std::string& rule) const;
+  [[nodiscard]] int64_t segments() const { return segments_; }
 
  private:
-  [[nodiscard]] std::span<const double> totals(const std::string& rule) const;
-
   size_t classes_;
+  int64_t segments_ = 0;
   std::vector<double> totals_;  // rules × classes
 };
 

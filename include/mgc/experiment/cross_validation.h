@@ -1,16 +1,9 @@
 #pragma once
 
-#include "mgc/classifiers/classifier.h"
-#include "mgc/data/split.h"
 #include "mgc/experiment/results.h"
+#include "mgc/experiment/training.h"
 
 namespace mgc {
-
-struct TrainingSettings {
-  HeadSettings head;
-  std::string split = "3fold";
-  uint64_t seed = 0;
-};
 
 /// Trains and tests a head on each fold of each layer, in folders under `out`. Folds that an
 /// earlier run finished with the same features and settings are not trained again. `config` is

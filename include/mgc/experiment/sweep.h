@@ -1,9 +1,17 @@
 #pragma once
 
+#include <variant>
+
 #include "mgc/experiment/cross_validation.h"
 #include "mgc/features/extractor.h"
 
 namespace mgc {
+
+/// The model of a sweep whose data is a table of features.
+inline const std::string table_model = "table";
+
+/// Audio, or a table.
+using SweepInput = std::variant<Dataset, FeatureSource>;
 
 /// One point of a sweep's grid. Each of its layers is a job.
 struct Variant {
@@ -14,6 +22,8 @@ struct Variant {
   nn::Precision precision = nn::Precision::exact;
   ExtractorSettings extraction;
   TrainingSettings training;
+
+  [[nodiscard]] bool is_table() const { return extraction.model == table_model; }
 };
 
 struct Shard {
@@ -37,7 +47,7 @@ struct Sweep {
   bool skip_bad = false;
   /// Recorded in results.json as it is.
   Json config;
-  /// The keys of `mgc run` that all jobs share, such as `data`.
+  /// The keys of `mgc run`, or for a table of `mgc train`, that all jobs share, such as `data`.
   Json run_config;
 
   // These choose what this process runs. The results cover all variants.
@@ -62,10 +72,10 @@ struct SweepOutcome {  // NOLINT(bugprone-exception-escape): a null Json cannot 
 
 /// Runs the jobs that are unfinished, and gathers all results in `sweep.out`. Only a full disk
 /// stops it early.
-SweepOutcome run_sweep(const Sweep& sweep, Dataset dataset, nn::Device device);
+SweepOutcome run_sweep(const Sweep& sweep, SweepInput input, nn::Device device);
 
 /// The jobs with their state, and the disk and memory that they need. It downloads no weights and
 /// writes nothing in `sweep.out`.
-Json preview_sweep(const Sweep& sweep, Dataset dataset);
+Json preview_sweep(const Sweep& sweep, SweepInput input);
 
 }  // namespace mgc

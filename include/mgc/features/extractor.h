@@ -19,17 +19,21 @@ struct ExtractorSettings {
   double window_seconds = 31;
   /// The published protocol for AST: its first window alone, with the tokens that are only padding.
   bool ast_first_window = false;
-  /// A filter's name, or "auto" for the one that goes with the precision.
+  /// A filter's name, or "auto" for the one that goes with the model and the precision.
   std::string resampler = "auto";
+  /// For handcrafted features: the length of a segment, or 0 for the whole track.
+  double clip_seconds = 0;
+
+  [[nodiscard]] bool is_handcrafted() const;
 };
 
-/// The name of the filter that `resampler` stands for.
-std::string resolve_resampler(const std::string& resampler, nn::Precision precision);
+/// The name of the filter that `settings.resampler` stands for.
+std::string resolve_resampler(const ExtractorSettings& settings, nn::Precision precision);
 
 struct ExtractorFacts {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   std::string model;
   std::string revision;
-  /// All that the values depend on, the audio aside.
+  /// All that the values depend on, the audio aside. It lists the `columns` if those have names.
   Json recipe;
   /// False if Download::settings left them on the hub. The recipe then means nothing.
   bool has_weights = true;
@@ -73,7 +77,9 @@ class Extractor {
   /// How many segments to expect, for the check of disk space.
   [[nodiscard]] virtual int64_t count_segments(const Track& track) const = 0;
   /// The same for the rows of a layer's state.
-  [[nodiscard]] virtual int64_t count_state_rows(const Track& track) const = 0;
+  [[nodiscard]] virtual int64_t count_state_rows(const Track& track) const {
+    return count_segments(track);
+  }
   /// Loads the weights that `pass` needs, in place of any others.
   virtual void load(const Pass& pass) = 0;
   virtual void unload() = 0;

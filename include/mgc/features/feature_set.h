@@ -2,11 +2,28 @@
 
 #include <memory>
 
+#include "mgc/data/table.h"
 #include "mgc/features/store.h"
 
 namespace mgc {
 
-/// One layer's segments for each track of a dataset, still on disk.
+/// A feature set in memory: all tracks' segments, one after another.
+struct SegmentMatrix {
+  std::shared_ptr<float> values;
+  int64_t width = 0;
+  /// Track t has the rows from offsets[t] up to offsets[t + 1].
+  std::vector<int64_t> offsets{0};
+
+  /// Makes room for the rows that `offsets` and `width` call for.
+  void allocate();
+  [[nodiscard]] int64_t rows() const { return offsets.back(); }
+  [[nodiscard]] int64_t segments(size_t track) const { return offsets[track + 1] - offsets[track]; }
+  [[nodiscard]] std::span<float> values_of(size_t track) const {
+    return {values.get() + offsets[track] * width, static_cast<size_t>(segments(track) * width)};
+  }
+};
+
+/// One layer's segments for each track of a dataset.
 struct FeatureSet {
   struct File {
     fs::path path;
@@ -19,6 +36,10 @@ struct FeatureSet {
   std::vector<File> files;
   /// Changes whenever any value may have.
   std::string identity;
+  /// The names of handcrafted features or of a table's. Those are on scales of their own.
+  std::vector<std::string> columns;
+  /// In place of `files`, a table's rows. Only here may a value be NaN, for an empty cell.
+  std::optional<SegmentMatrix> table;
 };
 
 /// All that training reads: the tracks, and one or more layers of one model.
@@ -39,19 +60,31 @@ FeatureSource open_stored_features(const FeatureStore& store, const Manifest& ma
 FeatureSource open_features(const fs::path& folder, const std::string& layers,
                             const fs::path& labels);
 
-/// A feature set in memory: all tracks' segments, one after another.
-struct SegmentMatrix {
-  std::shared_ptr<float> values;
-  int64_t width = 0;
-  /// Track t has the rows from offsets[t] up to offsets[t + 1].
-  std::vector<int64_t> offsets;
+/// A CSV of features, as a model with the one layer `final`.
+FeatureSource open_table(const fs::path& path, const TableSettings& settings, bool multi_label);
+/// Writes features that have named columns as a CSV that `open_table` reads, a row for each
+/// segment.
+void export_table(const FeatureSource& source, const fs::path& path);
 
-  [[nodiscard]] int64_t segments(size_t track) const { return offsets[track + 1] - offsets[track]; }
+/// How a track's segments are reduced to one row: not at all, to their mean, or to their mean and
+/// then their standard deviation.
+enum class Pool { none, mean, meanstd };
+
+struct MatrixSize {
+  int64_t rows = 0;
+  int64_t width = 0;
+
+  [[nodiscard]] MatrixSize pooled(Pool pool, size_t tracks) const;
+  [[nodiscard]] uint64_t bytes() const {
+    return static_cast<uint64_t>(rows * width) * sizeof(float);
+  }
 };
 
-void require_memory_for_training(int64_t segments, int64_t width);
+void require_memory_for_training(MatrixSize size);
 
-/// Refuses features that are not finite, differ in width or do not fit in memory.
-SegmentMatrix load_segments(const FeatureSet& features);
+/// Refuses features that are not finite, differ in width or do not fit in memory. `check` may
+/// refuse them too, before any is read.
+SegmentMatrix load_segments(const FeatureSet& features, Pool pool,
+                            const std::function<void(MatrixSize)>& check = {});
 
 }  // namespace mgc

@@ -11,9 +11,9 @@ namespace mgc {
 
 using Row = std::vector<std::string>;
 
-/// Reads UTF-8 CSV of up to 2 GB as spreadsheets save it: with commas, semicolons, tabs or bars,
-/// any line ending, a byte-order mark, empty rows, and titles above the header. Cells are trimmed,
-/// and column names match in any letter case.
+/// Reads UTF-8 CSV of up to 2 GB, plain or gzipped, as spreadsheets save it: with commas,
+/// semicolons, tabs or bars, any line ending, a byte-order mark, empty rows, and titles above the
+/// header. Cells are trimmed, and column names match in any letter case.
 class CsvReader {
  public:
   /// The header is the first row that has all the `required` columns; with it, the separator is
@@ -23,6 +23,8 @@ class CsvReader {
   /// Whether the constructor would find such a header.
   static bool has_header(const fs::path& path, const std::vector<std::string>& required);
 
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] char separator() const { return separator_; }
   [[nodiscard]] const Row& header() const { return header_; }
   [[nodiscard]] const Row& row_above_header() const { return above_header_; }
   [[nodiscard]] std::optional<size_t> find_column(std::string_view name) const;
@@ -40,6 +42,7 @@ class CsvReader {
   [[nodiscard]] std::optional<double> try_number(size_t column) const;
   /// An error when the cell is not one.
   [[nodiscard]] double number(size_t column) const;
+  [[nodiscard]] size_t line() const { return line_; }
   /// "FILE, line N", for errors about the current row.
   [[nodiscard]] std::string where() const;
 

@@ -24,13 +24,16 @@ class SafetensorsFile : public TensorFile {
   Metadata metadata_;
 };
 
-struct FloatTensor {
-  std::string name;
+/// A tensor to write: float32 `values`, or else `bytes`.
+struct StoredTensor {
   Shape shape;
-  std::span<const float> values;
+  std::vector<float> values;
+  std::string bytes;
 };
 
-void write_safetensors(const fs::path& path, const std::vector<FloatTensor>& tensors,
+using StoredTensors = std::map<std::string, StoredTensor>;
+
+void write_safetensors(const fs::path& path, const StoredTensors& tensors,
                        const Metadata& metadata);
 
 /// Writes one float32 or float16 matrix whose height is not known beforehand.

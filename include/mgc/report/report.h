@@ -1,17 +1,8 @@
 #pragma once
 
-#include <optional>
-
-#include "mgc/io/json.h"
+#include "mgc/report/measure.h"
 
 namespace mgc {
-
-/// An accuracy in %. Both parts are averaged over seeds.
-struct Figure {
-  double mean = 0;
-  /// The standard deviation over folds; nothing for a single fold.
-  std::optional<double> deviation;
-};
 
 /// One model, layer and choice of settings, over its seeds.
 struct ReportRow {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
@@ -30,12 +21,15 @@ struct ReportRow {  // NOLINT(bugprone-exception-escape): a null Json cannot thr
   /// Why one of those failed, if one did.
   std::string error;
 
-  /// `vote` is a rule, or "segment".
-  [[nodiscard]] Figure accuracy(const std::string& vote) const;
-};
+  /// False for handcrafted features and tables, whose one layer is `final`.
+  bool has_layers = true;
 
-/// An entry's metrics under a rule, or for "segment".
-const Json& metrics_of(const Json& entry, const std::string& vote);
+  /// Of the tracks.
+  [[nodiscard]] Figure accuracy(const std::string& rule) const;
+  [[nodiscard]] std::optional<Figure> figure(const Measure& measure) const {
+    return measure.of(entries);
+  }
+};
 
 struct Selection {
   /// See ModelFilter.
@@ -43,6 +37,8 @@ struct Selection {
   /// Empty for all.
   std::string layers;
   std::string rule = "sum";
+  /// If 0, that of the results' config.
+  int top_k = 0;
 };
 
 /// The results of a sweep or a run, as the rows of the paper's tables.
@@ -65,6 +61,10 @@ class Report {
   /// Of each label, the row with the best track accuracy.
   [[nodiscard]] std::vector<const ReportRow*> best_rows() const;
 
+  [[nodiscard]] bool has_votes() const;
+  [[nodiscard]] bool has_layers() const;
+  /// The columns after the accuracies.
+  [[nodiscard]] std::vector<Measure> further_measures() const;
   [[nodiscard]] bool paper_numbering() const { return paper_numbering_; }
   /// "WavLM Large, layer 11", in the report's numbering.
   [[nodiscard]] std::string title_of(const ReportRow& row) const;
@@ -76,11 +76,13 @@ class Report {
 
  private:
   void collect_rows();
+  [[nodiscard]] std::vector<const Json*> entries() const;
   void select(const Selection& selection);
 
   Json results_;
   fs::path folder_;
   std::string rule_;
+  int top_k_;
   bool paper_numbering_ = false;
   std::vector<ReportRow> rows_;
   std::vector<ReportRow> unfinished_rows_;

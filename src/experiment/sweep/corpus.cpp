@@ -25,20 +25,26 @@ std::map<std::string, AudioFacts> read_audio_facts(const fs::path& path) {
 }  // namespace
 
 const Split& Corpus::split(const TrainingSettings& settings) {
-  const std::pair key{settings.split, settings.seed};
-  if (!splits_.contains(key))
-    splits_.emplace(key, make_split(dataset_, settings.split, settings.seed));
+  const Json key{settings.split, settings.seed, settings.taxonomy,
+                 find_head(settings.head).needs_validation};
+  if (!splits_.contains(key)) splits_.emplace(key, draw_split(dataset_, settings));
   return splits_.at(key);
 }
 
-SweepData::SweepData(Dataset dataset, bool skip_bad, fs::path audio_facts)
-    : dataset_(std::move(dataset)), skip_bad_(skip_bad), audio_facts_(std::move(audio_facts)) {
-  screen_tracks(dataset_, {.skip_bad = skip_bad, .known = read_audio_facts(audio_facts_)});
+SweepData::SweepData(SweepInput input, bool skip_bad, fs::path audio_facts)
+    : input_(std::move(input)), skip_bad_(skip_bad), audio_facts_(std::move(audio_facts)) {
+  if (Dataset* audio = std::get_if<Dataset>(&input_))
+    screen_tracks(*audio, {.skip_bad = skip_bad, .known = read_audio_facts(audio_facts_)});
+}
+
+const Dataset& SweepData::dataset() const {
+  return table() != nullptr ? table()->dataset : std::get<Dataset>(input_);
 }
 
 void SweepData::remember() const {
   Json files = Json::object();
-  for (const Track& track : dataset_.tracks) {
+  for (const Track& track : dataset().tracks) {
+    if (table() != nullptr) break;
     files[track.file_hash] = {{"sample_rate", track.audio.rate},
                               {"samples", track.audio.samples},
                               {"recording", track.audio.recording}};
@@ -50,8 +56,11 @@ std::string SweepData::identity(const TrainingSettings& settings) {
   std::string& identity = identities_[settings.split];
   if (identity.empty()) {
     std::string content = fs::is_regular_file(settings.split) ? hash_file(settings.split) : "";
-    for (const Track& track : dataset_.all_tracks())
+    if (dataset().multi_label()) content += "multi-label";
+    for (const Track& track : dataset().all_tracks()) {
       content += Json{track.id, track.label, track.group, track.partition, track.file_hash}.dump();
+      for (const std::string& alias : track.aliases) content += alias;
+    }
     identity = hash_text(content);
   }
   return identity;
@@ -60,8 +69,9 @@ std::string SweepData::identity(const TrainingSettings& settings) {
 Corpus& SweepData::corpus_for(const ExtractorFacts& model) {
   const std::pair key{model.sample_rate, model.least_samples};
   if (!corpora_.contains(key)) {
-    Dataset usable = dataset_;
-    screen_tracks(usable, {model.sample_rate, model.least_samples, skip_bad_});
+    Dataset usable = dataset();
+    if (table() == nullptr)
+      screen_tracks(usable, {model.sample_rate, model.least_samples, skip_bad_});
     corpora_.emplace(key, std::move(usable));
   }
   return corpora_.at(key);

@@ -16,17 +16,19 @@ class Corpus {
 
  private:
   Dataset dataset_;
-  std::map<std::pair<std::string, uint64_t>, Split> splits_;
+  std::map<Json, Split> splits_;
 };
 
 /// A sweep's dataset, screened once for all its models.
 class SweepData {
  public:
   /// `audio_facts` is the file in which `remember` spares later runs the decoding.
-  SweepData(Dataset dataset, bool skip_bad, fs::path audio_facts);
+  SweepData(SweepInput input, bool skip_bad, fs::path audio_facts);
 
   void remember() const;
-  [[nodiscard]] const Dataset& dataset() const { return dataset_; }
+  [[nodiscard]] const Dataset& dataset() const;
+  /// Null for audio.
+  [[nodiscard]] const FeatureSource* table() const { return std::get_if<FeatureSource>(&input_); }
   /// Changes with the audio, the labels or the content of a split's file. It needs no model, so
   /// any process can tell whether another's job belongs to this data.
   std::string identity(const TrainingSettings& settings);
@@ -34,7 +36,7 @@ class SweepData {
   Corpus& corpus_for(const ExtractorFacts& model);
 
  private:
-  Dataset dataset_;
+  SweepInput input_;
   bool skip_bad_;
   fs::path audio_facts_;
   std::map<std::string, std::string> identities_;  // by split

@@ -12,9 +12,11 @@ namespace {
 
 Json extraction_settings(const Variant& variant) {
   const ExtractorSettings& settings = variant.extraction;
+  if (variant.is_table()) return {{"precision", nn::name_of(variant.precision)}};
   return {{"precision", nn::name_of(variant.precision)},
-          {"resampler", resolve_resampler(settings.resampler, variant.precision)},
+          {"resampler", resolve_resampler(settings, variant.precision)},
           {"window", settings.window_seconds},
+          {"clip", settings.clip_seconds},
           {"ast_first_window", settings.ast_first_window}};
 }
 
@@ -22,7 +24,18 @@ Json extraction_settings(const Variant& variant) {
 Json settings_of(const Variant& variant) {
   Json settings = extraction_settings(variant);
   settings.update(to_json(variant.training.head));
+  settings.update(preparation_settings(variant.training));
   settings.update({{"head", variant.training.head.name}, {"split", variant.training.split}});
+  return settings;
+}
+
+// These add nothing to a name while they are off. A new setting belongs here, so that it renames no
+// finished job.
+Json without_unused(Json settings) {
+  const Json defaults = settings_of(Variant());
+  for (const char* key : {"clip", "pool", "scale", "taxonomy"}) {
+    if (settings.value(key, Json()) == defaults[key]) settings.erase(key);
+  }
   return settings;
 }
 
@@ -37,7 +50,7 @@ std::string make_name(const std::string& model, const std::string& words, const 
 
 fs::path Job::folder() const {
   const TrainingSettings& training = variant->training;
-  Json settings = settings_of(*variant);
+  Json settings = without_unused(settings_of(*variant));
   settings["split"] = fs::path(training.split).lexically_normal().string();
   return fs::path("jobs") /
          make_name(variant->extraction.model,
@@ -47,8 +60,10 @@ fs::path Job::folder() const {
 
 std::string Job::title() const {
   const TrainingSettings& training = variant->training;
-  return fmt::format("{}, layer {}, head {}, split {}, seed {}", variant->name, layer,
-                     training.head.name, training.split, training.seed);
+  const bool has_layers = !variant->is_table() && !variant->extraction.is_handcrafted();
+  return fmt::format("{}{}, head {}, split {}, seed {}", variant->name,
+                     has_layers ? ", layer " + layer : "", training.head.name, training.split,
+                     training.seed);
 }
 
 Json Job::describe() const {
@@ -72,7 +87,7 @@ std::vector<Job> Chain::jobs(const std::vector<Layer>& available) const {
 }
 
 std::string chain_id(const Variant& variant) {
-  return make_name(variant.extraction.model, "", extraction_settings(variant));
+  return make_name(variant.extraction.model, "", without_unused(extraction_settings(variant)));
 }
 
 std::vector<Chain> select_chains(const std::vector<Variant>& variants, const std::string& only) {

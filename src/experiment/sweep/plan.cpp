@@ -5,24 +5,49 @@
 
 #include "mgc/core/hash.h"
 #include "mgc/core/log.h"
+#include "mgc/features/extraction.h"
 
 namespace mgc {
 namespace {
 
-void check_job(PlannedJob& planned, const ExtractorFacts& facts, Corpus& corpus,
-               const SweepFolder& folder) {
+void open_model(ChainPlan& plan, SweepData& data, nn::Device device, Download download) {
+  if (const FeatureSource* table = data.table()) {
+    const FeatureSet& features = table->layers.front();
+    plan.facts = {.model = table_model,
+                  .recipe = {{"values", features.identity}},
+                  .width = std::ssize(features.columns),
+                  .layers = {Layer::final()}};
+  } else {
+    plan.extractor =
+        make_extractor(plan.chain->extraction(), plan.chain->place_on(device), download);
+    plan.facts = plan.extractor->facts();
+  }
+  plan.corpus = &data.corpus_for(plan.facts);
+  const Dataset& dataset = plan.corpus->dataset();
+  plan.size = {
+      plan.extractor ? count_segments(dataset, *plan.extractor) : std::ssize(dataset.tracks),
+      plan.facts.width};
+}
+
+void check_job(PlannedJob& planned, const ChainPlan& plan, const SweepFolder& folder) {
   const Job& job = planned.job;
+  const ExtractorFacts& facts = plan.facts;
   planned.layer = select_layers(job.layer, facts.layers, facts.model).front();
+  const Split& split = plan.corpus->split(job.variant->training);
+  require_manageable(job.variant->training, split, plan.size_for(job));
   Json inputs = Json::array({facts.recipe});
   inputs[0].erase("arithmetic");  // a job that one kind of processor finished stands on any
-  for (const Fold& fold : corpus.split(job.variant->training))
-    inputs.push_back({fold.train, fold.validation, fold.test});
+  for (const Fold& fold : split) inputs.push_back({fold.train, fold.validation, fold.test});
   planned.inputs = hash_text(inputs.dump());
   planned.finished =
       facts.has_weights ? folder.is_current(job, planned.inputs) : folder.finished(job).has_value();
 }
 
 }  // namespace
+
+MatrixSize ChainPlan::size_for(const Job& job) const {
+  return size.pooled(job.variant->training.pooling(), corpus->dataset().tracks.size());
+}
 
 std::vector<Layer> ChainPlan::pending_layers() const {
   std::set<Layer> layers;
@@ -36,10 +61,7 @@ ChainPlan plan_chain(const Chain& chain, SweepData& data, const SweepFolder& fol
                      nn::Device device, Download download) {
   ChainPlan plan{&chain};
   try {
-    std::unique_ptr<Extractor> extractor =
-        make_extractor(chain.extraction(), chain.place_on(device), download);
-    plan.corpus = &data.corpus_for(extractor->facts());
-    plan.extractor = std::move(extractor);
+    open_model(plan, data, device, download);
   } catch (const std::exception& error) {
     // What finished earlier stands, even if the model has gone since.
     for (const Job& job : chain.jobs(folder.noted_layers(chain.id))) {
@@ -52,10 +74,10 @@ ChainPlan plan_chain(const Chain& chain, SweepData& data, const SweepFolder& fol
     }
     return plan;
   }
-  for (const Job& job : chain.jobs(plan.extractor->facts().layers)) {
+  for (const Job& job : chain.jobs(plan.facts.layers)) {
     PlannedJob& planned = plan.jobs.emplace_back(PlannedJob{job});
     try {
-      check_job(planned, plan.extractor->facts(), *plan.corpus, folder);
+      check_job(planned, plan, folder);
     } catch (const InputError&) {
       planned.fault = std::current_exception();
     }

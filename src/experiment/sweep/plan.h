@@ -19,13 +19,19 @@ struct PlannedJob {
 };
 
 /// A chain with its model opened and its jobs checked. Planning writes nothing.
-struct ChainPlan {
+struct ChainPlan {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   const Chain* chain = nullptr;
-  /// Both are null if the model cannot be used.
-  std::unique_ptr<Extractor> extractor;
+  /// Null if the model cannot be used, and then the next three mean nothing.
   Corpus* corpus = nullptr;
+  /// Null for a table.
+  std::unique_ptr<Extractor> extractor;
+  ExtractorFacts facts;
+  /// Of one layer.
+  MatrixSize size;
   std::vector<PlannedJob> jobs;
 
+  /// What a job holds in memory.
+  [[nodiscard]] MatrixSize size_for(const Job& job) const;
   /// Ascending.
   [[nodiscard]] std::vector<Layer> pending_layers() const;
 };

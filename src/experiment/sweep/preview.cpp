@@ -12,38 +12,38 @@ constexpr uint64_t base_memory = 800'000'000;
 
 /// Sizes for all tracks of one chain.
 struct ChainSize {
-  uint64_t segments = 0;
   uint64_t layer_bytes = 0;
-  uint64_t loaded_bytes = 0;
   uint64_t state_bytes = 0;
   uint64_t block_bytes = 0;
   uint64_t classes = 0;
 
   explicit ChainSize(const ChainPlan& plan) {
-    if (!plan.extractor) return;
+    if (plan.corpus == nullptr) return;
     const Dataset& dataset = plan.corpus->dataset();
-    const auto width = static_cast<uint64_t>(plan.extractor->facts().width);
-    segments = static_cast<uint64_t>(count_segments(dataset, *plan.extractor));
-    const uint64_t row_bytes = plan.extractor->facts().row_bytes();
-    layer_bytes = segments * row_bytes;
-    loaded_bytes = segments * width * sizeof(float);
+    classes = dataset.classes().size();
+    if (!plan.extractor) return;
+    const auto width = static_cast<uint64_t>(plan.facts.width);
+    const uint64_t row_bytes = plan.facts.row_bytes();
+    layer_bytes = static_cast<uint64_t>(plan.size.rows) * row_bytes;
     for (const Track& track : dataset.tracks) {
-      if (plan.extractor->facts().state_exceeds_segments)
+      if (plan.facts.state_exceeds_segments)
         state_bytes += static_cast<uint64_t>(plan.extractor->count_state_rows(track)) * row_bytes;
     }
     block_bytes = 12 * width * width * sizeof(float);
-    classes = dataset.classes().size();
   }
 
   // The larger of the encoder, and the layer with each segment's bookkeeping. They never overlap.
-  [[nodiscard]] uint64_t memory(int blocks, const HeadSettings& head) const {
+  [[nodiscard]] uint64_t memory(int blocks, const HeadSettings& head, MatrixSize loaded) const {
     const uint64_t per_segment = 60 + 8 * classes + (head.test_in_training_mode ? 700 : 0);
-    return base_memory + std::max(static_cast<uint64_t>(blocks) * block_bytes,
-                                  loaded_bytes + segments * per_segment);
+    return base_memory +
+           std::max(static_cast<uint64_t>(blocks) * block_bytes,
+                    loaded.bytes() + static_cast<uint64_t>(loaded.rows) * per_segment);
   }
 
   // Each segment's probabilities are stored for validation and for the test.
-  [[nodiscard]] uint64_t results() const { return 2 * segments * classes * sizeof(float); }
+  [[nodiscard]] uint64_t results(MatrixSize loaded) const {
+    return 2 * static_cast<uint64_t>(loaded.rows) * classes * sizeof(float);
+  }
 };
 
 struct Needs {
@@ -56,8 +56,8 @@ struct Needs {
 
   void add_features(const ChainPlan& plan, const ChainSize& size, bool keep) {
     const uint64_t layers = plan.pending_layers().size();
-    if (layers == 0) return;
-    const ExtractorFacts& facts = plan.extractor->facts();
+    if (layers == 0 || !plan.extractor) return;
+    const ExtractorFacts& facts = plan.facts;
     const uint64_t stepwise = size.layer_bytes + (layers > 1 ? size.state_bytes : 0);
     if (keep) kept += layers * size.layer_bytes;
     if (!keep) scratch = std::max(scratch, facts.resumable ? stepwise : layers * size.layer_bytes);
@@ -79,10 +79,10 @@ struct Needs {
 
 }  // namespace
 
-Json preview_sweep(const Sweep& sweep, Dataset dataset) {
+Json preview_sweep(const Sweep& sweep, SweepInput input) {
   std::vector<Chain> chains = select_chains(sweep.variants, sweep.only);
   SweepFolder::require_usable(sweep.out);
-  SweepData data(std::move(dataset), sweep.skip_bad, SweepFolder::notes(sweep.out) / "audio.json");
+  SweepData data(std::move(input), sweep.skip_bad, SweepFolder::notes(sweep.out) / "audio.json");
   const SweepFolder folder(sweep, data);
   Json jobs = Json::array();
   Needs needs;
@@ -99,11 +99,12 @@ Json preview_sweep(const Sweep& sweep, Dataset dataset) {
         if (std::exchange(last_warning, message) != message)
           log_warning("{} cannot run: {}", planned.job.title(), message);
       } else if (!planned.finished) {
-        const uint64_t memory = size.memory(depth_of(planned.layer, plan.extractor->facts().layers),
-                                            planned.job.variant->training.head);
+        const uint64_t memory =
+            size.memory(depth_of(planned.layer, plan.facts.layers),
+                        planned.job.variant->training.head, plan.size_for(planned.job));
         job.update({{"layer_bytes", size.layer_bytes}, {"memory_bytes", memory}});
         needs.memory = std::max(needs.memory, memory);
-        needs.results += size.results();
+        needs.results += size.results(plan.size_for(planned.job));
       }
     }
   }

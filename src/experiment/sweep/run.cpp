@@ -21,7 +21,7 @@ bool is_a(const std::exception_ptr& fault) {
 class SweepRun {
  public:
   SweepRun(const Sweep& sweep, SweepData& data, nn::Device device)
-      : sweep_(sweep), folder_(sweep, data), device_(device) {
+      : sweep_(sweep), table_(data.table()), folder_(sweep, data), device_(device) {
     chains_ = take_shard(select_chains(sweep.variants, sweep.only), sweep, data, folder_, true);
     withdraw_stale_results_of_others(data);
     // Every model is opened first, so that what cannot run shows in the first minutes.
@@ -63,7 +63,7 @@ class SweepRun {
   }
 
   void admit(ChainPlan& plan) {
-    if (plan.extractor) folder_.note_layers(*plan.chain, plan.extractor->facts().layers);
+    if (plan.corpus != nullptr) folder_.note_layers(*plan.chain, plan.facts.layers);
     for (PlannedJob& planned : plan.jobs) {
       if (planned.fault) fail(planned, planned.fault);
       if (!planned.is_pending()) continue;
@@ -90,21 +90,23 @@ class SweepRun {
     const std::string& id = plan.chain->id;
     const FeatureStore kept(sweep_.features / id);
     const FeatureStore scratch(sweep_.features / (id + ".scratch"));
-    if (!plan.extractor || (plan.pending_layers().empty() && !fs::exists(scratch.folder()))) return;
+    if (plan.corpus == nullptr || (plan.pending_layers().empty() && !fs::exists(scratch.folder())))
+      return;
     const FileLock lock(sweep_.features / fmt::format(".{}.lock", id), [&] {
-      log_info("waiting for another process that works on {}", plan.extractor->facts().model);
+      log_info("waiting for another process that works on {}", plan.facts.model);
     });
     for (PlannedJob& planned : plan.jobs) {
       if (!planned.is_pending()) continue;
       planned.finished = folder_.is_current(planned.job, planned.inputs);
       if (planned.finished) --pending_;
-      if (!planned.finished) folder_.reopen(planned.job);
+      if (!planned.finished) reopen(planned, plan);
     }
     try {
+      if (table_ != nullptr) run_jobs(plan, Layer::final(), *table_);
       if (!plan.pending_layers().empty()) run_layers(plan, kept, scratch);
     } catch (const std::exception& error) {
       if (is_disk_full(error)) throw;
-      plan.extractor->unload();
+      if (plan.extractor) plan.extractor->unload();
       for (PlannedJob& planned : plan.jobs) {
         if (planned.is_pending()) fail(planned, std::current_exception());
       }
@@ -116,12 +118,21 @@ class SweepRun {
     if (std::ranges::none_of(plan.jobs, may_pass)) fs::remove_all(scratch.folder());
   }
 
+  // Memory is checked here and not in the plan, which must be the same on every machine.
+  void reopen(PlannedJob& planned, const ChainPlan& plan) {
+    folder_.reopen(planned.job);
+    try {
+      require_memory_for_training(plan.size_for(planned.job));
+    } catch (const NoRoom&) {
+      fail(planned, std::current_exception());
+    }
+  }
+
   // Takes all tracks up to a layer, trains on it, and goes on from there.
   void run_layers(ChainPlan& plan, const FeatureStore& kept, const FeatureStore& scratch) {
     Extractor& extractor = *plan.extractor;
     const ExtractorFacts& facts = extractor.facts();
     const Dataset& dataset = plan.corpus->dataset();
-    require_memory_for_training(count_segments(dataset, extractor), facts.width);
     const FeatureStore& store = sweep_.keep_features ? kept : scratch;
     const bool one_pass = sweep_.keep_features || !facts.resumable;
     const std::vector<Layer> layers = plan.pending_layers();
@@ -139,11 +150,13 @@ class SweepRun {
                           .to_be_continued = !one_pass && layer != missing.back(),
                           .cache = cache_ ? &*cache_ : nullptr});
       }
-      const FeatureSource source =
-          open_stored_features(is_missing ? store : kept, manifest, {layer});
-      for (PlannedJob& planned : plan.jobs) {
-        if (planned.is_pending() && planned.layer == layer) run_job(planned, source, plan);
-      }
+      run_jobs(plan, layer, open_stored_features(is_missing ? store : kept, manifest, {layer}));
+    }
+  }
+
+  void run_jobs(ChainPlan& plan, Layer layer, const FeatureSource& source) {
+    for (PlannedJob& planned : plan.jobs) {
+      if (planned.is_pending() && planned.layer == layer) run_job(planned, source, plan);
     }
   }
 
@@ -151,11 +164,12 @@ class SweepRun {
     const Job& job = planned.job;
     const TrainingSettings& training = job.variant->training;
     log_info("job {} of {}: {}", ++started_, pending_, job.title());
-    // With this config, `mgc run` repeats the job.
+    // With this config, `mgc run` repeats the job; or for a table, `mgc train`.
     Json config = sweep_.run_config;
     config.update(job.describe()["settings"]);
-    config.update(
-        {{"model", job.variant->extraction.model}, {"layers", job.layer}, {"seed", training.seed}});
+    config["seed"] = training.seed;
+    if (table_ == nullptr)
+      config.update({{"model", job.variant->extraction.model}, {"layers", job.layer}});
     try {
       folder_.finish(
           job,
@@ -188,6 +202,7 @@ class SweepRun {
   }
 
   const Sweep& sweep_;
+  const FeatureSource* table_;
   SweepFolder folder_;
   nn::Device device_;
   std::vector<Chain> chains_;
@@ -202,10 +217,10 @@ class SweepRun {
 
 }  // namespace
 
-SweepOutcome run_sweep(const Sweep& sweep, Dataset dataset, nn::Device device) {
+SweepOutcome run_sweep(const Sweep& sweep, SweepInput input, nn::Device device) {
   select_chains(sweep.variants, sweep.only);  // a wrong --only is refused before the audio is read
   SweepFolder::require_usable(sweep.out);
-  SweepData data(std::move(dataset), sweep.skip_bad, SweepFolder::notes(sweep.out) / "audio.json");
+  SweepData data(std::move(input), sweep.skip_bad, SweepFolder::notes(sweep.out) / "audio.json");
   try {
     prepare_output_folder(sweep.out);
     prepare_output_folder(sweep.features);

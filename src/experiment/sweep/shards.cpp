@@ -5,7 +5,6 @@
 
 #include "mgc/core/hash.h"
 #include "mgc/core/text.h"
-#include "mgc/features/extraction.h"
 
 namespace mgc {
 namespace {
@@ -17,8 +16,8 @@ std::optional<int> slurm_array(const std::string& name) {
 // Floating-point operations, roughly. Finished jobs count too: a requeued task must get the
 // chains that it had.
 std::optional<double> estimate_cost(const ChainPlan& plan) {
-  if (!plan.extractor) return std::nullopt;
-  const ExtractorFacts& facts = plan.extractor->facts();
+  if (plan.corpus == nullptr) return std::nullopt;
+  const ExtractorFacts& facts = plan.facts;
   const auto width = static_cast<double>(facts.width);
   constexpr double front_end = 1e8;
   const double block = 24 * width * width + 6000 * width;  // products, and attention over 30 s
@@ -31,8 +30,7 @@ std::optional<double> estimate_cost(const ChainPlan& plan) {
     depth = std::max(depth, depth_of(planned.layer, facts.layers));
     epochs += std::min(head.epochs, 2 * head.patience);
   }
-  return static_cast<double>(count_segments(plan.corpus->dataset(), *plan.extractor)) *
-         (front_end + depth * block + epochs * epoch);
+  return static_cast<double>(plan.size.rows) * (front_end + depth * block + epochs * epoch);
 }
 
 // Each chain's shard.

@@ -32,7 +32,7 @@ std::string tidy_csv(const Json& entries) {
         text += csv_line(row);
       }
     };
-    add("segment", entry.at("segment"));
+    if (!entry.at("segment").at("accuracy").is_null()) add("segment", entry.at("segment"));
     for (const Rule& rule : all_rules()) add(rule.name, entry.at("track").at(rule.name));
   }
   return text;

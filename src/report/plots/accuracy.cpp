@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <numeric>
+#include <set>
 
 #include "mgc/core/text.h"
 #include "mgc/eval/votes.h"
@@ -49,8 +51,14 @@ class LayerAxis {
   int step_ = 1;
 };
 
-std::vector<std::string> classes_of(const ReportRow& row) {
-  return row.entries[0]->at("classes");
+// Under a taxonomy, rows and seeds may each have their own.
+std::vector<std::string> classes_of(const std::vector<const ReportRow*>& rows) {
+  std::set<std::string> names;
+  for (const ReportRow* row : rows) {
+    for (const Json* entry : row->entries)
+      names.merge(entry->at("classes").get<std::set<std::string>>());
+  }
+  return {names.begin(), names.end()};
 }
 
 }  // namespace
@@ -67,8 +75,9 @@ void plot_layers(const Report& report, std::vector<Plot>& plots) {
     for (const std::span<const ReportRow> group : report.groups()) {
       Series series{group[0].label, chart.series.size()};
       for (const ReportRow& row : group) {
-        if (const std::optional<int> x = axis.position(row))
-          series.samples.push_back(sample_of(*x, row.accuracy(vote)));
+        const std::optional<int> x = axis.position(row);
+        const std::optional<Figure> figure = row.figure(Measure::accuracy(vote));
+        if (x && figure && row.has_layers) series.samples.push_back(sample_of(*x, *figure));
       }
       std::ranges::sort(series.samples, {}, &Sample::x);
       if (!series.samples.empty()) chart.series.push_back(std::move(series));
@@ -82,38 +91,55 @@ void plot_layers(const Report& report, std::vector<Plot>& plots) {
 }
 
 void plot_votes(const Report& report, std::vector<Plot>& plots) {
-  DotChart chart{.title = "Tracks, under each vote", .value_label = "Accuracy (%)"};
+  DotChart chart{.title = report.has_votes() ? "Tracks, under each vote" : "Tracks",
+                 .value_label = "Accuracy (%)"};
   const std::vector<const ReportRow*> rows = report.best_rows();
   for (const ReportRow* row : rows) chart.rows.push_back(report.title_of(*row));
-  for (const Rule& rule : all_rules()) {
-    if (!rows[0]->entries[0]->at("track").contains(rule.name)) continue;
-    Series& series = chart.series.emplace_back(Series{rule.name, chart.series.size()});
-    for (const ReportRow* row : rows)
-      series.samples.push_back(
-          sample_of(static_cast<double>(series.samples.size()), row->accuracy(rule.name)));
+  const auto add = [&](const std::string& name, const Measure& measure) {
+    Series series{name, chart.series.size()};
+    for (size_t row = 0; row < rows.size(); ++row) {
+      if (const auto figure = rows[row]->figure(measure))
+        series.samples.push_back(sample_of(static_cast<double>(row), *figure));
+    }
+    if (!series.samples.empty()) chart.series.push_back(std::move(series));
+  };
+  if (report.has_votes()) {
+    for (const Rule& rule : all_rules()) add(rule.name, Measure::accuracy(rule.name));
+  } else {
+    chart.value_label = "%";
+    add("Accuracy", Measure::accuracy(report.rule()));
+    for (const Measure& measure : report.further_measures()) add(measure.title, measure);
   }
-  plots.push_back({"votes", "The votes compared",
-                   "From here on each model is shown at its best layer. That is chosen on the test "
-                   "tracks, as in the paper, so its figure is a little optimistic.",
-                   draw(chart)});
+  plots.push_back(
+      {"votes", report.has_votes() ? "The votes compared" : "The models compared",
+       report.has_layers()
+           ? "From here on each model is shown at its best layer. That is chosen on the test "
+             "tracks, as in the paper, so its figure is a little optimistic."
+           : "A bar reaches one standard deviation over the folds to each side.",
+       draw(chart)});
 }
 
 void plot_confusions(const Report& report, std::vector<Plot>& plots) {
   for (const ReportRow* row : report.best_rows()) {
-    const std::vector<std::string> genres = classes_of(*row);
+    if (row->entries[0]->contains("multi_label")) continue;
+    const std::vector<std::string> genres = classes_of({row});
     HeatMap map{report.title_of(*row), "True genre", "Predicted genre", genres, genres};
-    for (size_t truth = 0; truth < genres.size(); ++truth) {
-      std::vector<double> counts(genres.size());
-      double total = 0;
-      for (const Json* entry : row->entries) {
-        const Json& found = metrics_of(*entry, report.rule()).at("confusion").at(truth);
-        for (size_t guess = 0; guess < genres.size(); ++guess) {
-          counts[guess] += found.at(guess).get<double>();
-          total += found[guess].get<double>();
-        }
+    std::vector counts(genres.size(), std::vector<double>(genres.size()));
+    for (const Json* entry : row->entries) {
+      std::vector<ptrdiff_t> places;
+      for (const Json& name : entry->at("classes"))
+        places.push_back(std::ranges::lower_bound(genres, name.get<std::string>()) -
+                         genres.begin());
+      const Json& found = entry->at("track").at(report.rule()).at("confusion");
+      for (size_t truth = 0; truth < places.size(); ++truth) {
+        for (size_t guess = 0; guess < places.size(); ++guess)
+          counts[places[truth]][places[guess]] += found.at(truth).at(guess).get<double>();
       }
+    }
+    for (const std::vector<double>& own : counts) {
+      const double total = std::reduce(own.begin(), own.end());
       auto& shares = map.values.emplace_back();
-      for (const double count : counts)
+      for (const double count : own)
         shares.push_back(count > 0 ? std::optional(100 * count / total) : std::nullopt);
     }
     plots.push_back({"confusion-" + map.title, "Confusion matrices",
@@ -125,18 +151,22 @@ void plot_confusions(const Report& report, std::vector<Plot>& plots) {
 void plot_genres(const Report& report, std::vector<Plot>& plots) {
   const std::vector<const ReportRow*> rows = report.best_rows();
   HeatMap map{
-      .title = "F1 of each genre (%)", .column_label = "Genre", .columns = classes_of(*rows[0])};
+      .title = "F1 of each genre (%)", .column_label = "Genre", .columns = classes_of(rows)};
   for (const ReportRow* row : rows) {
     map.rows.push_back(report.title_of(*row));
-    auto& scores = map.values.emplace_back(map.columns.size());
-    for (const Json* entry : row->entries) {
-      const Json& genres = metrics_of(*entry, report.rule()).at("per_genre");
-      for (size_t column = 0; column < scores.size(); ++column) {
-        if (!genres.contains(map.columns[column])) continue;
-        scores[column] =
-            scores[column].value_or(0) + 100 * genres[map.columns[column]].at("f1").get<double>() /
-                                             static_cast<double>(row->entries.size());
+    auto& scores = map.values.emplace_back();
+    for (const std::string& genre : map.columns) {
+      double sum = 0;
+      int count = 0;
+      for (const Json* entry : row->entries) {
+        const Json& genres = (entry->contains("multi_label") ? entry->at("multi_label")
+                                                             : entry->at("track").at(report.rule()))
+                                 .at("per_genre");
+        if (!genres.contains(genre)) continue;
+        sum += genres[genre].at("f1").get<double>();
+        ++count;
       }
+      scores.push_back(count > 0 ? std::optional(100 * sum / count) : std::nullopt);
     }
   }
   plots.push_back({"genre-f1", "Per-genre F1",

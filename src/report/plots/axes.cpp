@@ -86,6 +86,16 @@ void draw_legend(Svg& svg, const std::vector<Series>& all, Point at, bool lines)
   }
 }
 
+// Along the bottom of a chart of rows.
+void draw_value_axis(Svg& svg, const Scale& x, double bottom, const std::string& label) {
+  for (const Tick& tick : x.ticks) {
+    svg.line({{x(tick.value), title_height}, {x(tick.value), bottom}}, grid_colour);
+    svg.text({x(tick.value), bottom + 14}, tick.label, {.anchor = Anchor::middle, .size = 11});
+  }
+  svg.line({{x.from, bottom}, {x.to, bottom}}, axis_colour);
+  svg.text({(x.from + x.to) / 2, bottom + 34}, label, {.anchor = Anchor::middle});
+}
+
 void draw_error_bar(Svg& svg, Point from, Point to, std::string_view colour) {
   const Point cap = from.x == to.x ? Point{2.5, 0} : Point{0, 2.5};
   svg.line({from, to}, colour);
@@ -155,12 +165,7 @@ std::string draw(const DotChart& chart) {
     if (row % 2 == 0) svg.box({left, top}, {right - left, row_height}, "#f5f5f5");
     svg.text({left - 8, top + row_height / 2}, chart.rows[row], {.anchor = Anchor::end});
   }
-  for (const Tick& tick : x.ticks) {
-    svg.line({{x(tick.value), title_height}, {x(tick.value), bottom}}, grid_colour);
-    svg.text({x(tick.value), bottom + 14}, tick.label, {.anchor = Anchor::middle, .size = 11});
-  }
-  svg.line({{left, bottom}, {right, bottom}}, axis_colour);
-  svg.text({(left + right) / 2, bottom + 34}, chart.value_label, {.anchor = Anchor::middle});
+  draw_value_axis(svg, x, bottom, chart.value_label);
   double offset = 2;
   for (const Series& series : chart.series) {
     offset += step;
@@ -174,6 +179,51 @@ std::string draw(const DotChart& chart) {
   }
   draw_legend(svg, chart.series, {right, title_height + 10}, false);
   return svg.finish(chart.title);
+}
+
+std::string draw(const Dendrogram& tree) {
+  constexpr double row_height = 15;
+  const size_t leaves = tree.leaves.size();
+  const size_t made = leaves - tree.clusters;
+  const double left = 20 + widest(tree.leaves, 11);
+  const double bottom = title_height + row_height * static_cast<double>(leaves);
+  const Scale x{round_ticks({0, tree.merges.back().height}, 1e-6), left, left + 480};
+  Svg svg(x.to + 24, bottom + 46);
+  draw_value_axis(svg, x, bottom, tree.height_label);
+
+  // From the root down: the leaves get their rows, and each cluster below the cut its colour.
+  std::vector<Point> places(leaves + tree.merges.size());
+  std::vector<std::string_view> colours(places.size(), "#999");
+  double top = title_height;
+  size_t used_colours = 0;
+  for (std::vector<std::pair<size_t, bool>> stack{{places.size() - 1, false}}; !stack.empty();) {
+    const auto [node, in_cluster] = stack.back();
+    stack.pop_back();
+    if (node < leaves) {
+      places[node] = {left, top + row_height / 2};
+      top += row_height;
+      svg.text({left - 6, places[node].y}, tree.leaves[node],
+               {.anchor = Anchor::end, .size = 11, .colour = in_cluster ? colours[node] : "#222"});
+      continue;
+    }
+    const bool merged = node - leaves < made;
+    if (merged && !in_cluster) colours[node] = series_colour(used_colours++ % 4);
+    for (const size_t child :
+         {tree.merges[node - leaves].second, tree.merges[node - leaves].first}) {
+      colours[child] = colours[node];
+      stack.emplace_back(child, merged);
+    }
+  }
+  for (size_t node = leaves; const auto& [first, second, height] : tree.merges) {
+    const Point from = places[first];
+    const Point to = places[second];
+    places[node] = {x(height), (from.y + to.y) / 2};
+    svg.line({from, {x(height), from.y}, {x(height), to.y}, to}, colours[node++], 1.5);
+  }
+  const double cut =
+      x(((made > 0 ? tree.merges[made - 1].height : 0) + tree.merges[made].height) / 2);
+  svg.line({{cut, title_height}, {cut, bottom}}, axis_colour, 1, true);
+  return svg.finish(tree.title);
 }
 
 }  // namespace mgc

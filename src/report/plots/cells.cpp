@@ -8,7 +8,19 @@
 
 namespace mgc {
 
-std::string draw(const HeatMap& map) {
+namespace {
+
+// The name of many merged genres would crowd out the cells.
+std::string shortened(const std::string& name) {
+  const size_t cut = name.find(" + ", 24);
+  return cut == std::string::npos || name.size() < 44 ? name : name.substr(0, cut) + " + …";
+}
+
+}  // namespace
+
+std::string draw(HeatMap map) {
+  for (auto* names : {&map.rows, &map.columns})
+    std::ranges::transform(*names, names->begin(), shortened);
   // With many genres the cells shrink, and only their shade is left.
   const bool roomy = map.columns.size() <= 30;
   const double size = roomy ? 12 : 9;

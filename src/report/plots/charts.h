@@ -60,7 +60,25 @@ struct HeatMap {
   /// In %, by row. Nothing leaves a cell blank.
   std::vector<std::vector<std::optional<double>>> values;
 };
-std::string draw(const HeatMap& map);
+std::string draw(HeatMap map);
+
+struct Dendrogram {
+  struct Merge {
+    /// A leaf, or the number of leaves plus an earlier merge.
+    size_t first = 0;
+    size_t second = 0;
+    double height = 0;
+  };
+
+  std::string title;
+  std::string height_label;
+  std::vector<std::string> leaves;
+  /// Ascending, up to the root.
+  std::vector<Merge> merges;
+  /// The tree is cut where this many clusters are left.
+  size_t clusters = 0;
+};
+std::string draw(const Dendrogram& tree);
 
 struct Bar {
   std::string label;

@@ -4,6 +4,8 @@
 namespace mgc {
 namespace {
 
+constexpr size_t folds_shown = 5;
+
 void add_fold(const fs::path& file, LineChart& chart) {
   const Json fold = read_json(file);
   const size_t index = chart.series.size() / 2;
@@ -14,10 +16,12 @@ void add_fold(const fs::path& file, LineChart& chart) {
     for (const Json& epoch : fold.at("epochs")) {
       const double x = ++number;
       training.samples.push_back({x, epoch.at("train_loss"), 0, false});
+      if (epoch.at("validation_loss").is_null()) continue;
       validation.samples.push_back(
           {x, epoch.at("validation_loss"), 0, fold.at("best_epoch") == number});
     }
   });
+  if (validation.samples.empty()) std::swap(training.name, validation.name);
   if (!training.samples.empty()) chart.series.insert(chart.series.end(), {training, validation});
 }
 
@@ -33,11 +37,13 @@ void plot_learning_curves(const Report& report, std::vector<Plot>& plots) {
     if (row->entries.size() > 1) chart.title += ", seed " + entry.at("seed").dump();
     for (const Json& fold : entry.value("folds", Json::array())) {
       const fs::path file = report.folder() / fold.at("folder").get<std::string>() / "fold.json";
-      if (fs::exists(file)) add_fold(file, chart);
+      if (fold.at("epochs") > 0 && chart.series.size() < 2 * folds_shown && fs::exists(file))
+        add_fold(file, chart);
     }
     if (chart.series.empty()) continue;
     plots.push_back({"learning-" + report.title_of(*row), "Learning curves",
-                     "The loss on segments. A mark shows the epoch whose weights were kept.",
+                     "The loss on segments, in up to five folds. A mark shows the epoch whose "
+                     "weights were kept.",
                      draw(chart)});
   }
 }

@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "mgc/core/text.h"
 #include "mgc/io/csv.h"
 #include "report/plots/charts.h"
 #include "report/plots/plots.h"
@@ -41,7 +42,9 @@ std::map<std::string, Record> read_records(const Report& report) {
           records.try_emplace(csv.cell("track"), Record{csv.cell("track"), csv.cell("label")})
               .first->second;
       ++record.tests;
-      if (csv.cell(report.rule()) == record.label) continue;
+      const std::string& label = csv.cell("label");
+      const Row genres = csv.cell("genres").empty() ? Row{label} : split(label, ';');
+      if (std::ranges::count(genres, csv.cell(report.rule())) > 0) continue;
       ++record.misses;
       ++record.mistakes[csv.cell(report.rule())];
     }

@@ -9,7 +9,7 @@ namespace mgc {
 std::vector<Plot> draw_plots(const Report& report) {
   std::vector<Plot> plots;
   interpret_json((report.folder() / "results.json").string(), [&] {
-    for (const auto add : {plot_layers, plot_votes, plot_confusions, plot_genres,
+    for (const auto add : {plot_layers, plot_votes, plot_taxonomies, plot_confusions, plot_genres,
                            plot_learning_curves, plot_missed_tracks})
       add(report, plots);
   });

@@ -9,6 +9,7 @@ namespace mgc {
 // From results.json alone.
 void plot_layers(const Report& report, std::vector<Plot>& plots);
 void plot_votes(const Report& report, std::vector<Plot>& plots);
+void plot_taxonomies(const Report& report, std::vector<Plot>& plots);
 void plot_confusions(const Report& report, std::vector<Plot>& plots);
 void plot_genres(const Report& report, std::vector<Plot>& plots);
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "mgc/data/dataset.h"
+#include "mgc/io/json.h"
+
+namespace mgc {
+
+/// Names of columns and genres, in any letter case. All but the first three are lists with commas.
+struct TableSettings {
+  /// If empty, the column is found by its name.
+  std::string label;
+  std::string id;
+  std::string group;
+  std::string drop;
+  /// Features, although they look like identifiers.
+  std::string keep;
+  /// One-hot, whatever they hold.
+  std::string categories;
+  std::string exclude_labels;
+};
+
+/// A CSV of features. Each row is a track without audio.
+struct FeatureTable {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+  Dataset dataset;
+  /// A category has a feature for each of its values.
+  std::vector<std::string> features;
+  /// Tracks × features. An empty cell is NaN.
+  std::vector<float> values;
+  /// What each column became, by name.
+  Json columns;
+};
+
+/// With `multi_label`, a label may list several genres, and the rows of one id become one track.
+FeatureTable read_table(const fs::path& path, const TableSettings& settings, bool multi_label);
+
+}  // namespace mgc

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "mgc/classifiers/classifier.h"
+#include "mgc/data/split.h"
+
+namespace mgc {
+
+struct TrainingSettings {
+  HeadSettings head;
+  std::string split = "3fold";
+  uint64_t seed = 0;
+  /// "none", "mean" or "meanstd"
+  std::string pool = "none";
+  /// "standard", "none", or "auto": standard, but for the paper's heads on an encoder's frames.
+  std::string scale = "auto";
+  /// Into how many classes to merge the genres, or 0.
+  int taxonomy = 0;
+
+  [[nodiscard]] Pool pooling() const;
+  [[nodiscard]] Preparation preparation_for(const FeatureSet& features) const;
+};
+
+/// `pool`, `scale` and `taxonomy`.
+Json preparation_settings(const TrainingSettings& settings);
+
+/// Refuses a head or a split that exists for no dataset.
+void require_valid(const TrainingSettings& settings);
+
+/// The folds, with validation tracks wherever the head needs them.
+Split draw_split(const Dataset& dataset, const TrainingSettings& settings);
+
+/// Refuses a head that would not finish. `size` is that of all tracks, after any pooling.
+void require_manageable(const TrainingSettings& settings, const Split& split, MatrixSize size);
+
+}  // namespace mgc

@@ -1,0 +1,93 @@
+// Soft voting: the mean of the members' probabilities.
+
+#include "classifiers/heads.h"
+#include "mgc/core/random.h"
+#include "mgc/core/text.h"
+
+namespace mgc {
+namespace {
+
+class Ensemble : public Classifier {
+ public:
+  Ensemble(const std::vector<Head>& members, nn::Device device) {
+    for (const Head& member : members)
+      members_.push_back(make_classifier(member, Preparation::none, device));
+  }
+
+  TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
+    TrainingTask own = task;
+    own.on_epoch = {};
+    for (const auto& member : members_) {
+      member->fit(features, own);
+      own.seed = Random(own.seed, "member").next();
+    }
+    return {};
+  }
+
+  [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
+                                           const std::vector<size_t>& tracks) const override {
+    std::vector<float> mean;
+    for (const auto& member : members_) {
+      const std::vector<float> own = member->predict(features, tracks);
+      mean.resize(own.size());
+      for (size_t at = 0; at < own.size(); ++at)
+        mean[at] += own[at] / static_cast<float>(members_.size());
+    }
+    return mean;
+  }
+
+  [[nodiscard]] StoredTensors state() const override {
+    StoredTensors tensors;
+    for (size_t index = 0; index < members_.size(); ++index)
+      add_state(tensors, fmt::format("member.{}.", index), members_[index]->state());
+    return tensors;
+  }
+
+ private:
+  std::vector<std::unique_ptr<Classifier>> members_;
+};
+
+// The plus of c=1e+3 joins no members.
+std::vector<std::string> member_names(const std::string& text) {
+  std::vector<std::string> names;
+  for (const std::string& part : split_list(text, '+')) {
+    if (!names.empty() && parse_number<int>(part.substr(0, 1))) {
+      names.back() += part;
+    } else {
+      names.push_back(part);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+Head ensemble_head(HeadOptions& options) {
+  const std::string text = options.take_text();
+  const std::vector<std::string> names = member_names(text.empty() ? "logreg+svm+forest" : text);
+  if (names.size() < 2 || names.size() > 100 || text.find("ensemble") != std::string::npos) {
+    throw InputError(
+        "the head {} must join 2 to 100 other heads, as in ensemble:logreg+svm+knn:k=3.",
+        options.settings().name);
+  }
+  std::vector<Head> members;
+  Json described = Json::array();
+  for (const std::string& name : names) {
+    HeadSettings settings = options.settings();
+    settings.name = name;
+    members.push_back(find_head(settings));
+    described.push_back({{"head", name}, {"options", members.back().options}});
+  }
+  return {
+      .make = [members](nn::Device device) { return std::make_unique<Ensemble>(members, device); },
+      .copes_with =
+          [members](MatrixSize size) {
+            return std::ranges::all_of(members,
+                                       [&](const Head& member) { return member.copes_with(size); });
+          },
+      .needs_validation = std::ranges::any_of(members, &Head::needs_validation),
+      .learns_several_labels = true,
+      .options = {{"members", described}}};
+}
+
+}  // namespace mgc

@@ -1,0 +1,81 @@
+#include <fmt/ranges.h>
+
+#include "classifiers/heads.h"
+#include "mgc/core/text.h"
+
+namespace mgc {
+
+std::map<std::string, std::string> HeadOptions::given() const {
+  std::string text = text_;
+  // People write widths=256,128,solver=lbfgs too.
+  for (size_t at = text.find(','); at != std::string::npos; at = text.find(',', at)) {
+    const std::string_view rest = trim(std::string_view(text).substr(at + 1));
+    text[at] = !rest.empty() && std::isdigit(static_cast<unsigned char>(rest[0])) != 0 ? 'x' : ':';
+  }
+  std::map<std::string, std::string> values;
+  for (const std::string& part : split_list(text, ':')) {
+    const size_t equals = std::min(part.find('='), part.size());
+    std::string key(trim(part.substr(0, equals)));
+    std::ranges::replace(key, '_', '-');
+    if (!values.emplace(key, trim(part.substr(std::min(equals + 1, part.size())))).second)
+      throw InputError("the head {} has {} twice.", settings_.name, key);
+  }
+  return values;
+}
+
+std::string HeadOptions::text_of(const std::string& key, const std::string& fallback) const {
+  return given().try_emplace(key, fallback).first->second;
+}
+
+void HeadOptions::refuse(const std::string& key, const std::string& expected) const {
+  throw InputError("in the head {}, {} must be {}.", settings_.name, key, expected);
+}
+
+double HeadOptions::number(const std::string& key, double fallback, double least, double most) {
+  const double value =
+      parse_number<double>(text_of(key, fmt::format("{}", fallback))).value_or(NAN);
+  if (!(value >= least && value <= most))
+    refuse(key, fmt::format("a number from {} to {}", least, most));
+  return resolved_[key] = value;
+}
+
+int HeadOptions::whole(const std::string& key, int fallback, int least, int most) {
+  const int value = parse_number<int>(text_of(key, std::to_string(fallback))).value_or(least - 1);
+  if (value < least || value > most)
+    refuse(key, fmt::format("a whole number from {} to {}", least, most));
+  return resolved_[key] = value;
+}
+
+std::string HeadOptions::choice(const std::string& key, const std::vector<std::string>& choices) {
+  const std::string value = text_of(key, choices.front());
+  if (std::ranges::count(choices, value) == 0)
+    refuse(key, fmt::format("{}", fmt::join(choices, " or ")));
+  return resolved_[key] = value;
+}
+
+std::vector<int64_t> HeadOptions::widths(const std::string& key, const std::string& fallback) {
+  std::vector<int64_t> values;
+  for (const std::string& part : split(text_of(key, fallback), 'x'))
+    values.push_back(parse_number<int64_t>(trim(part)).value_or(0));
+  if (values.size() > 32 || std::ranges::min(values) < 1 || std::ranges::max(values) > 16'384)
+    refuse(key, "like 256x128x64: up to 32 layers of up to 16384 units");
+  resolved_[key] = values;
+  return values;
+}
+
+Json HeadOptions::finish() const {
+  std::vector<std::string> known;
+  for (const auto& [key, value] : resolved_.items()) {
+    known.push_back(key + "=" + plain_text(value));
+    std::ranges::replace(known.back(), ',', 'x');
+  }
+  for (const auto& [key, value] : given()) {
+    if (resolved_.contains(key)) continue;
+    throw InputError("the head {} has the option \"{}\", which is unknown. It takes {}.",
+                     settings_.name, key,
+                     known.empty() ? "none" : fmt::format("{}", fmt::join(known, ":")));
+  }
+  return resolved_;
+}
+
+}  // namespace mgc

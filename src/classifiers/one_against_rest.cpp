@@ -1,0 +1,67 @@
+#include "classifiers/examples.h"
+#include "classifiers/heads.h"
+#include "mgc/core/parallel.h"
+
+namespace mgc {
+namespace {
+
+class OneAgainstRest : public Classifier {
+ public:
+  OneAgainstRest(Head head, nn::Device device) : head_(std::move(head)), device_(device) {}
+
+  TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
+    if (!task.multi_label) return (whole_ = head_.make(device_))->fit(features, task);
+    by_class_.resize(static_cast<size_t>(task.classes));
+    parallel_for(task.classes, [&](int64_t label) {
+      TrainingTask binary{.classes = 2,
+                          .seed = Random(task.seed, fmt::format("class {}", label)).next()};
+      bool has_others = false;
+      for (const auto& [track, labels] : task.train) {
+        const bool has_it = std::ranges::count(labels, label) > 0;
+        binary.train.push_back({track, {has_it ? 1 : 0}});
+        has_others = has_others || !has_it;
+      }
+      if (has_others) (by_class_[label] = head_.make(device_))->fit(features, binary);
+    });
+    return {};
+  }
+
+  [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
+                                           const std::vector<size_t>& tracks) const override {
+    if (whole_) return whole_->predict(features, tracks);
+    const size_t rows = rows_of(features, tracks).size();
+    std::vector<float> probabilities(rows * by_class_.size(), 1);
+    for (size_t label = 0; label < by_class_.size(); ++label) {
+      if (!by_class_[label]) continue;
+      const std::vector<float> pairs = by_class_[label]->predict(features, tracks);
+      for (size_t row = 0; row < rows; ++row)
+        probabilities[row * by_class_.size() + label] = pairs[2 * row + 1];
+    }
+    return probabilities;
+  }
+
+  [[nodiscard]] StoredTensors state() const override {
+    if (whole_) return whole_->state();
+    StoredTensors tensors;
+    for (size_t label = 0; label < by_class_.size(); ++label) {
+      if (by_class_[label])
+        add_state(tensors, fmt::format("class.{}.", label), by_class_[label]->state());
+    }
+    return tensors;
+  }
+
+ private:
+  Head head_;
+  nn::Device device_;
+  std::unique_ptr<Classifier> whole_;
+  /// Null for a class that every training track has.
+  std::vector<std::unique_ptr<Classifier>> by_class_;
+};
+
+}  // namespace
+
+std::unique_ptr<Classifier> make_one_against_rest(const Head& head, nn::Device device) {
+  return std::make_unique<OneAgainstRest>(head, device);
+}
+
+}  // namespace mgc

@@ -1,0 +1,134 @@
+#include "classifiers/scaler.h"
+
+#include <numeric>
+
+#include "classifiers/heads.h"
+#include "mgc/core/parallel.h"
+
+namespace mgc {
+namespace {
+
+struct ColumnSummary {
+  double count = 0;
+  double origin = 0;
+  double sum = 0;
+  double squares = 0;
+  bool is_indicator = true;
+
+  void add(float value) {
+    if (std::isnan(value)) return;
+    if (count == 0) origin = value;  // which keeps the squares from cancelling
+    ++count;
+    sum += value - origin;
+    squares += (value - origin) * (value - origin);
+    is_indicator = is_indicator && (value == 0 || value == 1);
+  }
+};
+
+std::vector<size_t> first_positions(size_t count) {
+  std::vector<size_t> positions(count);
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
+}
+
+class ScaledClassifier : public Classifier {
+ public:
+  ScaledClassifier(std::unique_ptr<Classifier> classifier, bool standardise, bool needs_validation)
+      : classifier_(std::move(classifier)),
+        standardise_(standardise),
+        needs_validation_(needs_validation) {}
+
+  TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
+    scaler_ = std::make_unique<Scaler>(features, task.train, standardise_);
+    TrainingTask renumbered = task;
+    if (!needs_validation_) renumbered.validation.clear();
+    std::vector<size_t> tracks;
+    for (auto* role : {&renumbered.train, &renumbered.validation}) {
+      for (LabelledTrack& labelled : *role)
+        tracks.push_back(std::exchange(labelled.track, tracks.size()));
+    }
+    return classifier_->fit((*scaler_)(features, tracks), renumbered);
+  }
+
+  [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
+                                           const std::vector<size_t>& tracks) const override {
+    return classifier_->predict((*scaler_)(features, tracks), first_positions(tracks.size()));
+  }
+
+  [[nodiscard]] std::vector<float> test(const SegmentMatrix& features,
+                                        const std::vector<size_t>& tracks) const override {
+    return classifier_->test((*scaler_)(features, tracks), first_positions(tracks.size()));
+  }
+
+  [[nodiscard]] StoredTensors state() const override {
+    StoredTensors tensors = classifier_->state();
+    add_state(tensors, "scaler.", scaler_->state());
+    return tensors;
+  }
+
+ private:
+  std::unique_ptr<Classifier> classifier_;
+  bool standardise_;
+  bool needs_validation_;
+  std::unique_ptr<Scaler> scaler_;
+};
+
+}  // namespace
+
+Scaler::Scaler(const SegmentMatrix& features, const std::vector<LabelledTrack>& training,
+               bool standardise) {
+  std::vector<ColumnSummary> columns(static_cast<size_t>(features.width));
+  parallel_pieces(features.width, 256, [&](int64_t begin, int64_t end) {
+    for (const LabelledTrack& labelled : training) {
+      const std::span<const float> values = features.values_of(labelled.track);
+      for (int64_t start = 0; start < std::ssize(values); start += features.width) {
+        for (int64_t column = begin; column < end; ++column)
+          columns[column].add(values[start + column]);
+      }
+    }
+  });
+  for (const ColumnSummary& column : columns) {
+    const double count = std::max(column.count, 1.0);
+    const double variance = column.squares / count - std::pow(column.sum / count, 2);
+    const bool as_it_is = !standardise || (column.is_indicator && variance > 0);
+    mean_.push_back(static_cast<float>(column.origin + column.sum / count));
+    shift_.push_back(as_it_is ? 0 : mean_.back());
+    factor_.push_back(as_it_is           ? 1
+                      : variance > 1e-70 ? static_cast<float>(1 / std::sqrt(variance))
+                                         : 0);
+  }
+}
+
+SegmentMatrix Scaler::operator()(const SegmentMatrix& features,
+                                 const std::vector<size_t>& tracks) const {
+  SegmentMatrix scaled{.width = features.width};
+  for (const size_t track : tracks)
+    scaled.offsets.push_back(scaled.rows() + features.segments(track));
+  scaled.allocate();
+  parallel_pieces(std::ssize(tracks), 64, [&](int64_t begin, int64_t end) {
+    for (auto index = static_cast<size_t>(begin); index < static_cast<size_t>(end); ++index) {
+      const std::span<const float> from = features.values_of(tracks[index]);
+      const std::span<float> to = scaled.values_of(index);
+      for (size_t start = 0; start < from.size(); start += mean_.size()) {
+        for (size_t column = 0; column < mean_.size(); ++column) {
+          const float value = from[start + column];
+          to[start + column] =
+              ((std::isnan(value) ? mean_[column] : value) - shift_[column]) * factor_[column];
+        }
+      }
+    }
+  });
+  return scaled;
+}
+
+StoredTensors Scaler::state() const {
+  const Shape shape{std::ssize(mean_)};
+  return {{"mean", {shape, mean_}}, {"shift", {shape, shift_}}, {"factor", {shape, factor_}}};
+}
+
+std::unique_ptr<Classifier> with_scaler(std::unique_ptr<Classifier> classifier, bool standardise,
+                                        bool needs_validation) {
+  return std::make_unique<ScaledClassifier>(std::move(classifier), standardise, needs_validation);
+}
+
+}  // namespace mgc

@@ -1,0 +1,99 @@
+// Splits that name each track's fold.
+
+#include <algorithm>
+#include <set>
+
+#include "data/schemes.h"
+#include "mgc/core/log.h"
+#include "mgc/core/text.h"
+#include "mgc/data/listing.h"
+
+namespace mgc {
+namespace {
+
+struct ListedFold {
+  std::string track;
+  std::string fold;
+  std::string where;
+};
+
+// The name of each track's fold. It is empty only for a skipped track.
+std::vector<std::string> match_tracks(const Dataset& all, const std::vector<ListedFold>& rows,
+                                      const std::string& source) {
+  std::vector<std::string> folds(all.tracks.size());
+  const TrackFinder finder(all.tracks);
+  std::vector<std::string> absent;
+  for (const ListedFold& row : rows) {
+    const std::vector<size_t> found = finder.find(row.track, row.where);
+    if (found.empty()) absent.push_back(row.track);
+    for (const size_t index : found) {
+      if (!folds[index].empty() && folds[index] != row.fold)
+        throw InputError("{} puts {} in a second fold.", row.where, all.tracks[index].id);
+      folds[index] = row.fold;
+    }
+  }
+  std::vector<std::string> unlisted;
+  for (size_t index = 0; index < folds.size(); ++index) {
+    if (folds[index].empty() && all.tracks[index].fault.empty())
+      unlisted.push_back(all.tracks[index].id);
+  }
+  if (!unlisted.empty()) {
+    throw InputError("{} gives no fold to {}: {}. Remove them, or use --split 3fold.", source,
+                     count_of(unlisted.size(), "track"), list_some(unlisted));
+  }
+  if (!absent.empty()) {
+    log_warning("the dataset lacks {} of {}: {}", count_of(absent.size(), "track"), source,
+                list_some(absent));
+  }
+  return folds;
+}
+
+std::vector<Turn> turns_of(const Dataset& all, const std::vector<ListedFold>& rows,
+                           const std::string& source) {
+  std::set<std::string> distinct;
+  for (const ListedFold& row : rows) distinct.insert(row.fold);
+  std::vector<std::string> names(distinct.begin(), distinct.end());
+  // Rotating folds named train, valid and test would train on the test tracks.
+  const auto roles =
+      std::ranges::count_if(names, [](auto& name) { return parse_role(name).has_value(); });
+  if (roles > 0 ? roles != std::ssize(names) : names.size() < 2 || names.size() > 1000) {
+    throw InputError(
+        "{} names {} ({}); a split file needs from 2 to 1000, or else train, test and optionally "
+        "validation.",
+        source, count_of(names.size(), "fold"), list_some(names));
+  }
+  if (names.size() > 3) std::ranges::stable_sort(names, {}, &std::string::size);  // 9 before 10
+  Turn by_role;
+  Parts parts;
+  for (const std::string& fold : match_tracks(all, rows, source)) {
+    by_role.roles.push_back(parse_role(fold));
+    parts.push_back(fold.empty()
+                        ? std::nullopt
+                        : std::optional<size_t>(std::ranges::find(names, fold) - names.begin()));
+  }
+  if (roles > 0) return {by_role};
+  return names.size() == 3 ? rotate_thirds(parts) : test_each_part(parts, names.size());
+}
+
+}  // namespace
+
+std::vector<Turn> paper_turns(const Dataset& all, uint64_t /*seed*/) {
+  static const std::initializer_list<std::pair<const char*, const char*>> published{
+#include "paper_folds.inc"  // configs/paper_folds.csv
+  };
+  const std::string source = "the paper's split of GTZAN";
+  std::vector<ListedFold> rows;
+  rows.reserve(published.size());
+  for (const auto& [track, fold] : published) rows.push_back({track, fold, source});
+  return turns_of(all, rows, source);
+}
+
+std::vector<Turn> listed_turns(const Dataset& all, const fs::path& path) {
+  CsvReader csv(path, {"track", "fold"});
+  std::vector<ListedFold> rows;
+  while (csv.next())
+    rows.push_back({csv.filled_cell("track"), lower(csv.filled_cell("fold")), csv.where()});
+  return turns_of(all, rows, path.string());
+}
+
+}  // namespace mgc

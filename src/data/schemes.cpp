@@ -1,0 +1,120 @@
+#include "data/schemes.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "data/stratify.h"
+#include "mgc/core/text.h"
+
+namespace mgc {
+namespace {
+
+constexpr int fold_limit = 1000;
+
+Parts deal(const Dataset& all, const std::vector<double>& shares, uint64_t seed, int repeat = 1) {
+  std::vector<size_t> everyone(all.tracks.size());
+  std::iota(everyone.begin(), everyone.end(), 0);
+  Random random(seed, repeat == 1 ? "split" : fmt::format("split {}", repeat));
+  const std::vector<size_t> parts = stratify(all, everyone, shares, random);
+  return {parts.begin(), parts.end()};
+}
+
+Turn give_roles(const Parts& parts, const std::function<Role(size_t)>& role_of, int repeat = 1) {
+  Turn turn{{}, repeat};
+  for (const std::optional<size_t>& part : parts)
+    turn.roles.push_back(part ? std::optional(role_of(*part)) : std::nullopt);
+  return turn;
+}
+
+std::vector<Turn> official_turns(const Dataset& all, uint64_t /*seed*/) {
+  Turn turn;
+  for (const Track& track : all.tracks) {
+    if (!turn.roles.emplace_back(parse_role(track.partition)) && track.fault.empty()) {
+      throw InputError(
+          "--split official needs FMA, ISMIR 2004, folders named train and test, or a CSV "
+          "whose split column says train, validation or test; {} has \"{}\".",
+          track.id, track.partition);
+    }
+  }
+  return {turn};
+}
+
+Scheme kfold_scheme(const std::string& name, const std::string& argument) {
+  const std::vector<std::string> numbers = split(argument, 'x');
+  const int folds = parse_number<int>(trim(numbers.front())).value_or(0);
+  const int repeats = numbers.size() == 1 ? 1 : parse_number<int>(trim(numbers.back())).value_or(0);
+  if (numbers.size() > 2 || folds < 2 || repeats < 1 || int64_t{folds} * repeats > fold_limit) {
+    throw InputError(
+        "the split {} must be like kfold:10, or kfold:10x3 for three repeats, with at least 2 "
+        "folds and at most {} in all.",
+        name, fold_limit);
+  }
+  return [repeats, count = static_cast<size_t>(folds)](const Dataset& all, uint64_t seed) {
+    std::vector<Turn> turns;
+    for (int repeat = 1; repeat <= repeats; ++repeat) {
+      const Parts parts = deal(all, std::vector(count, 1.0), seed, repeat);
+      std::ranges::move(test_each_part(parts, count, repeat), std::back_inserter(turns));
+    }
+    return turns;
+  };
+}
+
+Scheme holdout_scheme(const std::string& name, const std::string& argument) {
+  std::vector<double> shares;
+  for (const std::string& share : split(argument, '/'))
+    shares.push_back(parse_number<double>(trim(share)).value_or(0));
+  if (shares.size() < 2 || shares.size() > 3 || std::ranges::min(shares) <= 0 ||
+      !(std::abs(std::reduce(shares.begin(), shares.end()) - 100) < 0.11)) {
+    throw InputError(
+        "the split {} must be like holdout:80/20 (train and test) or holdout:70/15/15 (train, "
+        "validation and test), with shares that add up to 100.",
+        name);
+  }
+  return [shares](const Dataset& all, uint64_t seed) {
+    return std::vector{give_roles(deal(all, shares, seed), [&](size_t part) {
+      return part + 1 == shares.size() ? Role::test : static_cast<Role>(part);
+    })};
+  };
+}
+
+}  // namespace
+
+std::vector<Turn> rotate_thirds(const Parts& thirds) {
+  std::vector<Turn> turns;
+  for (const size_t turn : {0U, 1U, 2U}) {
+    turns.push_back(give_roles(
+        thirds, [&](size_t third) { return static_cast<Role>((third + 3 - turn) % 3); }));
+  }
+  return turns;
+}
+
+std::vector<Turn> test_each_part(const Parts& parts, size_t count, int repeat) {
+  std::vector<Turn> turns(count);
+  for (size_t tested = 0; tested < count; ++tested) {
+    turns[tested] = give_roles(
+        parts, [&](size_t part) { return part == tested ? Role::test : Role::train; }, repeat);
+  }
+  return turns;
+}
+
+Scheme parse_scheme(const std::string& name) {
+  if (name == "3fold") {
+    return [](const Dataset& all, uint64_t seed) {
+      return rotate_thirds(deal(all, {1, 1, 1}, seed));
+    };
+  }
+  if (name == "paper") return paper_turns;
+  if (name == "official") return official_turns;
+  if (fs::is_regular_file(name))
+    return [name](const Dataset& all, uint64_t /*seed*/) { return listed_turns(all, name); };
+  const std::string kind = lower(name.substr(0, name.find(':')));
+  const std::string argument = lower(name.substr(std::min(name.size(), kind.size() + 1)));
+  if (kind == "kfold") return kfold_scheme(name, argument);
+  if (kind == "holdout") return holdout_scheme(name, argument);
+  throw InputError(
+      "the split {} is unknown. Use 3fold, official, paper, kfold:10, kfold:10x3, holdout:80/20, "
+      "holdout:70/15/15, or a CSV file with the columns track and fold.",
+      name);
+}
+
+}  // namespace mgc

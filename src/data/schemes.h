@@ -1,0 +1,34 @@
+#pragma once
+
+// The ways to give tracks their roles. Each takes a dataset whose `tracks` include the skipped
+// ones, so that a bad file moves no other track.
+
+#include <functional>
+
+#include "mgc/data/dataset.h"
+
+namespace mgc {
+
+/// One fold: the role of each track. Only a skipped track may have none.
+struct Turn {
+  std::vector<std::optional<Role>> roles;
+  int repeat = 1;
+};
+
+using Scheme = std::function<std::vector<Turn>(const Dataset& all, uint64_t seed)>;
+
+/// The scheme that a value of --split stands for.
+Scheme parse_scheme(const std::string& name);
+
+/// Each track's part, counting from 0, if it has one.
+using Parts = std::vector<std::optional<size_t>>;
+/// Train, validation and test take the thirds 1-2-3, 2-3-1 and 3-1-2.
+std::vector<Turn> rotate_thirds(const Parts& thirds);
+/// Each of `count` parts is tested in turn, after training on all the others.
+std::vector<Turn> test_each_part(const Parts& parts, size_t count, int repeat = 1);
+
+std::vector<Turn> paper_turns(const Dataset& all, uint64_t seed);
+/// From a CSV of track and fold.
+std::vector<Turn> listed_turns(const Dataset& all, const fs::path& path);
+
+}  // namespace mgc

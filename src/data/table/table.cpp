@@ -1,0 +1,243 @@
+#include "mgc/data/table.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+#include <regex>
+#include <unordered_map>
+
+#include "data/table/columns.h"
+#include "mgc/core/hash.h"
+#include "mgc/core/log.h"
+#include "mgc/core/text.h"
+#include "mgc/data/listing.h"
+
+namespace mgc {
+namespace {
+
+constexpr size_t row_limit = 1'000'000;
+constexpr size_t value_limit = 1'000'000'000;
+constexpr size_t genre_limit = 1000;
+
+std::string find_label_column(const fs::path& path, const std::string& given) {
+  if (!given.empty()) return std::string(trim(given));
+  for (const char* name : {"label", "genre", "track_genre"}) {
+    if (CsvReader::has_header(path, {name})) return name;
+  }
+  throw InputError("{} has no column named label, genre or track_genre. Give --label COLUMN.",
+                   path.string());
+}
+
+// The track that a clip is named after: blues.00000 for blues.00000.7.wav, and a for a_clip3.
+std::string parent_of_clip(const std::string& id) {
+  static const std::regex numbered(
+      R"((.*\d)\.\d{1,3}|(.+?)[._ -]+(?:clip|chunk|part|seg|segment|slice)[._ -]?\d+)");
+  std::smatch match;
+  const std::string name = shared_name(id);
+  const bool may_be_clip = name.size() < 1000 && name.find_first_of("._ -") != std::string::npos;
+  return may_be_clip && std::regex_match(name, match, numbered) ? match.str(1) + match.str(2)
+                                                                : name;
+}
+
+class TableReader {
+ public:
+  TableReader(const fs::path& path, const TableSettings& settings, const std::string& label,
+              bool multi_label)
+      : csv_(path, {label}), columns_(csv_, settings, label), multi_label_(multi_label) {
+    for (const std::string& genre : split_list(settings.exclude_labels))
+      excluded_[lower(genre)] = 0;
+  }
+
+  FeatureTable read() {
+    profile();
+    columns_.decide();
+    FeatureTable table{.columns = describe_columns(columns_)};
+    for (const Column& column : columns_.all())
+      std::ranges::move(column.feature_names(), std::back_inserter(table.features));
+    const size_t width = table.features.size();
+    if (width == 0) throw InputError("{} has no column of features.", source());
+    if (rows_ * width > value_limit) {
+      throw InputError("{} has {} rows of {} features; the limit is {} values.", source(), rows_,
+                       width, value_limit);
+    }
+    values_.reserve(rows_ * width);
+    read_rows();
+    drop_false_parents();
+
+    std::vector<size_t> order(tracks_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](size_t row) -> const std::string& { return tracks_[row].id; });
+    table.values.reserve(values_.size());
+    for (const size_t row : order)
+      std::ranges::copy(std::span(values_).subspan(row * width, width),
+                        std::back_inserter(table.values));
+    table.dataset = make_dataset(std::move(tracks_), csv_.path());
+    if (multi_label_) table.dataset.allow_several_genres();
+    return table;
+  }
+
+ private:
+  [[nodiscard]] std::string source() const { return csv_.path().string(); }
+
+  // The current row's genres, less the excluded ones.
+  std::vector<std::string> read_genres() {
+    const std::string& cell = csv_.cell(columns_.label());
+    std::vector<std::string> genres = multi_label_ ? split_genres(cell) : std::vector{cell};
+    std::erase_if(genres, [&](const std::string& genre) {
+      const auto found = excluded_.find(lower(genre));
+      return found != excluded_.end() && ++found->second > 0;
+    });
+    return genres;
+  }
+
+  [[nodiscard]] bool lacks_label() const {
+    const std::string& cell = csv_.cell(columns_.label());
+    return is_missing(cell) && lower(cell) != "none";
+  }
+
+  void profile() {
+    std::vector<std::string> unlabelled;
+    std::set<std::string> genres;
+    size_t excluded_rows = 0;
+    while (csv_.next()) {
+      if (lacks_label()) {
+        unlabelled.push_back(std::to_string(csv_.line()));
+        continue;
+      }
+      const std::vector<std::string> own = read_genres();
+      const std::string label = lower(csv_.cell(columns_.label()));
+      columns_.profile_row(own.empty() ? nullptr : &label);
+      ++(own.empty() ? excluded_rows : rows_);
+      for (const std::string& genre : own) genres.insert(lower(genre));
+      if (rows_ > row_limit) throw InputError("{} has over {} rows.", source(), row_limit);
+      if (genres.size() > genre_limit) {
+        throw InputError(
+            "the column {} of {} has over {} genres. Check --label, and give --multi-label if a "
+            "cell lists several.",
+            csv_.header()[columns_.label()], source(), genre_limit);
+      }
+    }
+    for (const auto& [genre, count] : excluded_) {
+      if (count == 0) {
+        throw InputError(
+            "--exclude-labels names \"{}\", and no row of {} has that. Its genres are {}.", genre,
+            source(), list_some({genres.begin(), genres.end()}, 20));
+      }
+    }
+    if (rows_ == 0) throw InputError("{} has no rows with a genre to learn.", source());
+    if (!unlabelled.empty()) {
+      log_warning("left out {} of {} with no genre, in line {}", count_of(unlabelled.size(), "row"),
+                  source(), list_some(unlabelled));
+    }
+    log_info("{}: {} in {}{}", source(), count_of(rows_, "row"), count_of(genres.size(), "genre"),
+             excluded_rows > 0 ? fmt::format(", after {} were excluded", excluded_rows) : "");
+  }
+
+  // Where a few categories are all the features, different tracks often have equal ones.
+  [[nodiscard]] bool features_tell_tracks_apart() const {
+    return std::ranges::any_of(columns_.all(), [](const Column& column) {
+      return column.use == Column::Use::number &&
+             (column.profile.has_fractions || column.profile.has_many_values());
+    });
+  }
+
+  void read_rows() {
+    const auto title =
+        columns_.named({"trackname", "tracktitle", "title", "songname", "songtitle", "name"});
+    const auto artist =
+        columns_.named({"artist", "artists", "artistname", "artistnames", "trackartist"});
+    const auto partition = columns_.named({"split"});
+    const bool equal_rows_are_one = columns_.ids().empty() || features_tell_tracks_apart();
+    csv_.rewind();
+    for (size_t number = 1; csv_.next(); ++number) {
+      const std::vector<std::string> genres =
+          lacks_label() ? std::vector<std::string>() : read_genres();
+      if (genres.empty()) continue;
+      Track track{.id = columns_.ids().empty() ? "" : csv_.cell(columns_.ids().front()),
+                  .label = fmt::format("{}", fmt::join(genres, ";")),
+                  .partition = partition ? lower(csv_.cell(*partition)) : ""};
+      if (is_missing(track.id)) track.id = fmt::format("row-{:07}", number);
+      if (const auto group = columns_.group()) track.group = lower(csv_.cell(*group));
+      for (const size_t column : columns_.ids()) {
+        if (!is_missing(csv_.cell(column))) add_aliases(track, column);
+      }
+      // A song that is on two albums has two ids.
+      if (title && artist && !csv_.cell(*title).empty() && !csv_.cell(*artist).empty())
+        track.aliases.push_back(
+            lower(fmt::format("\n{}\n{}", csv_.cell(*artist), csv_.cell(*title))));
+
+      const size_t first = values_.size();
+      for (size_t column = 0; column < columns_.all().size(); ++column)
+        columns_.all()[column].encode(csv_, column, values_);
+      track.file_hash = hash_text({reinterpret_cast<const char*>(&values_[first]),
+                                   (values_.size() - first) * sizeof(float)});
+      if (equal_rows_are_one) track.audio.recording = track.file_hash;
+      if (!add(std::move(track))) values_.resize(first);
+    }
+  }
+
+  void add_aliases(Track& track, size_t column) {
+    const std::string id = lower(csv_.cell(column));
+    track.aliases.push_back(fmt::format("id {} {}", column, id));
+    const std::string parent = fmt::format("parent {} {}", column, parent_of_clip(id));
+    track.aliases.push_back(parent);
+    if (first_parents_.try_emplace({column, lower(track.label)}, parent).first->second != parent)
+      columns_with_parents_.insert(column);
+  }
+
+  // If all of each genre has one parent, as in rock_clip1 and rock_clip2, the names only count.
+  void drop_false_parents() {
+    for (const size_t column : columns_.ids()) {
+      if (columns_with_parents_.contains(column)) continue;
+      const std::string prefix = fmt::format("parent {} ", column);
+      for (Track& track : tracks_)
+        std::erase_if(track.aliases,
+                      [&](const std::string& alias) { return alias.starts_with(prefix); });
+    }
+  }
+
+  // False if the row only adds its genres to an earlier one.
+  bool add(Track track) {
+    const auto [earlier, is_new] = seen_.try_emplace(track.id, Seen{tracks_.size()});
+    if (!is_new && multi_label_) {
+      Track& whole = tracks_[earlier->second.position];
+      whole.label += ";" + track.label;
+      std::ranges::move(track.aliases, std::back_inserter(whole.aliases));
+      return false;
+    }
+    if (!is_new) {
+      const std::string id = track.id;
+      int& rows = earlier->second.rows;
+      do {
+        track.id = fmt::format("{}#{}", id, ++rows);
+      } while (!seen_.try_emplace(track.id, Seen{tracks_.size()}).second);
+    }
+    tracks_.push_back(std::move(track));
+    return true;
+  }
+
+  struct Seen {
+    size_t position;
+    int rows = 1;
+  };
+
+  CsvReader csv_;
+  Columns columns_;
+  bool multi_label_;
+  std::map<std::string, size_t> excluded_;  // with how often each was met
+  size_t rows_ = 0;
+  std::unordered_map<std::string, Seen> seen_;                           // by id
+  std::map<std::pair<size_t, std::string>, std::string> first_parents_;  // by column and label
+  std::set<size_t> columns_with_parents_;
+  std::vector<Track> tracks_;
+  std::vector<float> values_;
+};
+
+}  // namespace
+
+FeatureTable read_table(const fs::path& path, const TableSettings& settings, bool multi_label) {
+  return TableReader(path, settings, find_label_column(path, settings.label), multi_label).read();
+}
+
+}  // namespace mgc

@@ -1,0 +1,83 @@
+#include <cmath>
+
+#include "features/extractors.h"
+#include "mgc/dsp/descriptors.h"
+
+namespace mgc {
+namespace {
+
+class HandcraftedExtractor : public Extractor {
+ public:
+  explicit HandcraftedExtractor(const ExtractorSettings& settings)
+      : clip_(std::llround(settings.clip_seconds * dsp::descriptor_rate)),
+        resampling_{dsp::descriptor_rate,
+                    filters_by_name().at(resolve_resampler(settings, nn::Precision::exact))},
+        facts_{.model = "handcrafted",
+               .sample_rate = dsp::descriptor_rate,
+               .least_samples = 1,
+               .width = std::ssize(dsp::descriptor_names()),
+               .layers = {Layer::final()},
+               .tracks_at_once = 64} {
+    // Raise `implementation` with any change that alters the values by more than rounding.
+    facts_.recipe = {
+        {"backend", "handcrafted"},
+        {"implementation", 1},
+        {"preprocessing",
+         {{"sample_rate", dsp::descriptor_rate}, {"clip_seconds", settings.clip_seconds}}},
+        {"resampler", recipe_name(resampling_.filter)},
+        {"columns", dsp::descriptor_names()}};
+  }
+
+  [[nodiscard]] const ExtractorFacts& facts() const override { return facts_; }
+
+  // What is left at the end is a clip if it is at least half as long as one.
+  [[nodiscard]] int64_t count_segments(const Track& track) const override {
+    return clip_ == 0 ? 1 : std::max<int64_t>(1, (length_of(track) + clip_ / 2) / clip_);
+  }
+
+  // There are no weights.
+  void load(const Pass& /*pass*/) override {}
+  void unload() override {}
+
+  void extract(const Track& track, const Source& source, const Sink& sink) const override {
+    std::optional<TrackReader> reader(std::in_place, track, resampling_, source.cache);
+    std::vector<float> values;
+    if (clip_ == 0) {
+      values = dsp::describe(length_of(track), [&, opened = false]() mutable {
+        if (std::exchange(opened, true)) reader.emplace(track, resampling_, source.cache);
+        return [&](const Window& window) { return reader->read(window); };
+      });
+    }
+    for (int64_t index = 0; clip_ > 0 && index < count_segments(track); ++index) {
+      const std::vector<float> clip =
+          reader->read({index * clip_, std::min(length_of(track), (index + 1) * clip_)});
+      const auto cut = [&](const Window& window) {
+        return std::vector(clip.begin() + window.begin, clip.begin() + window.end);
+      };
+      std::ranges::copy(dsp::describe(std::ssize(clip), [&] { return cut; }),
+                        std::back_inserter(values));
+    }
+    reader->require_unchanged();
+    sink({Layer::final(), values, values});
+  }
+
+ private:
+  static int64_t length_of(const Track& track) { return track_length(track, dsp::descriptor_rate); }
+
+  int64_t clip_;
+  Resampling resampling_;
+  ExtractorFacts facts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Extractor> make_handcrafted_extractor(const ExtractorSettings& settings) {
+  if (settings.window_seconds != ExtractorSettings().window_seconds)
+    throw InputError(
+        "--window is for encoders. For handcrafted features of clips, give --clip SECONDS.");
+  if (settings.clip_seconds > 0 && settings.clip_seconds < 0.1)
+    throw InputError("--clip must be at least 0.1 s, or 0 for whole tracks.");
+  return std::make_unique<HandcraftedExtractor>(settings);
+}
+
+}  // namespace mgc

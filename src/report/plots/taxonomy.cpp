@@ -1,0 +1,46 @@
+#include <algorithm>
+
+#include "report/plots/charts.h"
+#include "report/plots/plots.h"
+
+namespace mgc {
+namespace {
+
+Dendrogram read_tree(const Json& taxonomy, const Report& report) {
+  Dendrogram tree{.height_label = "Ward distance between standardised centroids",
+                  .leaves = taxonomy.at("genres"),
+                  .clusters = taxonomy.at("classes").size()};
+  std::vector<int> uses(tree.leaves.size());
+  bool is_tree = tree.clusters >= 2 && tree.clusters <= tree.leaves.size();
+  for (const Json& merge : taxonomy.at("merges")) {
+    tree.merges.push_back({merge.at(0), merge.at(1), merge.at(2)});
+    for (const size_t part : {tree.merges.back().first, tree.merges.back().second})
+      is_tree = is_tree && part < uses.size() && ++uses[part] == 1;
+    uses.push_back(0);
+  }
+  if (!is_tree || tree.merges.size() + 1 != tree.leaves.size())
+    throw InputError("{} has a taxonomy that is not a tree.",
+                     (report.folder() / "results.json").string());
+  return tree;
+}
+
+}  // namespace
+
+void plot_taxonomies(const Report& report, std::vector<Plot>& plots) {
+  std::vector<Json> drawn;
+  for (const ReportRow* row : report.best_rows()) {
+    const Json taxonomy = row->entries[0]->value("/folds/0/taxonomy"_json_pointer, Json());
+    if (taxonomy.is_null() || std::ranges::count(drawn, taxonomy) > 0) continue;
+    drawn.push_back(taxonomy);
+    Dendrogram tree = read_tree(taxonomy, report);
+    tree.title = fmt::format("{}: {} genres in {} classes", report.title_of(*row),
+                             tree.leaves.size(), tree.clusters);
+    plots.push_back(
+        {"taxonomy-" + report.title_of(*row), "Taxonomy",
+         "The genres that join left of the dashed line are one class. This is the tree of "
+         "the first fold's training tracks; rows with the same tree share a picture.",
+         draw(tree)});
+  }
+}
+
+}  // namespace mgc
