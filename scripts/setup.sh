@@ -47,9 +47,10 @@ build_mgc() {
     ;;
   esac
   install_packages build-essential ca-certificates ccache cmake ninja-build python3-venv \
-    libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhwy-dev libmpg123-dev \
-    libsamplerate0-dev libsndfile1-dev libsoxr-dev libspdlog-dev libssl-dev libsvm-dev libtbb-dev \
-    libutfcpp-dev libxgboost-dev libxxhash-dev libzip-dev nlohmann-json3-dev zlib1g-dev
+    libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhwy-dev liblbfgs-dev \
+    libmpg123-dev libsamplerate0-dev libsndfile1-dev libsoxr-dev libspdlog-dev libssl-dev \
+    libsvm-dev libtbb-dev libutfcpp-dev libxgboost-dev libxxhash-dev libzip-dev \
+    nlohmann-json3-dev zlib1g-dev
   # PyTorch's wheel holds a LibTorch with CUDA, which also runs on machines with no GPU.
   install_torch
   cmake -S "$root" -B "$build" -G Ninja -DCMAKE_PREFIX_PATH="$(torch_folder)" "$@" >&2

@@ -2,6 +2,8 @@
 
 #include <ATen/ATen.h>
 
+#include "mgc/nn/softmax.h"
+
 namespace mgc {
 
 /// What a network's logits mean. `targets` are those of Examples.
@@ -13,12 +15,12 @@ struct Objective {
   /// The mean over the rows.
   [[nodiscard]] at::Tensor loss(const at::Tensor& logits, const at::Tensor& targets) const {
     if (multi_label) return at::binary_cross_entropy_with_logits(logits, targets) * logits.size(1);
-    return at::cross_entropy_loss(double_softmax ? logits.softmax(1) : logits, targets);
+    return nn::cross_entropy(double_softmax ? logits.softmax(1) : logits, targets);
   }
 
   /// What the functions below take: log probabilities, or for multi-label the logits themselves.
   [[nodiscard]] at::Tensor scores(const at::Tensor& logits) const {
-    return multi_label ? logits : logits.log_softmax(1);
+    return multi_label ? logits : nn::log_softmax(logits);
   }
 
   [[nodiscard]] at::Tensor probabilities(const at::Tensor& scores) const {
@@ -27,7 +29,7 @@ struct Objective {
 
   [[nodiscard]] double validation_loss(const at::Tensor& scores, const at::Tensor& targets) const {
     if (multi_label) return loss(scores, targets).item<double>();
-    const at::Tensor scored = double_softmax ? scores.exp().log_softmax(1) : scores;
+    const at::Tensor scored = double_softmax ? nn::log_softmax(scores.exp()) : scores;
     return -scored.gather(1, targets.unsqueeze(1)).mean(at::kDouble).item<double>();
   }
 

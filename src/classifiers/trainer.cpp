@@ -124,19 +124,18 @@ class Trainer : public Classifier {
     const std::vector<int64_t> rows = training.rows();
     const at::Tensor targets = training.targets().to(device_);
     const int64_t count = std::ssize(rows);
-    nn::minimise_with_lbfgs(network_->parameters(), solver_.lbfgs_iterations, [&] {
-      double total = 0;
+    const std::vector<at::Tensor> parameters = network_->parameters();
+    nn::minimise_with_lbfgs(parameters, solver_.lbfgs_iterations, [&] {
+      nn::Slope slope;
       for (int64_t begin = 0; begin < count; begin += piece) {
         const int64_t size = std::min(piece, count - begin);
         const at::Tensor logits =
             network_->forward({matrix, std::span(rows).subspan(begin, size), device_}, nullptr);
         at::Tensor loss = objective_.loss(logits, targets.narrow(0, begin, size));
         if (size < count) loss = loss * (static_cast<double>(size) / static_cast<double>(count));
-        if (begin == 0) loss = with_penalty(loss, count);
-        loss.backward();
-        total += loss.item<double>();
+        slope.add(begin == 0 ? with_penalty(loss, count) : loss, parameters);
       }
-      return total;
+      return slope;
     });
   }
 

@@ -8,6 +8,7 @@
 
 #include "mgc/nn/dense.h"
 #include "mgc/nn/device.h"
+#include "mgc/nn/softmax.h"
 #include "support.h"
 
 namespace mgc::nn {
@@ -129,6 +130,23 @@ TEST_F(Kernels, DenseHasAutogradsGradients) {
     for (size_t index = 0; index < 3; ++index)
       expect_close(gradients[index], expected_gradients[index]);
   });
+}
+
+TEST_F(Kernels, SoftmaxAndCrossEntropy) {
+  for_seeds(20, [](Random& random) {
+    const at::Tensor logits =
+        (at::randn({up_to(random, 300), 1 + up_to(random, 60)}) * up_to(random, 40))
+            .requires_grad_();
+    const at::Tensor labels = at::randint(logits.size(1), {logits.size(0)}, at::kLong);
+    expect_close(nn::log_softmax(logits), wide(logits).log_softmax(1));
+    const at::Tensor loss = 3 * cross_entropy(logits, labels);
+    const at::Tensor expected = 3 * at::cross_entropy_loss(wide(logits), labels);
+    expect_close(loss, expected);
+    expect_close(torch::autograd::grad({loss}, {logits})[0] * logits.size(0),
+                 torch::autograd::grad({expected}, {logits})[0] * logits.size(0));
+  });
+  EXPECT_TRUE(
+      nn::log_softmax(at::tensor({1.0F, NAN, 2.0F}).unsqueeze(0)).isnan().all().item<bool>());
 }
 
 // The error of each row, against its length. A narrow product must also have some error, or it was

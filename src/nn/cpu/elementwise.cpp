@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "mgc/core/parallel.h"
 #include "nn/cpu/kernels.h"
@@ -80,6 +81,29 @@ void normalise_rows(const Matrix& input, Norm norm, Activation activation, Outpu
   }
 }
 
+// Rows are short, so the exponentials are taken across them.
+void softmax_rows(const Matrix& logits, float* logarithms, float* probabilities) {
+  const int64_t width = logits.columns;
+  const int64_t count = logits.rows * width;
+  for (int64_t row = 0; row < logits.rows; ++row) {
+    const float* from = logits.data + row * logits.row_stride;
+    float largest = from[0];
+    for (int64_t at = 1; at < width; ++at) largest = std::max(largest, from[at]);
+    for (int64_t at = 0; at < width; ++at) logarithms[row * width + at] = from[at] - largest;
+  }
+  for (int64_t at = 0; at < count; at += lanes)
+    store(exp_of_negative(load(logarithms + at, count - at)), probabilities + at, count - at);
+  for (int64_t start = 0; start < count; start += width) {
+    const float sum = std::accumulate(probabilities + start, probabilities + start + width, 0.0F);
+    const float logarithm = std::log(sum);
+    const float inverse = 1 / sum;
+    for (int64_t at = start; at < start + width; ++at) {
+      logarithms[at] -= logarithm;
+      probabilities[at] *= inverse;
+    }
+  }
+}
+
 void mask_elements(const float* gradient, const float* activated, float scale, int64_t count,
                    float* out) {
   for (int64_t at = 0; at < count; at += lanes) {
@@ -121,6 +145,7 @@ namespace mgc::nn::cpu {
 
 HWY_EXPORT(finish_block);
 HWY_EXPORT(normalise_rows);
+HWY_EXPORT(softmax_rows);
 HWY_EXPORT(mask_elements);
 HWY_EXPORT(round_elements);
 HWY_EXPORT(average_rows);
@@ -134,6 +159,10 @@ void layer_norm(const Matrix& input, const Norm& norm, Activation activation, Ou
     const Output rows{out.row(begin), out.row_stride};
     HWY_DYNAMIC_DISPATCH(normalise_rows)(input.row_range(begin, end), norm, activation, rows);
   });
+}
+
+void softmax(const Matrix& logits, float* logarithms, float* probabilities) {
+  HWY_DYNAMIC_DISPATCH(softmax_rows)(logits, logarithms, probabilities);
 }
 
 void round_to_half(const float* values, int64_t count, float* out) {

@@ -94,6 +94,9 @@ struct Norm {
 };
 void layer_norm(const Matrix& input, const Norm& norm, Activation activation, Output out);
 
+/// Of each row. Both results are contiguous, and no probability is below 1e-31.
+void softmax(const Matrix& logits, float* logarithms, float* probabilities);
+
 /// Rounds to float16, but leaves a value that is too large for one.
 void round_to_half(const float* values, int64_t count, float* out);
 /// The mean of up to 64 rows that are spread evenly over the matrix.

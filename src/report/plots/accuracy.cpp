@@ -92,7 +92,7 @@ void plot_layers(const Report& report, std::vector<Plot>& plots) {
 
 void plot_votes(const Report& report, std::vector<Plot>& plots) {
   DotChart chart{.title = report.has_votes() ? "Tracks, under each vote" : "Tracks",
-                 .value_label = "Accuracy (%)"};
+                 .value_label = report.has_votes() ? "Accuracy (%)" : "%"};
   const std::vector<const ReportRow*> rows = report.best_rows();
   for (const ReportRow* row : rows) chart.rows.push_back(report.title_of(*row));
   const auto add = [&](const std::string& name, const Measure& measure) {
@@ -106,7 +106,6 @@ void plot_votes(const Report& report, std::vector<Plot>& plots) {
   if (report.has_votes()) {
     for (const Rule& rule : all_rules()) add(rule.name, Measure::accuracy(rule.name));
   } else {
-    chart.value_label = "%";
     add("Accuracy", Measure::accuracy(report.rule()));
     for (const Measure& measure : report.further_measures()) add(measure.title, measure);
   }

@@ -1,0 +1,15 @@
+#pragma once
+
+// LibTorch's own are vectorised along a row, which for ten classes is slower than the network.
+
+#include <ATen/core/Tensor.h>
+
+namespace mgc::nn {
+
+/// Of each row of [rows, classes]. It has no gradient.
+at::Tensor log_softmax(const at::Tensor& logits);
+
+/// The mean over the rows, differentiable. `labels` is int64, [rows].
+at::Tensor cross_entropy(const at::Tensor& logits, const at::Tensor& labels);
+
+}  // namespace mgc::nn
