@@ -39,4 +39,4 @@ find_path(FMT_INCLUDE_DIR fmt/format.h HINTS "${fmt_DIR}/../../../include" "${fm
           NO_DEFAULT_PATH REQUIRED)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/fmt-include")
 file(CREATE_LINK "${FMT_INCLUDE_DIR}/fmt" "${PROJECT_BINARY_DIR}/fmt-include/fmt" SYMBOLIC)
-include_directories(SYSTEM BEFORE "${PROJECT_BINARY_DIR}/fmt-include")
+include_directories(BEFORE SYSTEM "${PROJECT_BINARY_DIR}/fmt-include")

@@ -62,7 +62,7 @@ def estimator(head: str, options: dict[str, Any], settings: dict[str, Any], seed
     """From the keys `head`, `head_options` and `head_settings` of an entry of results.json."""
     from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_network, svm, tree
 
-    name, depth = head.split(":")[0], options.get("depth") or None
+    name, depth = head.lower().split(":")[0], options.get("depth") or None
     if name == "logreg":
         return linear_model.LogisticRegression(C=options["c"], max_iter=options["iterations"])
     if name == "knn":

@@ -5,14 +5,11 @@
 
 namespace mgc {
 
-Json to_json(const HeadSettings& head) {
-  return {{"epochs", head.epochs},
-          {"patience", head.patience},
-          {"batch_size", head.batch_size},
-          {"dropout", head.dropout},
-          {"learning_rate", head.learning_rate},
-          {"double_softmax", head.double_softmax},
-          {"test_in_training_mode", head.test_in_training_mode}};
+std::vector<LabelledTrack> TrainingTask::without_holding_out() const {
+  std::vector<LabelledTrack> all = train;
+  if (validation_is_held_out) all.insert(all.end(), validation.begin(), validation.end());
+  std::ranges::sort(all, {}, &LabelledTrack::track);
+  return all;
 }
 
 Head find_head(const HeadSettings& settings) {

@@ -9,31 +9,34 @@ namespace {
 
 class Ensemble : public Classifier {
  public:
-  Ensemble(const std::vector<Head>& members, nn::Device device) {
-    for (const Head& member : members)
-      members_.push_back(make_classifier(member, Preparation::none, device));
+  Ensemble(std::vector<Head> heads, nn::Device device) : heads_(std::move(heads)) {
+    for (const Head& head : heads_)
+      members_.push_back(make_classifier(head, Preparation::none, device));
   }
 
   TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
-    TrainingTask own = task;
-    own.on_epoch = {};
-    for (const auto& member : members_) {
-      member->fit(features, own);
-      own.seed = Random(own.seed, "member").next();
+    Random random(task.seed, "members");
+    for (size_t index = 0; index < members_.size(); ++index) {
+      TrainingTask own = task;
+      own.on_epoch = {};
+      own.seed = random.next();
+      if (!heads_[index].needs_validation) {
+        own.train = task.without_holding_out();
+        own.validation.clear();
+      }
+      members_[index]->fit(features, own);
     }
     return {};
   }
 
   [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
                                            const std::vector<size_t>& tracks) const override {
-    std::vector<float> mean;
-    for (const auto& member : members_) {
-      const std::vector<float> own = member->predict(features, tracks);
-      mean.resize(own.size());
-      for (size_t at = 0; at < own.size(); ++at)
-        mean[at] += own[at] / static_cast<float>(members_.size());
-    }
-    return mean;
+    return mean_of([&](const Classifier& member) { return member.predict(features, tracks); });
+  }
+
+  [[nodiscard]] std::vector<float> test(const SegmentMatrix& features,
+                                        const std::vector<size_t>& tracks) const override {
+    return mean_of([&](const Classifier& member) { return member.test(features, tracks); });
   }
 
   [[nodiscard]] StoredTensors state() const override {
@@ -44,6 +47,19 @@ class Ensemble : public Classifier {
   }
 
  private:
+  std::vector<float> mean_of(
+      const std::function<std::vector<float>(const Classifier&)>& ask) const {
+    std::vector<float> mean;
+    for (const auto& member : members_) {
+      const std::vector<float> own = ask(*member);
+      mean.resize(own.size());
+      for (size_t at = 0; at < own.size(); ++at)
+        mean[at] += own[at] / static_cast<float>(members_.size());
+    }
+    return mean;
+  }
+
+  std::vector<Head> heads_;
   std::vector<std::unique_ptr<Classifier>> members_;
 };
 
@@ -86,6 +102,9 @@ Head ensemble_head(HeadOptions& options) {
                                        [&](const Head& member) { return member.copes_with(size); });
           },
       .needs_validation = std::ranges::any_of(members, &Head::needs_validation),
+      .epochs = std::ranges::max(members, {}, &Head::epochs).epochs,
+      .uses_device = std::ranges::any_of(members, &Head::uses_device),
+      .copies = std::ranges::max(members, {}, &Head::copies).copies,
       .learns_several_labels = true,
       .options = {{"members", described}}};
 }

@@ -3,24 +3,19 @@
 #include <numeric>
 
 #include "classifiers/heads.h"
+#include "mgc/core/moments.h"
 #include "mgc/core/parallel.h"
 
 namespace mgc {
 namespace {
 
 struct ColumnSummary {
-  double count = 0;
-  double origin = 0;
-  double sum = 0;
-  double squares = 0;
+  Moments moments;
   bool is_indicator = true;
 
   void add(float value) {
     if (std::isnan(value)) return;
-    if (count == 0) origin = value;  // which keeps the squares from cancelling
-    ++count;
-    sum += value - origin;
-    squares += (value - origin) * (value - origin);
+    moments.add(value);
     is_indicator = is_indicator && (value == 0 || value == 1);
   }
 };
@@ -88,10 +83,9 @@ Scaler::Scaler(const SegmentMatrix& features, const std::vector<LabelledTrack>& 
     }
   });
   for (const ColumnSummary& column : columns) {
-    const double count = std::max(column.count, 1.0);
-    const double variance = column.squares / count - std::pow(column.sum / count, 2);
+    const double variance = column.moments.variance();
     const bool as_it_is = !standardise || (column.is_indicator && variance > 0);
-    mean_.push_back(static_cast<float>(column.origin + column.sum / count));
+    mean_.push_back(static_cast<float>(column.moments.mean()));
     shift_.push_back(as_it_is ? 0 : mean_.back());
     factor_.push_back(as_it_is           ? 1
                       : variance > 1e-70 ? static_cast<float>(1 / std::sqrt(variance))

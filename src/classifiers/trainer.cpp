@@ -217,6 +217,7 @@ Head network_head(NetworkFactory factory, const HeadSettings& settings, const So
               },
           .needs_validation = adam && solver.early_stopping,
           .epochs = adam ? settings.epochs : 0,
+          .uses_device = true,
           .prefers_raw_frames = adam,
           .learns_several_labels = true};
 }

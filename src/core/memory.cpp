@@ -1,5 +1,6 @@
 #include "mgc/core/memory.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
@@ -14,6 +15,10 @@ void* allocate_block(size_t bytes) {
     throw std::bad_alloc();
   if (bytes >= huge_page) madvise(block, bytes, MADV_HUGEPAGE);
   return block;
+}
+
+void release_freed_memory() {
+  malloc_trim(0);
 }
 
 }  // namespace mgc

@@ -145,21 +145,22 @@ Dataset make_dataset(std::vector<Track> tracks, const fs::path& source) {
   unify_spelling(tracks, &Track::group, source);
   std::stable_sort(tracks.begin(), tracks.end(), [](auto& a, auto& b) { return a.id < b.id; });
   Dataset dataset;
-  for (size_t index = 0; index < tracks.size(); ++index) {
-    const Track& track = tracks[index];
-    if (index > 0 && track.id == tracks[index - 1].id) {
-      const Track& earlier = tracks[index - 1];
+  dataset.tracks.reserve(tracks.size());
+  const Track* earlier = nullptr;
+  for (Track& track : tracks) {
+    if (earlier != nullptr && track.id == earlier->id) {
       if (std::tie(track.label, track.group, track.partition) !=
-          std::tie(earlier.label, earlier.group, earlier.partition)) {
+          std::tie(earlier->label, earlier->group, earlier->partition)) {
         throw InputError(
-            "{} lists {} twice, with different labels, groups or splits. Give it one row, in which "
-            "--multi-label reads a label such as rock;pop.",
+            "{} lists {} twice, with different labels, groups or splits. Give it one row; with "
+            "--multi-label, its label may be like rock;pop.",
             source.string(), track.id);
       }
       log_warning("{} lists {} twice; it counts once", source.string(), track.id);
       continue;
     }
-    (track.fault.empty() ? dataset.tracks : dataset.skipped).push_back(track);
+    std::vector<Track>& list = track.fault.empty() ? dataset.tracks : dataset.skipped;
+    earlier = &list.emplace_back(std::move(track));
   }
   if (dataset.tracks.empty()) throw InputError("{} lists no tracks.", source.string());
   return dataset;
@@ -179,7 +180,14 @@ std::string shared_name(const std::string& id) {
 
 TrackFinder::TrackFinder(const std::vector<Track>& tracks) {
   for (size_t index = 0; index < tracks.size(); ++index) {
-    const std::string& id = tracks[index].id;
+    std::string id = tracks[index].id;
+    // A table's further rows of one track, a#2 and a#3, answer to a as well.
+    const size_t mark = id.rfind('#');
+    if (!tracks[index].aliases.empty() && mark != std::string::npos &&
+        parse_number<int>(id.substr(mark + 1))) {
+      by_name_[id].push_back(index);
+      id.resize(mark);
+    }
     const std::string name = shared_name(id);
     by_name_[name].push_back(index);
     if (!folder_of(id).empty()) folders_.insert(folder_of(id));

@@ -78,8 +78,12 @@ void require_split_name(const std::string& name) {
 
 Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed,
                  bool needs_validation) {
-  Dataset all{dataset.all_tracks(), {}, dataset.listed_genres};
-  if (!dataset.skipped.empty()) std::ranges::sort(all.tracks, {}, &Track::id);
+  Dataset merged;
+  if (!dataset.skipped.empty()) {
+    merged = {dataset.all_tracks(), {}, dataset.listed_genres};
+    std::ranges::sort(merged.tracks, {}, &Track::id);
+  }
+  const Dataset& all = dataset.skipped.empty() ? dataset : merged;
   std::vector<Turn> turns = parse_scheme(name)(all, seed);
   Split split(turns.size());
   parallel_for(std::ssize(turns), [&](int64_t index) {
@@ -87,6 +91,7 @@ Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed,
     if (!needs_validation || !split[index].validation.empty()) return;
     hold_out_validation(all, turns[index], seed);
     split[index] = make_fold(all, turns[index]);
+    split[index].validation_is_held_out = true;
   });
   for (size_t index = 1; index < split.size(); ++index) {
     if (split[index].repeat == split[index - 1].repeat)

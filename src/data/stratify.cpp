@@ -52,7 +52,8 @@ std::vector<size_t> stratify(const Dataset& dataset, const std::vector<size_t>& 
   // Large units go first, so that single tracks can even out what they leave. Taking one genre
   // after another lets each one's remainder go to the smallest parts.
   std::ranges::stable_sort(units, {}, [&](const Unit& unit) {
-    return std::pair(-std::ssize(unit), std::string_view(tracks[unit.front()]->label));
+    return std::pair(-std::ssize(unit),
+                     std::string_view(dataset.genres_of(*tracks[unit.front()]).front()));
   });
 
   using Counts = std::map<std::string_view, double>;  // by genre

@@ -4,9 +4,9 @@
 
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "dsp/spectrum.h"
+#include "mgc/core/moments.h"
 
 namespace mgc::dsp {
 namespace {
@@ -15,28 +15,6 @@ constexpr int64_t coefficients = 20;
 constexpr int64_t hops_in_frame = frame_length / frame_hop;
 // A spectrogram of up to three minutes, which is 32 MB, is kept for the chroma.
 constexpr int64_t most_kept_frames = 7800;
-
-class Moments {
- public:
-  void add(double value) {
-    if (count_ == 0) origin_ = value;  // which keeps the squares from cancelling
-    ++count_;
-    sum_ += value - origin_;
-    squares_ += (value - origin_) * (value - origin_);
-  }
-
-  void append_mean_and_variance(std::vector<float>& values) const {
-    const double mean = sum_ / count_;
-    values.push_back(static_cast<float>(origin_ + mean));
-    values.push_back(static_cast<float>(std::max(squares_ / count_ - mean * mean, 0.0)));
-  }
-
- private:
-  double count_ = 0;
-  double origin_ = 0;
-  double sum_ = 0;
-  double squares_ = 0;
-};
 
 struct FrameMoments {
   Moments chroma, rms, centroid, bandwidth, rolloff, crossings;
@@ -168,11 +146,15 @@ std::vector<float> describe(int64_t samples, const std::function<SampleReader()>
   add_all(decibels.mm(dct), mfcc);
 
   std::vector<float> values;
+  const auto append = [&](const Moments& one) {
+    values.insert(values.end(),
+                  {static_cast<float>(one.mean()), static_cast<float>(one.variance())});
+  };
   for (const Moments& one : {moments.chroma, moments.rms, moments.centroid, moments.bandwidth,
                              moments.rolloff, moments.crossings})
-    one.append_mean_and_variance(values);
+    append(one);
   values.push_back(static_cast<float>(estimate_tempo(decibels)));
-  for (const Moments& one : mfcc) one.append_mean_and_variance(values);
+  for (const Moments& one : mfcc) append(one);
   return values;
 }
 

@@ -43,12 +43,8 @@ FoldOutcome::FoldOutcome(std::vector<std::string> classes, bool multi_label, int
 
 void FoldOutcome::add(std::string id, std::vector<int> labels, const Ballot& ballot) {
   TrackOutcome& track = tracks.emplace_back(TrackOutcome{std::move(id), std::move(labels)});
-  for (const Rule& rule : all_rules()) {
-    Vote& vote =
-        track.votes.emplace_back(Vote{ballot.winner(rule.name), std::numeric_limits<int>::max()});
-    for (const int label : track.labels)
-      vote.rank = std::min(vote.rank, ballot.rank(rule.name, label));
-  }
+  for (const Rule& rule : all_rules())
+    track.votes.push_back({ballot.winner(rule.name), ballot.standing(rule.name, track.labels)});
   for (int guess = 0; const double count : ballot.totals("majority")) {
     if (count > 0) segments.add(truth_for(guess, track.labels), guess, static_cast<int64_t>(count));
     ++guess;
@@ -107,9 +103,15 @@ Json Evaluation::top_k(size_t rule) const {
   for (int k = 1; k <= largest_top_k; ++k) {
     std::vector<double> shares;
     for (const FoldOutcome& fold : folds_) {
-      const auto hits = std::ranges::count_if(
-          fold.tracks, [&](auto& track) { return track.votes[rule].rank < k; });
-      shares.push_back(static_cast<double>(hits) / static_cast<double>(fold.tracks.size()));
+      double hits = 0;
+      for (const FoldOutcome::TrackOutcome& track : fold.tracks) {
+        const auto& [winner, standing] = track.votes[rule];
+        // Top-1 is the accuracy, however its ties fell.
+        hits += k > 1                                              ? standing.chance_in_top(k)
+                : std::ranges::binary_search(track.labels, winner) ? 1
+                                                                   : 0;
+      }
+      shares.push_back(hits / static_cast<double>(fold.tracks.size()));
     }
     by_k[std::to_string(k)] = summarise(shares);
   }

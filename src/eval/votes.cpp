@@ -10,13 +10,14 @@ namespace mgc {
 namespace {
 
 // Totals that are equal on paper can differ in their last bits with the order of the segments.
-bool comes_before(size_t first, size_t second, std::span<const double> totals,
-                  std::span<const double> sums) {
+int compare_classes(size_t first, size_t second, std::span<const double> totals,
+                    std::span<const double> sums) {
   for (const std::span<const double> key : {totals, sums}) {
     const double lead = key[first] - key[second];
-    if (std::abs(lead) > 1e-12 * std::abs(std::max(key[first], key[second]))) return lead > 0;
+    if (std::abs(lead) > 1e-12 * std::abs(std::max(key[first], key[second])))
+      return lead > 0 ? 1 : -1;
   }
-  return first < second;
+  return 0;
 }
 
 }  // namespace
@@ -52,7 +53,7 @@ std::vector<Rule> select_rules(std::string_view list) {
 
 Ballot::Ballot(size_t classes) : classes_(classes), totals_(all_rules().size() * classes) {}
 
-int Ballot::add(std::span<const double> probabilities) {
+void Ballot::add(std::span<const double> probabilities) {
   const auto first =
       static_cast<size_t>(std::ranges::max_element(probabilities) - probabilities.begin());
   ++segments_;
@@ -61,7 +62,6 @@ int Ballot::add(std::span<const double> probabilities) {
     for (size_t index = 0; index < classes_; ++index)
       *total++ += rule.score(probabilities[index], index == first);
   }
-  return static_cast<int>(first);
 }
 
 std::span<const double> Ballot::totals(const std::string& rule) const {
@@ -73,19 +73,32 @@ int Ballot::winner(const std::string& rule) const {
   const std::span<const double> sums = totals("sum");
   size_t best = 0;
   for (size_t other = 1; other < classes_; ++other) {
-    if (comes_before(other, best, own, sums)) best = other;
+    if (compare_classes(other, best, own, sums) > 0) best = other;
   }
   return static_cast<int>(best);
 }
 
-int Ballot::rank(const std::string& rule, int label) const {
-  const std::span<const double> own = totals(rule);
-  const std::span<const double> sums = totals("sum");
-  int ahead = 0;
-  for (size_t other = 0; other < classes_; ++other) {
-    if (comes_before(other, static_cast<size_t>(label), own, sums)) ++ahead;
+Standing Ballot::standing(const std::string& rule, const std::vector<int>& labels) const {
+  const auto compare = [own = totals(rule), sums = totals("sum")](int first, int second) {
+    return compare_classes(static_cast<size_t>(first), static_cast<size_t>(second), own, sums);
+  };
+  const int best =
+      std::ranges::max(labels, [&](int first, int second) { return compare(first, second) < 0; });
+  Standing standing;
+  for (int other = 0; other < static_cast<int>(classes_); ++other) {
+    const int order = compare(other, best);
+    if (order > 0) ++standing.ahead;
+    if (order == 0) ++standing.tied;
+    if (order == 0 && std::ranges::binary_search(labels, other)) ++standing.own;
   }
-  return ahead;
+  return standing;
+}
+
+double Standing::chance_in_top(int k) const {
+  double all_others = 1;
+  for (int drawn = 0; drawn < k - ahead && all_others > 0; ++drawn)
+    all_others *= 1 - static_cast<double>(own) / (tied - drawn);
+  return 1 - all_others;
 }
 
 }  // namespace mgc

@@ -42,7 +42,7 @@ class CrossValidation {
     Json entry{{"layer", features.layer},
                {"head", settings_.head.name},
                {"head_options", head_.options},
-               {"head_settings", to_json(settings_.head)},
+               {"head_settings", adam_settings(settings_.head)},
                {"precision", nn::name_of(device_.precision)},
                {"split", settings_.split},
                {"seed", settings_.seed},
@@ -58,8 +58,9 @@ class CrossValidation {
   // Named after all that the heads depend on, so that a rerun finds its own and no other's. A
   // setting that is off adds nothing, so a new one renames no folder.
   [[nodiscard]] fs::path folder_for(const FeatureSet& features) const {
-    Json inputs{features.identity, settings_.head.name,     to_json(settings_.head), settings_.seed,
-                MGC_VERSION,       nn::kernel_set(device_), device_.is_cpu()};
+    Json inputs{features.identity, settings_.head.name, adam_settings(settings_.head),
+                settings_.seed,    MGC_VERSION,         nn::kernel_set(device_),
+                device_.is_cpu()};
     if (device_.precision != nn::Precision::exact) inputs.push_back(nn::narrowest_type(device_));
     if (const Json own = preparation_settings(settings_);
         own != preparation_settings(TrainingSettings()))
@@ -81,13 +82,12 @@ class CrossValidation {
     if (pending.empty()) return log_info("{}all folds are already trained", subject);
     const SegmentMatrix matrix = load_segments(features, settings_.pooling(), [&](MatrixSize size) {
       require_manageable(settings_, split_, size);
+      require_memory_for_training(settings_, split_, size);
     });
     log_info("{}training {} on {} segments of width {}", subject, count_of(pending.size(), "fold"),
              matrix.rows(), matrix.width);
     const Preparation preparation = settings_.preparation_for(features);
-    const int at_once = folds_at_once(
-        pending.size(),
-        preparation == Preparation::none ? 0 : MatrixSize{matrix.rows(), matrix.width}.bytes());
+    const int at_once = folds_at_once(pending.size(), {matrix.rows(), matrix.width});
     Progress progress(
         "training", std::ssize(pending) * (head_.epochs + 1),
         head_.needs_validation ? Progress::Total::upper_bound : Progress::Total::exact);
@@ -105,25 +105,28 @@ class CrossValidation {
     });
   }
 
-  // Each fold may hold a copy of the features: a scaled one, or one on the GPU.
-  [[nodiscard]] int folds_at_once(size_t folds, uint64_t copied_bytes) const {
-    if (!device_.is_cpu() && head_.epochs > 0) return 1;
-    const uint64_t copies = memory_limit() / 2 / std::max<uint64_t>(copied_bytes, 1);
+  [[nodiscard]] int folds_at_once(size_t folds, MatrixSize size) const {
+    if (!device_.is_cpu() && head_.uses_device) return 1;  // each would have its own copy there
+    const uint64_t spare = (memory_limit() - size.bytes()) / 2;
+    const uint64_t fitting = spare / std::max<uint64_t>(bytes_for_fold(settings_, split_, size), 1);
     return static_cast<int>(
-        std::clamp<uint64_t>(copies, 1, std::min(folds, static_cast<size_t>(thread_count()))));
+        std::clamp<uint64_t>(fitting, 1, std::min(folds, static_cast<size_t>(thread_count()))));
   }
 
-  static std::vector<LabelledTrack> labelled(const std::vector<size_t>& tracks,
-                                             const FoldClasses& classes) {
-    std::vector<LabelledTrack> all;
-    all.reserve(tracks.size());
-    for (const size_t track : tracks) all.push_back({track, classes.labels[track]});
-    return all;
+  static void set_tracks(TrainingTask& task, const Fold& fold, const FoldClasses& classes) {
+    for (const auto& [from, to] :
+         {std::pair{&fold.train, &task.train}, {&fold.validation, &task.validation}}) {
+      to->clear();
+      for (const size_t track : *from) to->push_back({track, classes.labels[track]});
+    }
+    task.validation_is_held_out = fold.validation_is_held_out;
+    task.classes = static_cast<int>(classes.names.size());
   }
 
-  [[nodiscard]] FoldClasses classes_for(const SegmentMatrix& matrix, const Fold& fold) const {
-    if (settings_.taxonomy == 0) return genres_;
-    const Taxonomy taxonomy(matrix, labelled(fold.train, genres_), genres_.names,
+  // Held-out tracks count, so that every head gets the same classes.
+  [[nodiscard]] FoldClasses merge_genres(const SegmentMatrix& matrix,
+                                         const TrainingTask& task) const {
+    const Taxonomy taxonomy(matrix, task.without_holding_out(), genres_.names,
                             static_cast<size_t>(settings_.taxonomy));
     FoldClasses merged{taxonomy.classes(), {}, taxonomy.to_json()};
     for (const std::vector<int>& genres : genres_.labels)
@@ -135,10 +138,13 @@ class CrossValidation {
   [[nodiscard]] size_t train_fold(const SegmentMatrix& matrix, const Fold& fold, TrainingTask task,
                                   Classifier& head, const FoldFolder& folder) const {
     const Stopwatch watch;
-    const FoldClasses classes = classes_for(matrix, fold);
-    task.train = labelled(fold.train, classes);
-    task.validation = labelled(fold.validation, classes);
-    task.classes = static_cast<int>(classes.names.size());
+    set_tracks(task, fold, genres_);
+    FoldClasses merged;
+    if (settings_.taxonomy > 0) {
+      merged = merge_genres(matrix, task);
+      set_tracks(task, fold, merged);
+    }
+    const FoldClasses& classes = settings_.taxonomy > 0 ? merged : genres_;
     const TrainingLog log = head.fit(matrix, task);
     folder.write({head, log, fold, classes, watch.seconds()}, dataset_, matrix);
     if (head_.needs_validation && !log.epochs.empty()) {

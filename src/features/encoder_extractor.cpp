@@ -5,7 +5,7 @@
 #include "features/encoder_input.h"
 #include "features/extractors.h"
 #include "mgc/audio/resampler.h"
-#include "mgc/core/parallel.h"
+#include "mgc/core/memory.h"
 #include "mgc/data/screening.h"
 #include "mgc/encoders/encoder.h"
 #include "mgc/features/store.h"
@@ -68,6 +68,7 @@ class EncoderExtractor : public Extractor {
     if (encoder_ && pass == pass_) return;
     unload();
     encoder_ = model_->load(pass, device_);
+    release_freed_memory();  // the weights as they were before packing
     pass_ = pass;
   }
 

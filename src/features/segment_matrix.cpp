@@ -2,10 +2,9 @@
 #include <cstdlib>
 
 #include "features/segment_file.h"
-#include "mgc/core/allocation.h"
 #include "mgc/core/memory.h"
+#include "mgc/core/moments.h"
 #include "mgc/core/parallel.h"
-#include "mgc/core/text.h"
 
 namespace mgc {
 namespace {
@@ -13,25 +12,16 @@ namespace {
 // Fills `row` with the mean of each column and, if it has room, the standard deviations.
 void pool_track(const SegmentFile& file, std::span<float> row) {
   const auto width = static_cast<size_t>(file.width());
-  const auto count = static_cast<double>(file.segments());
   std::vector<float> values(static_cast<size_t>(file.segments()) * width);
   file.read(values);
-  std::vector<double> sums(width);
-  std::vector<double> squares(width);
-  for (size_t start = 0; start < values.size(); start += width) {
-    for (size_t column = 0; column < width; ++column) {
-      // Measured from the first segment, so that the squares do not cancel.
-      const double offset = static_cast<double>(values[start + column]) - values[column];
-      sums[column] += offset;
-      squares[column] += offset * offset;
-    }
+  std::vector<Moments> columns(width);
+  for (auto value = values.begin(); value != values.end();) {
+    for (Moments& column : columns) column.add(*value++);
   }
   for (size_t column = 0; column < width; ++column) {
-    const double mean = sums[column] / count;
-    row[column] = static_cast<float>(values[column] + mean);
+    row[column] = static_cast<float>(columns[column].mean());
     if (row.size() > width)
-      row[width + column] =
-          static_cast<float>(std::sqrt(std::max(squares[column] / count - mean * mean, 0.0)));
+      row[width + column] = static_cast<float>(std::sqrt(columns[column].variance()));
   }
 }
 
@@ -44,16 +34,6 @@ void SegmentMatrix::allocate() {
 MatrixSize MatrixSize::pooled(Pool pool, size_t tracks) const {
   if (pool == Pool::none) return *this;
   return {static_cast<int64_t>(tracks), pool == Pool::meanstd ? 2 * width : width};
-}
-
-void require_memory_for_training(MatrixSize size) {
-  if (size.bytes() > memory_limit()) {
-    throw NoRoom(
-        "training holds one layer in memory: that is {}, and this process may use {}. Use --pool, "
-        "fewer "
-        "tracks or more memory.",
-        format_bytes(size.bytes()), format_bytes(memory_limit()));
-  }
 }
 
 SegmentMatrix load_segments(const FeatureSet& features, Pool pool,
@@ -76,7 +56,6 @@ SegmentMatrix load_segments(const FeatureSet& features, Pool pool,
   if (pool == Pool::meanstd) matrix.width *= 2;
   if (check) check({matrix.rows(), matrix.width});
   if (features.table) return matrix;
-  require_memory_for_training({matrix.rows(), matrix.width});
   matrix.allocate();
   parallel_for(std::ssize(features.files), [&](int64_t track) {
     const SegmentFile file(features.files[track]);

@@ -78,8 +78,10 @@ CsvReader::CsvReader(const fs::path& path, const std::vector<std::string>& requi
   }
 }
 
-bool CsvReader::has_header(const fs::path& path, const std::vector<std::string>& required) {
-  return CsvReader(Content{path, read_unzipped(path, header_search_bytes)}).find_header(required);
+std::optional<size_t> CsvReader::header_line(const fs::path& path,
+                                             const std::vector<std::string>& required) {
+  CsvReader start(Content{path, read_unzipped(path, header_search_bytes)});
+  return start.find_header(required) ? std::optional(start.line_) : std::nullopt;
 }
 
 bool CsvReader::find_header(const std::vector<std::string>& required) {
@@ -193,14 +195,18 @@ const std::string& CsvReader::filled_cell(std::string_view name) const {
   return found;
 }
 
-std::optional<double> CsvReader::try_number(size_t column) const {
-  std::optional<double> value = parse_number<double>(cell(column));
-  if (!value) {
-    std::string text = cell(column).substr(cell(column).starts_with('+') ? 1 : 0);
+std::optional<double> parse_decimal(std::string_view cell) {
+  std::optional<double> value = parse_number<double>(cell);
+  if (!value && cell.find_first_of("+,") != std::string_view::npos) {
+    std::string text(cell.substr(cell.starts_with('+') ? 1 : 0));
     std::replace(text.begin(), text.end(), ',', '.');
     value = parse_number<double>(text);
   }
   return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+std::optional<double> CsvReader::try_number(size_t column) const {
+  return parse_decimal(cell(column));
 }
 
 double CsvReader::number(size_t column) const {

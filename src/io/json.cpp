@@ -37,7 +37,8 @@ std::string plain_text(const Json& value) {
   if (value.is_string()) return value;
   if (!value.is_array()) return value.dump();
   std::string text;
-  for (const Json& item : value) text += (&item == &value.front() ? "" : ",") + plain_text(item);
+  for (const Json& item : value)
+    text.append(&item == &value.front() ? "" : ",").append(plain_text(item));
   return text;
 }
 

@@ -6,6 +6,8 @@
 #include <torch/cuda.h>
 #include <torch/version.h>
 
+#include <climits>
+
 #include "mgc/core/allocation.h"
 #include "mgc/core/error.h"
 #include "mgc/core/log.h"
@@ -47,9 +49,11 @@ const std::string& cpu_kernels() {
 // rest of the start-up, and more memory than a base model, so a run on the CPU goes without.
 // Returns why it cannot be used.
 std::optional<std::string> load_cuda() {
-  Dl_info cpu_library{};
-  dladdr(reinterpret_cast<const void*>(&at::get_num_threads), &cpu_library);
-  const fs::path path = fs::path(cpu_library.dli_fname).replace_filename("libtorch_cuda.so");
+  std::array<char, PATH_MAX> folder{};
+  void* cpu_library = dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
+  if (cpu_library == nullptr || dlinfo(cpu_library, RTLD_DI_ORIGIN, folder.data()) != 0)
+    return "LibTorch is not linked as a shared library";
+  const fs::path path = fs::path(folder.data()) / "libtorch_cuda.so";
   if (!fs::exists(path)) return "this mgc was built with a LibTorch that has no CUDA";
   if (dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL) == nullptr) return dlerror();
   TORCH_CHECK(at::detail::getCUDAHooks().isBuilt(), "LibTorch was used before select_device");

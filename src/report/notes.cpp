@@ -48,7 +48,9 @@ void note_settings(const Report& report, std::vector<std::string>& notes) {
   std::vector<std::string> shared;
   for (const auto& item : rows.front().settings.items()) {
     const std::string& key = item.key();
-    const auto labels = labels_by_value(report, key);
+    auto labels = labels_by_value(report, key);
+    labels.erase("");  // of the rows to which it does not apply
+    if (labels.empty()) continue;
     const bool is_main = key == "head" || key == "split";
     if (labels.size() == 1) {
       const bool is_on = (key == "pool" && item.value() != "none") ||

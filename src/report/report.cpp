@@ -44,12 +44,14 @@ ReportRow row_of(const Json& entry, const Json& results) {
 void label_rows(std::vector<ReportRow>& rows) {
   std::map<std::string, std::map<std::string, std::set<Json>>> values;  // by name, then setting
   for (const ReportRow& row : rows) {
-    for (const auto& [key, value] : row.settings.items()) values[row.name][key].insert(value);
+    for (const auto& [key, value] : row.settings.items()) {
+      if (!value.is_null()) values[row.name][key].insert(value);
+    }
   }
   for (ReportRow& row : rows) {
     std::vector<std::string> parts;
     for (const auto& [key, value] : row.settings.items()) {
-      if (values[row.name][key].size() > 1)
+      if (values[row.name][key].size() > 1 && !value.is_null())
         parts.push_back(fmt::format("{} {}", key, plain_text(value)));
     }
     if (!parts.empty()) row.label = fmt::format("{} ({})", row.name, fmt::join(parts, ", "));

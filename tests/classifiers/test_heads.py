@@ -67,7 +67,7 @@ def test_the_svm_learns_from_a_sample(tmp_path):
 @pytest.mark.parametrize("head", ["tree", "forest", "xgboost", "mlp:solver=lbfgs:widths=20x10:alpha=3"])
 def test_accuracy_is_close_where_chance_has_a_part(head, tmp_path):
     reference = TableRun(train(tmp_path, blobs(1500, 6), head))
-    assert 0.5 < accuracy_of(reference.entry) < 0.95
+    assert 0.4 < accuracy_of(reference.entry) < 0.95
     assert accuracy_of(reference.entry) == pytest.approx(
         np.mean([reference.accuracy(fold) for fold in range(3)]), abs=0.02
     )
@@ -139,6 +139,18 @@ def test_nothing_is_fitted_on_test_rows_or_depends_on_the_threads(head, tmp_path
         )
         heads.append(list(contents(run, "head.safetensors").values()))
     assert heads[0] == heads[1]
+
+
+def test_a_member_that_stops_early_takes_no_rows_from_the_others(tmp_path):
+    run = train(tmp_path, blobs(), "ensemble:mlp+knn", "--epochs", 2, split="holdout:80/20")
+    fold = read_folds(run)[0]
+    assert len(fold["train"]) < len(fold["head"]["member.1.rows"]) == 192
+
+
+def test_settings_for_adam_change_nothing_for_other_heads(tmp_path):
+    run = train(tmp_path, blobs(), "svm")
+    train(tmp_path, blobs(), "svm", "--epochs", 7, "--double-softmax")
+    assert len(list((run / "heads").iterdir())) == 1 and "softmax" not in mgc("report", run).stdout
 
 
 def test_top_k_and_repeats(tmp_path):

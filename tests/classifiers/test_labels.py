@@ -45,6 +45,26 @@ def test_each_fold_merges_by_wards_tree_of_its_training_rows(tmp_path):
     assert "only 12 genres" in refusal("train", table, "--taxonomy", 13, "--out", run)
 
 
+def test_every_head_gets_the_same_taxonomy(tmp_path):
+    flags = [
+        "--model",
+        "table",
+        "--heads",
+        "mlp,knn",
+        "--taxonomy",
+        5,
+        "--split",
+        "holdout:80/20",
+        "--epochs",
+        1,
+    ]
+    first, second = mgc_json(
+        "sweep", "--data", write_csv(tmp_path / "t.csv", blobs(240, 12)), *flags, "--out", tmp_path / "out"
+    )["results"]
+    assert first["folds"][0]["validation_tracks"] > second["folds"][0]["validation_tracks"]
+    assert first["folds"][0]["taxonomy"] == second["folds"][0]["taxonomy"]
+
+
 @pytest.fixture(scope="module")
 def tagged():
     """Each genre follows a column of its own."""
@@ -111,6 +131,20 @@ def test_a_list_in_a_cell_and_a_row_for_each_genre_are_the_same(tagged, tmp_path
     found = [train_tagged(rows, tmp_path / str(at), "--head", "knn") for at, rows in enumerate(forms)]
     assert all(entry["classes"] == GENRES for entry in found)
     assert len({entry["multi_label"]["micro_f1"]["mean"] for entry in found}) == 1
+
+
+def test_multi_label_keeps_every_clip_of_a_track(tagged, tmp_path):
+    rows = [
+        row | {"x4": clip + 0.5, "genre": genre}
+        for row in tagged
+        for genre in row["genre"].split("|")
+        for clip in range(2)
+    ]
+    train_tagged(rows, tmp_path, "--head", "knn")
+    predictions = read_csv(tmp_path / "predictions.csv")
+    assert [row["label"] for row in predictions] == [
+        row["genre"].replace("|", ";") for row in tagged for _ in range(2)
+    ]
 
 
 def test_a_manifest_of_audio_may_list_several_genres(model, tmp_path):

@@ -82,6 +82,12 @@ def test_what_becomes_of_each_column(tmp_path):
             "key": index * 5 % 7,
             "year": 1960 + index * 7 % 50,
             "notes": "",
+            "genre_g0": row["genre"] == "g0",
+            "S.No": min(index, 118),
+            "duration_ms": 100_000 + index * index * 9,
+            "num_artists": index % 5,
+            "energy": f"{index * 7 % 90}%",
+            "length": f"{index % 7}:{index * 7 % 60:02}",
         }
         for index, row in enumerate(mixed_rows())
     ]
@@ -95,6 +101,9 @@ def test_what_becomes_of_each_column(tmp_path):
         "mood=tense",
         "key",
         "year",
+        "duration_ms",
+        "num_artists",
+        "energy",
     ]
     assert all(re.search(rf"[:,] {name}\b", log) for name in rows[0]) and "x1 (14 empty)" in log
     assert "free text: lyrics" in log
@@ -111,7 +120,7 @@ def test_what_becomes_of_each_column(tmp_path):
         "G3",
     ]
     results = train(table, *flags)[0]
-    assert len(results["features"]["recipe"]["columns"]) == 4 + 1 + 11 + 7 + 1
+    assert len(results["features"]["recipe"]["columns"]) == 4 + 1 + 11 + 7 + 4
     assert (results["dataset"]["tracks"], results["results"][0]["classes"]) == (90, ["g0", "g1", "g2"])
 
 
@@ -137,6 +146,9 @@ def test_a_category_alone_can_tell_the_genre(tmp_path):
     [
         (lambda song, _: {"track_id": f"s{song}"}, []),
         (lambda song, _: {"track_id": f"s{song}"}, ["--drop", "track_id"]),
+        (lambda song, _: {"spotify_track_id": f"s{song}"}, []),
+        (lambda song, _: {"songIndex": song}, []),
+        (lambda song, take: {"filename": f"g{song % 4}.{song:05}_{take}.wav"}, []),
         (lambda song, _: {"catalogue": f"s{song}"}, ["--id", "catalogue"]),
         (lambda song, _: {"band": f"Band {song}"}, ["--group", "band"]),
         (lambda song, take: {"filename": f"g{song % 4}.{song:05}.{take}.wav"}, []),
@@ -188,6 +200,25 @@ def test_a_fault_is_named(cell, flags, words, tmp_path):
     assert words in refusal("train", write_csv(tmp_path / "t.csv", rows), *flags, "--out", tmp_path / "run")
 
 
+def test_the_label_is_not_guessed_between_two_columns(tmp_path):
+    table = write_csv(tmp_path / "t.csv", [row | {"Label": "EMI"} for row in blobs()])
+    assert "Say with --label" in refusal("train", table, "--out", tmp_path / "run")
+    table.write_text(table.read_text(), encoding="utf-16")
+    assert "not UTF-8" in refusal("train", table, "--out", tmp_path / "run")
+
+
+def test_text_says_nothing_of_the_decimal_mark(tmp_path):
+    rows = [
+        {"genre": row["genre"], "title": "10,000" if index else "1,2"} | row
+        for index, row in enumerate(blobs())
+    ]
+    table = write_csv(tmp_path / "t.csv", rows)
+    table.write_text(table.read_text() + "Source: our own\n")
+    assert train(table)[0]["dataset"]["tracks"] == 240
+    rows[3]["x2"] = "1,971"
+    assert "separator of thousands" in refusal("train", write_csv(table, rows), "--out", tmp_path / "run")
+
+
 def test_a_cut_off_archive_is_refused(tmp_path):
     whole = gzip.compress(write_csv(tmp_path / "t.csv", blobs()).read_bytes())
     (tmp_path / "t.csv.gz").write_bytes(whole[:-500])
@@ -195,8 +226,8 @@ def test_a_cut_off_archive_is_refused(tmp_path):
 
 
 def test_a_file_of_folds_other_than_three_is_a_kfold(tmp_path):
-    rows = blobs(132)
-    folds = [{"track": row["track_id"], "fold": index % 11 + 1} for index, row in enumerate(rows)]
+    rows = [row | {"track_id": f"t{index // 2:02}"} for index, row in enumerate(blobs(132))]
+    folds = [{"track": row["track_id"], "fold": index // 2 % 11 + 1} for index, row in enumerate(rows)]
     results, predictions, _ = train(
         write_csv(tmp_path / "t.csv", rows), "--split", write_csv(tmp_path / "f.csv", folds)
     )

@@ -29,6 +29,15 @@ TEST(Votes, TiesGoToTheLargerSumAndThenToTheFirstClass) {
   EXPECT_THAT(winners({{0.3, 0.7}, {0.7, 0.3}}), testing::Each(0));
 }
 
+TEST(Votes, TiedClassesShareThePlacesInTheTop) {
+  Ballot ballot(5);
+  ballot.add(std::vector{0.0, 0.0, 1.0, 0.0, 0.0});
+  for (const int label : {0, 4})
+    EXPECT_DOUBLE_EQ(ballot.standing("sum", {label}).chance_in_top(3), 0.5);
+  EXPECT_DOUBLE_EQ(ballot.standing("sum", {0, 4}).chance_in_top(3), 5.0 / 6);
+  EXPECT_DOUBLE_EQ(ballot.standing("sum", {4}).chance_in_top(10), 1);
+}
+
 TEST(Votes, TheProductDoesNotUnderflowOnLongTracks) {
   EXPECT_EQ(winners(Segments(400'000, {0.49, 0.51}))[2], 1);
 }
@@ -49,10 +58,11 @@ TEST(Votes, DoNotDependOnOrderOrRepetition) {
     Ballot ballot(3);
     for (const auto& segment : segments) ballot.add(segment);
     for (const Rule& rule : all_rules()) {
-      EXPECT_EQ(ballot.rank(rule.name, ballot.winner(rule.name)), 0);
-      EXPECT_THAT((std::array{ballot.rank(rule.name, 0), ballot.rank(rule.name, 1),
-                              ballot.rank(rule.name, 2)}),
-                  testing::UnorderedElementsAre(0, 1, 2));
+      EXPECT_EQ(ballot.standing(rule.name, {ballot.winner(rule.name)}).ahead, 0);
+      double places = 0;
+      for (const int label : {0, 1, 2})
+        places += ballot.standing(rule.name, {label}).chance_in_top(2);
+      EXPECT_NEAR(places, 2, 1e-12);
     }
   });
 }

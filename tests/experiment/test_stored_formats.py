@@ -24,3 +24,13 @@ def test_stored_features_train(stored, tmp_path):
     mgc("train", store, "--epochs", 1, "--out", tmp_path)
     assert read_json(tmp_path / "results.json")["dataset"] == read_json(stored / "results.json")["dataset"]
     assert len(read_csv(tmp_path / "predictions.csv")) == 6
+
+
+def test_a_stored_sweep_is_still_finished_and_its_half_precision_features_train(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "sweep-format-1", tmp_path / "copy")
+    before = read_json(folder / "sweep/results.json")["results"][0]
+    assert "33.333 ± 28.868" in mgc("report", "sweep", "--format", "html", cwd=folder).stdout
+    again = mgc_json("sweep", "sweep/results.json", cwd=folder)  # its model is gone, so nothing can be redone
+    assert again["unfinished"] == []
+    assert all(again["results"][0][key] == before[key] for key in ("run", "segment", "track", "folds"))
+    mgc("train", next(folder.glob("sweep/features/model-*")), "--epochs", 1, "--out", tmp_path / "run")

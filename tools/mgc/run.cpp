@@ -40,7 +40,7 @@ class RunCommand : public Command {
     const MatrixSize size = MatrixSize{count_segments(dataset, *extractor), facts.width}.pooled(
         training_.pooling(), dataset.tracks.size());
     require_manageable(training_, split, size);
-    require_memory_for_training(size);
+    require_memory_for_training(training_, split, size);
     prepare_output_folder(out_);
 
     const ExtractionSummary extracted = extract_features(dataset, *extractor, store, {layers});

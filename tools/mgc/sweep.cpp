@@ -94,6 +94,8 @@ class SweepCommand : public Command {
   }
 
   [[nodiscard]] SweepInput load(bool is_table) const {
+    if (is_table && !data_.subset.empty())
+      throw InputError("--subset is for FMA, and {} is a table.", data_.path);
     if (is_table) return open_table(data_.path, table_.settings, multi_label_);
     Dataset dataset = data_.load();
     if (multi_label_) dataset.allow_several_genres();

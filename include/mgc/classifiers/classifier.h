@@ -25,9 +25,6 @@ struct HeadSettings {
   bool test_in_training_mode = false;
 };
 
-/// All but the name.
-Json to_json(const HeadSettings& head);
-
 struct LabelledTrack {
   /// Its position in the SegmentMatrix.
   size_t track = 0;
@@ -39,6 +36,8 @@ struct LabelledTrack {
 struct TrainingTask {
   std::vector<LabelledTrack> train;
   std::vector<LabelledTrack> validation;
+  /// Whether the split gave those for training too, and they were held out from it.
+  bool validation_is_held_out = false;
   int classes = 0;
   /// If so, each class gets a probability of its own, and they need not add up to 1.
   bool multi_label = false;
@@ -47,6 +46,9 @@ struct TrainingTask {
   int threads = 1;
   /// Called after each epoch.
   std::function<void()> on_epoch;
+
+  /// All that the split gave for training.
+  [[nodiscard]] std::vector<LabelledTrack> without_holding_out() const;
 };
 
 struct Epoch {
@@ -86,8 +88,12 @@ struct Head {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   /// Whether it can learn from a matrix of this size in a reasonable time.
   std::function<bool(MatrixSize)> copes_with = [](MatrixSize) { return true; };
   bool needs_validation = false;
-  /// The most that it trains for.
+  /// The most that it trains for with Adam, or 0.
   int epochs = 0;
+  /// If not, it runs on the CPU.
+  bool uses_device = false;
+  /// About how many times it holds its training rows, sorted or packed.
+  uint64_t copies = 0;
   /// The paper's heads take an encoder's frames as they are.
   bool prefers_raw_frames = false;
   /// If not, a multi-label task takes one of these for each class.

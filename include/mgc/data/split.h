@@ -15,6 +15,8 @@ struct Fold {
   /// Both count from 1, and `number` does so anew in each repeat.
   int repeat = 1;
   int number = 1;
+  /// Whether `validation` was taken from the tracks that the split gave for training.
+  bool validation_is_held_out = false;
 };
 
 using Split = std::vector<Fold>;

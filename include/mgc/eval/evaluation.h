@@ -12,8 +12,7 @@ inline constexpr int largest_top_k = 10;
 struct FoldOutcome {
   struct Vote {
     int winner = 0;
-    /// How many classes come before the best of the track's own.
-    int rank = 0;
+    Standing standing;
   };
   struct TrackOutcome {
     std::string id;

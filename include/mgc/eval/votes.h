@@ -21,17 +21,27 @@ size_t position_of_rule(const std::string& name);
 /// The rules in a list such as "sum,product".
 std::vector<Rule> select_rules(std::string_view list);
 
+struct Standing {
+  int ahead = 0;
+  /// The classes that share the next place, and how many of those are the track's own.
+  int tied = 0;
+  int own = 0;
+
+  /// The chance that one of its own is among the first `k`, if the tie is settled by lot.
+  [[nodiscard]] double chance_in_top(int k) const;
+};
+
 /// The running totals of one track. Classes must be in order of name, which settles the last ties.
 class Ballot {
  public:
   explicit Ballot(size_t classes);
 
-  /// Counts one segment, and returns the class that it ranks first.
-  int add(std::span<const double> probabilities);
+  /// Counts one segment.
+  void add(std::span<const double> probabilities);
   /// A tie goes to the larger sum of probabilities, then to the first class.
   [[nodiscard]] int winner(const std::string& rule) const;
-  /// How many classes come before `label`, with ties settled in the same way.
-  [[nodiscard]] int rank(const std::string& rule, int label) const;
+  /// Where the best of `labels`, which are ascending, stands if names settle no tie.
+  [[nodiscard]] Standing standing(const std::string& rule, const std::vector<int>& labels) const;
 
   /// For each class.
   [[nodiscard]] std::span<const double> totals(const std::string& rule) const;

@@ -20,6 +20,8 @@ struct TrainingSettings {
   [[nodiscard]] Preparation preparation_for(const FeatureSet& features) const;
 };
 
+/// Those for Adam, which are null for a head that has no use for them.
+Json adam_settings(const HeadSettings& head);
 /// `pool`, `scale` and `taxonomy`.
 Json preparation_settings(const TrainingSettings& settings);
 
@@ -29,7 +31,15 @@ void require_valid(const TrainingSettings& settings);
 /// The folds, with validation tracks wherever the head needs them.
 Split draw_split(const Dataset& dataset, const TrainingSettings& settings);
 
-/// Refuses a head that would not finish. `size` is that of all tracks, after any pooling.
+// Below, `size` is that of all tracks, after any pooling.
+
+/// Refuses a head that would not finish.
 void require_manageable(const TrainingSettings& settings, const Split& split, MatrixSize size);
+
+/// The memory that a fold takes for its copies of the features.
+uint64_t bytes_for_fold(const TrainingSettings& settings, const Split& split, MatrixSize size);
+/// Throws NoRoom unless the features and one fold fit.
+void require_memory_for_training(const TrainingSettings& settings, const Split& split,
+                                 MatrixSize size);
 
 }  // namespace mgc

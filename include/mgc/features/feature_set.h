@@ -80,10 +80,8 @@ struct MatrixSize {
   }
 };
 
-void require_memory_for_training(MatrixSize size);
-
-/// Refuses features that are not finite, differ in width or do not fit in memory. `check` may
-/// refuse them too, before any is read.
+/// Refuses features that are not finite or differ in width. `check` may refuse them by their size,
+/// before any is read.
 SegmentMatrix load_segments(const FeatureSet& features, Pool pool,
                             const std::function<void(MatrixSize)>& check = {});
 

@@ -20,8 +20,12 @@ class CsvReader {
   /// found too. With none required, the file has no header and uses commas.
   CsvReader(const fs::path& path, const std::vector<std::string>& required);
 
-  /// Whether the constructor would find such a header.
-  static bool has_header(const fs::path& path, const std::vector<std::string>& required);
+  /// The line in which the constructor would find such a header, if any.
+  static std::optional<size_t> header_line(const fs::path& path,
+                                           const std::vector<std::string>& required);
+  static bool has_header(const fs::path& path, const std::vector<std::string>& required) {
+    return header_line(path, required).has_value();
+  }
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] char separator() const { return separator_; }
@@ -33,12 +37,12 @@ class CsvReader {
   bool next();
   /// Goes back to before the first row.
   void rewind();
+  [[nodiscard]] size_t cells() const { return row_.size(); }
   /// Empty past the end of a short row.
   [[nodiscard]] const std::string& cell(size_t column) const;
   [[nodiscard]] const std::string& cell(std::string_view name) const;
   /// An error when the cell is empty.
   [[nodiscard]] const std::string& filled_cell(std::string_view name) const;
-  /// A finite number, with a decimal point or comma.
   [[nodiscard]] std::optional<double> try_number(size_t column) const;
   /// An error when the cell is not one.
   [[nodiscard]] double number(size_t column) const;
@@ -70,6 +74,9 @@ class CsvReader {
   Row above_header_;
   Row row_;
 };
+
+/// A finite number, with a decimal point or comma.
+std::optional<double> parse_decimal(std::string_view cell);
 
 /// One line of CSV. A cell that a spreadsheet would run as a formula gets a leading apostrophe,
 /// which CsvReader takes off again.

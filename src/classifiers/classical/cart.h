@@ -21,7 +21,6 @@ class SortedColumns {
   SortedColumns(std::span<const float> values, size_t width);
 
   [[nodiscard]] size_t width() const { return width_; }
-  [[nodiscard]] size_t rows() const { return rows_; }
   /// Ascending.
   [[nodiscard]] const Entry* entries(size_t column) const { return &entries_[column * rows_]; }
   /// Each row's position among those.

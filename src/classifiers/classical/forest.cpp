@@ -64,7 +64,8 @@ class Forest : public Estimator {
 
 Head head_of_trees(int trees, HeadOptions& options, bool randomised) {
   return {.make = estimator_of<Forest>(trees, options.whole("depth", 0, 0, 10'000), randomised),
-          .copes_with = is_small_enough_for_trees};
+          .copes_with = is_small_enough_for_trees,
+          .copies = 3};
 }
 
 }  // namespace

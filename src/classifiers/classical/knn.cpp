@@ -85,6 +85,7 @@ Head knn_head(HeadOptions& options) {
               [](MatrixSize size) {
                 return std::pow(size.rows, 2) * static_cast<double>(size.width + 64) <= 4e12;
               },
+          .copies = 3,
           .learns_several_labels = true};
 }
 

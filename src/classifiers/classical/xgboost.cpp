@@ -89,9 +89,11 @@ Head xgboost_head(HeadOptions& options) {
   const Json parameters{{"max_depth", options.whole("depth", 6, 1, 30)},
                         {"eta", options.number("rate", 0.3, 1e-6, 1)},
                         {"subsample", options.number("subsample", 1, 0.01, 1)},
+                        {"max_bin", options.whole("bins", 256, 2, 65'536)},
                         {"lambda", options.number("lambda", 1, 0, 1e9)}};
   return {.make = estimator_of<Boosting>(options.whole("rounds", 100, 1, 100'000), parameters),
-          .copes_with = is_small_enough_for_trees};
+          .copes_with = is_small_enough_for_trees,
+          .copies = 3};
 }
 
 }  // namespace mgc

@@ -1,6 +1,7 @@
 #include "data/table/columns.h"
 
 #include <algorithm>
+#include <climits>
 #include <limits>
 
 #include "mgc/core/log.h"
@@ -13,50 +14,6 @@ using Use = Column::Use;
 
 constexpr size_t category_limit = 100;
 constexpr size_t chosen_category_limit = 1000;
-
-// "trackID" and "Track id" both give track and id.
-std::vector<std::string> words_of(const std::string& name) {
-  std::string spaced;
-  for (const unsigned char letter : name) {
-    if (std::isupper(letter) != 0 && !spaced.empty() &&
-        std::islower(static_cast<unsigned char>(spaced.back())) != 0)
-      spaced += ' ';
-    spaced += std::isalnum(letter) != 0 || letter >= 0x80 ? static_cast<char>(letter) : ' ';
-  }
-  return split_list(lower(spaced), ' ');
-}
-
-std::string squeezed(const std::string& name) {
-  std::string joined;
-  for (const std::string& word : words_of(name)) joined += word;
-  return joined;
-}
-
-// pandas and R leave their index unnamed, and pandas calls it "Unnamed: 0" after a round trip.
-bool is_unnamed(const std::string& name) {
-  return name.empty() || lower(name).starts_with("unnamed: ");
-}
-
-// Why a column of text or whole numbers with this name is no feature, or nothing.
-std::string reason_in_name(const std::string& name) {
-  static const std::set<std::string> labels{"genre",  "genres",   "label",
-                                            "labels", "subgenre", "target"};
-  static const std::set<std::string> positions{"clip",    "fold", "idx",       "index",
-                                               "no",      "nr",   "partition", "row",
-                                               "segment", "set",  "split",     "subset"};
-  static const std::set<std::string> identifiers{
-      "album",    "artist",     "artists", "ean",     "file",      "filename",
-      "guid",     "hash",       "href",    "id",      "ids",       "isrc",
-      "mbid",     "name",       "number",  "path",    "performer", "title",
-      "upc",      "uri",        "url",     "uuid",    "albumid",   "albumname",
-      "artistid", "artistname", "songid",  "trackid", "trackname"};
-  const std::vector<std::string> words = words_of(name);
-  if (words.empty() || positions.contains(squeezed(name))) return "a position or a split";
-  if (squeezed(name) == "class" ||
-      std::ranges::any_of(words, [](auto& word) { return labels.contains(word); }))
-    return "another label";
-  return identifiers.contains(words.back()) || words.front() == "id" ? "an identifier" : "";
-}
 
 std::string describe_use(const Column& column) {
   if (column.use == Use::none) return column.reason;
@@ -73,22 +30,19 @@ std::vector<std::string> Column::feature_names() const {
   return names;
 }
 
-void Column::encode(const CsvReader& csv, size_t column, std::vector<float>& values) const {
-  const bool missing = is_missing(csv.cell(column));
+void Column::encode(const CsvReader& csv, size_t index, std::vector<float>& values) const {
+  if (use == Use::none) return;
+  const TableCell cell(csv, index);
   if (use == Use::category) {
-    const std::string own = missing ? "" : category_of(csv, column);
+    const std::string own = cell.category();
     for (const auto& value : profile.values) values.push_back(value.first == own ? 1 : 0);
-  } else if (use != Use::none && missing) {
-    values.push_back(std::numeric_limits<float>::quiet_NaN());
-  } else if (use == Use::boolean) {
-    values.push_back(parse_boolean(csv.cell(column)) == true ? 1 : 0);
-  } else if (use == Use::number) {
-    const double number = csv.number(column);
-    if (std::abs(number) > std::numeric_limits<float>::max())
-      throw InputError("{}, column {}: {} is too large for float32.", csv.where(), name,
-                       csv.cell(column));
-    values.push_back(static_cast<float>(number) +
-                     0.0F);  // -0 becomes 0, so that equal rows hash alike
+  } else if (cell.number) {
+    if (std::abs(*cell.number) > std::numeric_limits<float>::max())
+      throw InputError("{}, column {}: {} is too large for float32.", csv.where(), name, cell.text);
+    values.push_back(static_cast<float>(*cell.number) + 0.0F);  // so that -0 hashes as 0 does
+  } else {
+    const std::optional<bool> truth = cell.boolean();
+    values.push_back(!truth ? std::numeric_limits<float>::quiet_NaN() : *truth ? 1 : 0);
   }
 }
 
@@ -103,9 +57,10 @@ Columns::Columns(const CsvReader& csv, const TableSettings& settings, const std:
   if (kept_.contains(label_) || categories_.contains(label_))
     throw InputError("the label {} of {} cannot be a feature too.", label, csv.path().string());
   for (const std::string& name : csv.header()) {
-    const bool chosen = categories_.contains(columns_.size()) || kept_.contains(columns_.size());
     columns_.push_back(
-        {.name = name, .profile = {chosen ? chosen_category_limit : category_limit}});
+        {.name = name,
+         .meaning = meaning_of(name),
+         .profile = {is_chosen(columns_.size()) ? chosen_category_limit : category_limit}});
   }
 }
 
@@ -121,42 +76,79 @@ std::set<size_t> Columns::find_all(const std::string& list, std::string_view fla
   return columns;
 }
 
-std::optional<size_t> Columns::named(std::initializer_list<std::string_view> names) const {
+std::optional<size_t> Columns::first_with(Meaning meaning) const {
   for (size_t index = 0; index < columns_.size(); ++index) {
-    if (index != label_ && std::ranges::count(names, squeezed(columns_[index].name)) > 0)
-      return index;
+    if (index != label_ && columns_[index].meaning == meaning) return index;
   }
   return std::nullopt;
 }
 
 void Columns::profile_row(const std::string* label) {
   for (size_t index = 0; index < columns_.size(); ++index) {
-    const std::optional<double> number = csv_.try_number(index);
-    columns_[index].counter.add(number);
-    if (label == nullptr) continue;
-    columns_[index].profile.add(csv_, index, *label);
-    if (number && !dropped_.contains(index)) marks_.add(csv_, index);
+    const TableCell cell(csv_, index);
+    columns_[index].counter.add(cell.number);
+    if (label != nullptr) columns_[index].profile.add(cell, *label);
   }
 }
 
 // --drop has no say here: rows of one track belong together whether or not the column is wanted.
 void Columns::find_ids() {
-  const auto add = [&](size_t index) {
-    const ColumnProfile& profile = columns_[index].profile;
-    if (index != label_ && profile.values.size() > 1 &&
-        !(profile.is_numeric() && profile.has_fractions) && !kept_.contains(index) &&
-        !categories_.contains(index) && std::ranges::count(ids_, index) == 0)
-      ids_.push_back(index);
-  };
-  for (const char* name : {"trackid", "songid", "recordingid", "spotifyid", "trackuri", "uri",
-                           "filename", "file", "filepath", "path", "id", "track", "song", "isrc"}) {
-    if (const std::optional<size_t> index = named({name})) add(*index);
-  }
+  std::multimap<int, size_t> by_priority;
   for (size_t index = 0; index < columns_.size(); ++index) {
-    const ColumnProfile& profile = columns_[index].profile;
-    if (2 * profile.file_names > profile.filled ||
-        (is_unnamed(columns_[index].name) && !profile.is_numeric()))
-      add(index);
+    const auto& [name, meaning, use, reason, profile, counter] = columns_[index];
+    const bool is_place_on_album = lower(name) == "track" && profile.is_numeric() &&
+                                   profile.mixes_labels && profile.values.size() <= 40;
+    if (index == label_ || is_chosen(index) || profile.values.size() < 2 || profile.is_measured() ||
+        is_place_on_album)
+      continue;
+    if (meaning == Meaning::track_id) {
+      by_priority.emplace(priority_as_id(name), index);
+    } else if (2 * profile.file_names > profile.filled ||
+               (meaning == Meaning::unnamed && !profile.is_numeric())) {
+      by_priority.emplace(INT_MAX, index);
+    }
+  }
+  for (const auto& entry : by_priority) ids_.push_back(entry.second);
+}
+
+std::string Columns::reason_to_leave(size_t index) const {
+  const Column& column = columns_[index];
+  if (index == label_) return "the label";
+  if (index == group_) return "the group";
+  if (std::ranges::count(ids_, index) > 0) return "the track's id";
+  if (dropped_.contains(index)) return "dropped";
+  if (column.profile.filled == 0) return "empty";
+  if (is_chosen(index)) return "";
+  if (column.meaning == Meaning::unnamed) return "an unnamed index";
+  if (column.profile.is_numeric() && column.counter.counts_rows()) return "a count of the rows";
+  if (column.meaning == Meaning::none || column.profile.is_measured()) return "";
+  if (column.meaning == Meaning::label) return "another label";
+  if (column.meaning == Meaning::split || column.meaning == Meaning::position)
+    return "a position or a split";
+  return column.profile.booleans == column.profile.filled ? "" : "an identifier";
+}
+
+void Columns::require_one_decimal_mark() const {
+  const auto is_decimal = [&](MarkUse ColumnProfile::*mark) {
+    return std::ranges::any_of(columns_, [&](const Column& column) {
+      return column.use == Use::number && (column.profile.*mark).is_decimal;
+    });
+  };
+  const bool point = is_decimal(&ColumnProfile::point);
+  const bool comma = is_decimal(&ColumnProfile::comma);
+  for (const Column& column : columns_) {
+    const ColumnProfile& own = column.profile;
+    const auto& doubt =
+        own.comma.first && !comma && (point || own.point.first || csv_.separator() == ',')
+            ? own.comma.first
+        : comma && !point ? own.point.first
+                          : std::nullopt;
+    if (column.use != Use::number || !doubt) continue;
+    throw InputError(
+        "{}, line {}, column {}: \"{}\" could have a decimal mark or a separator of thousands. "
+        "Save the table without "
+        "separators of thousands, and with one decimal mark.",
+        csv_.path().string(), doubt->line, column.name, doubt->text);
   }
 }
 
@@ -176,6 +168,9 @@ void Columns::decide_by_content(size_t index) {
     column.use = Use::number;
   } else if (profile.booleans == profile.filled) {
     column.use = Use::boolean;
+  } else if (!kept_.contains(index) && 2 * profile.leading_digits > profile.filled &&
+             profile.values.size() > 20) {
+    column.reason = "numbers in a form that is not read, such as 3:45";
   } else if (kept_.contains(index) ||
              (!profile.has_many_values() && 3 * profile.values.size() <= profile.filled &&
               profile.words <= 3 * profile.filled)) {
@@ -190,29 +185,16 @@ void Columns::decide_by_content(size_t index) {
 }
 
 void Columns::decide() {
-  marks_.require_unambiguous(csv_);
   if (ids_.empty()) find_ids();
   std::set<std::string> features;
   for (size_t index = 0; index < columns_.size(); ++index) {
     Column& column = columns_[index];
-    const ColumnProfile& profile = column.profile;
-    const bool chosen = kept_.contains(index) || categories_.contains(index);
-    const bool measured =
-        (profile.is_numeric() && profile.has_fractions) || profile.booleans == profile.filled;
-    column.reason = index == label_                       ? "the label"
-                    : index == group_                     ? "the group"
-                    : std::ranges::count(ids_, index) > 0 ? "the track's id"
-                    : dropped_.contains(index)            ? "dropped"
-                    : profile.filled == 0                 ? "empty"
-                    : chosen                              ? ""
-                    : is_unnamed(column.name)             ? "an unnamed index"
-                    : column.counter.counts_rows()        ? "a count of the rows"
-                    : measured                            ? ""
-                                                          : reason_in_name(column.name);
+    column.reason = reason_to_leave(index);
     if (column.reason.empty()) decide_by_content(index);
     if (column.use != Use::none && !features.insert(lower(column.name)).second)
       throw InputError("{} has two columns named {}.", csv_.path().string(), column.name);
   }
+  require_one_decimal_mark();
 }
 
 Json describe_columns(const Columns& columns) {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "data/table/names.h"
 #include "data/table/profile.h"
 #include "mgc/data/table.h"
 
@@ -11,6 +12,7 @@ struct Column {
   enum class Use { number, boolean, category, none };
 
   std::string name;
+  Meaning meaning = Meaning::none;
   Use use = Use::none;
   /// What it is taken for, if it is no feature.
   std::string reason;
@@ -18,8 +20,8 @@ struct Column {
   RowCounter counter;
 
   [[nodiscard]] std::vector<std::string> feature_names() const;
-  /// Appends the features of the current row.
-  void encode(const CsvReader& csv, size_t column, std::vector<float>& values) const;
+  /// Appends its features for the current row of `csv`, in which it is at `index`.
+  void encode(const CsvReader& csv, size_t index, std::vector<float>& values) const;
 };
 
 /// What the columns of a table are for. First the user's choices are looked up, then every row is
@@ -35,8 +37,7 @@ class Columns {
   [[nodiscard]] const std::vector<Column>& all() const { return columns_; }
   /// The columns that name a row's track, the best first.
   [[nodiscard]] const std::vector<size_t>& ids() const { return ids_; }
-  /// The first column with one of these names, in any letter case and with any punctuation.
-  [[nodiscard]] std::optional<size_t> named(std::initializer_list<std::string_view> names) const;
+  [[nodiscard]] std::optional<size_t> first_with(Meaning meaning) const;
   [[nodiscard]] size_t label() const { return label_; }
   [[nodiscard]] std::optional<size_t> group() const { return group_; }
 
@@ -44,7 +45,14 @@ class Columns {
   [[nodiscard]] size_t find(const std::string& name, std::string_view flag) const;
   [[nodiscard]] std::set<size_t> find_all(const std::string& list, std::string_view flag) const;
   void find_ids();
+  [[nodiscard]] bool is_chosen(size_t index) const {
+    return kept_.contains(index) || categories_.contains(index);
+  }
+  /// Why a column is no feature whatever its cells are, or nothing.
+  [[nodiscard]] std::string reason_to_leave(size_t index) const;
   void decide_by_content(size_t index);
+  /// Refuses a table in which 1,234 or 1.234 could be a thousand and more.
+  void require_one_decimal_mark() const;
 
   const CsvReader& csv_;
   std::vector<Column> columns_;
@@ -54,7 +62,6 @@ class Columns {
   std::set<size_t> dropped_;
   std::set<size_t> kept_;
   std::set<size_t> categories_;
-  DecimalMarks marks_;
 };
 
 /// Logs what each column became, and returns the same by name.

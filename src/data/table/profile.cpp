@@ -7,83 +7,83 @@
 #include "mgc/core/text.h"
 
 namespace mgc {
+namespace {
+
+void note_mark(MarkUse& use, const TableCell& cell, size_t at) {
+  if (use.is_decimal) return;
+  const std::string& text = cell.text;
+  const size_t first = text.find_first_not_of("+-");
+  use.is_decimal = text.size() != at + 4 || text.back() == '%' || at == first || at > first + 3 ||
+                   text[first] == '0';
+  if (!use.first) use.first = {text, cell.line};
+}
+
+}  // namespace
 
 bool is_missing(const std::string& cell) {
   static const std::set<std::string> words{"#n/a", "<na>", "n/a", "na", "nan", "none", "null"};
   return cell.empty() || (cell.size() <= 4 && words.contains(lower(cell)));
 }
 
-std::optional<bool> parse_boolean(const std::string& cell) {
-  const std::string word = cell.size() <= 5 ? lower(cell) : "";
+TableCell::TableCell(const CsvReader& csv, size_t column)
+    : text(csv.cell(column)), line(csv.line()) {
+  const bool percent = text.ends_with('%');
+  number = parse_decimal(percent ? trim(std::string_view(text).substr(0, text.size() - 1)) : text);
+  if (number && percent) *number /= 100;
+}
+
+std::optional<bool> TableCell::boolean() const {
+  const std::string word = text.size() <= 5 ? lower(text) : "";
   if (word == "true" || word == "yes") return true;
   return word == "false" || word == "no" ? std::optional(false) : std::nullopt;
 }
 
-std::string category_of(const CsvReader& csv, size_t column) {
-  const std::optional<double> number = csv.try_number(column);
-  return number ? fmt::format("{}", *number) : lower(csv.cell(column));
+std::string TableCell::category() const {
+  return number ? fmt::format("{}", *number) : lower(text);
 }
 
-void ColumnProfile::add(const CsvReader& csv, size_t column, const std::string& label) {
-  const std::string& cell = csv.cell(column);
-  if (is_missing(cell)) {
+void ColumnProfile::add(const TableCell& cell, const std::string& label) {
+  const std::string& text = cell.text;
+  if (!cell.number && is_missing(text)) {
     ++missing;
-    if (!cell.empty() && !first_missing_word) first_missing_word = {cell, csv.line()};
+    if (!text.empty() && !first_missing_word) first_missing_word = {text, cell.line};
     return;
   }
   ++filled;
-  if (const std::optional<double> number = csv.try_number(column)) {
+  if (cell.number) {
     ++numbers;
-    has_fractions = has_fractions || *number != std::floor(*number);
+    has_fractions = has_fractions || *cell.number != std::floor(*cell.number);
+    if (const size_t at = text.find_first_of(".,"); at != std::string::npos)
+      note_mark(text[at] == '.' ? point : comma, cell, at);
   } else {
-    if (!first_word) first_word = {cell, csv.line()};
-    if (parse_boolean(cell)) ++booleans;
-    if (cell.find('.') != std::string::npos && has_audio_extension(cell)) ++file_names;
-    words += 1 + static_cast<size_t>(std::ranges::count(cell, ' '));
+    if (!first_word) first_word = {text, cell.line};
+    if (cell.boolean()) ++booleans;
+    if (text.find('.') != std::string::npos && has_audio_extension(text)) ++file_names;
+    if (text[0] >= '0' && text[0] <= '9') ++leading_digits;
+    words += 1 + static_cast<size_t>(std::ranges::count(text, ' '));
   }
-  if (has_many_values()) return;
-  if (values.try_emplace(category_of(csv, column), label).first->second != label)
+  if (!has_many_values() && values.try_emplace(cell.category(), label).first->second != label)
     mixes_labels = true;
 }
 
 void RowCounter::add(std::optional<double> number) {
-  whole_ = whole_ && number && *number == std::floor(*number);
-  if (!number || !whole_) return;
-  rising_ = rising_ && *number > most_;
+  if (!number) return;
+  whole_ = whole_ && *number == std::floor(*number);
+  if (count_ == 0 || *number > last_) ++rises_;
+  last_ = *number;
   least_ = std::min(least_, *number);
   most_ = std::max(most_, *number);
   sum_ += *number;
   ++count_;
 }
 
+// A count survives some rows being removed, repeated or moved. A measure that the table is sorted
+// by rises too, but seldom has about one value for each row.
 bool RowCounter::counts_rows() const {
-  const bool shuffled = most_ - least_ + 1 == count_ && 2 * sum_ == count_ * (least_ + most_);
-  return whole_ && count_ >= 10 && (rising_ || shuffled);
-}
-
-void DecimalMarks::add(const CsvReader& csv, size_t column) {
-  const std::string& cell = csv.cell(column);
-  const size_t at = cell.find_first_of(".,");
-  if (at == std::string::npos) return;
-  Mark& mark = cell[at] == '.' ? point_ : comma_;
-  if (mark.is_decimal) return;
-  const size_t first = cell.find_first_not_of("+-");
-  mark.is_decimal = cell.size() != at + 4 || at == first || at > first + 3 || cell[first] == '0';
-  if (mark.first_doubt.empty())
-    mark.first_doubt =
-        fmt::format("{}, column {}: \"{}\"", csv.where(), csv.header()[column], cell);
-}
-
-void DecimalMarks::require_unambiguous(const CsvReader& csv) const {
-  const auto refuse_if_doubtful = [](const Mark& mark, bool other_is_decimal) {
-    if (mark.is_decimal || mark.first_doubt.empty() || !other_is_decimal) return;
-    throw InputError(
-        "{} could have a decimal mark or a separator of thousands. Save the table without "
-        "separators of thousands, and with one decimal mark.",
-        mark.first_doubt);
-  };
-  refuse_if_doubtful(comma_, point_.is_decimal || csv.separator() == ',');
-  refuse_if_doubtful(point_, !comma_.first_doubt.empty());
+  const double span = most_ - least_ + 1;
+  const bool in_order = rises_ >= 0.9 * count_ && 2 * span >= count_ && span <= 10 * count_;
+  const bool shuffled = span == count_ && 2 * sum_ == count_ * (least_ + most_);
+  return whole_ && count_ >= 10 && (in_order || shuffled);
 }
 
 }  // namespace mgc

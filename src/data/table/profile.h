@@ -9,13 +9,31 @@ namespace mgc {
 
 /// Whether a cell is empty, or says so as R, pandas and spreadsheets do.
 bool is_missing(const std::string& cell);
-std::optional<bool> parse_boolean(const std::string& cell);
-/// One spelling for each value of a category: 4 is 4.0, and Major is major.
-std::string category_of(const CsvReader& csv, size_t column);
+
+/// One cell of the current row.
+struct TableCell {
+  TableCell(const CsvReader& csv, size_t column);
+
+  const std::string& text;
+  size_t line;
+  /// 45% is 0.45.
+  std::optional<double> number;
+
+  [[nodiscard]] std::optional<bool> boolean() const;
+  /// One spelling for each value: 4 is 4.0, and Major is major.
+  [[nodiscard]] std::string category() const;
+};
 
 struct CellExample {
   std::string text;
   size_t line = 0;
+};
+
+/// How a column's numbers use the point, or the comma.
+struct MarkUse {
+  std::optional<CellExample> first;
+  /// Whether some number can only have it as its decimal mark, unlike 1,234.
+  bool is_decimal = false;
 };
 
 /// What the cells of one column hold.
@@ -28,8 +46,12 @@ struct ColumnProfile {
   size_t numbers = 0;
   size_t booleans = 0;
   size_t file_names = 0;
+  /// Text such as 3:45 or 120 bpm.
+  size_t leading_digits = 0;
   size_t words = 0;
   bool has_fractions = false;
+  MarkUse point;
+  MarkUse comma;
   std::optional<CellExample> first_word;
   /// Such as "NA".
   std::optional<CellExample> first_missing_word;
@@ -38,9 +60,10 @@ struct ColumnProfile {
   /// Whether some value stands under two labels.
   bool mixes_labels = false;
 
-  void add(const CsvReader& csv, size_t column, const std::string& label);
+  void add(const TableCell& cell, const std::string& label);
   [[nodiscard]] bool has_many_values() const { return values.size() > value_limit; }
   [[nodiscard]] bool is_numeric() const { return 2 * numbers > filled; }
+  [[nodiscard]] bool is_measured() const { return is_numeric() && has_fractions; }
 };
 
 /// Tells whether a column only counts the rows, in their present order or an earlier one.
@@ -51,28 +74,12 @@ class RowCounter {
 
  private:
   bool whole_ = true;
-  bool rising_ = true;
   double count_ = 0;
+  double rises_ = 0;
+  double last_ = 0;
   double sum_ = 0;
   double least_ = HUGE_VAL;
   double most_ = -HUGE_VAL;
-};
-
-/// Refuses a table in which 1,234 or 1.234 could be a thousand and more.
-class DecimalMarks {
- public:
-  /// For a cell that reads as a number.
-  void add(const CsvReader& csv, size_t column);
-  void require_unambiguous(const CsvReader& csv) const;
-
- private:
-  struct Mark {
-    /// Whether some number can only have this as its decimal mark.
-    bool is_decimal = false;
-    std::string first_doubt;
-  };
-  Mark point_;
-  Mark comma_;
 };
 
 }  // namespace mgc

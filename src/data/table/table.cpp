@@ -6,6 +6,7 @@
 #include <numeric>
 #include <regex>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "data/table/columns.h"
 #include "mgc/core/hash.h"
@@ -22,17 +23,27 @@ constexpr size_t genre_limit = 1000;
 
 std::string find_label_column(const fs::path& path, const std::string& given) {
   if (!given.empty()) return std::string(trim(given));
+  std::map<size_t, std::vector<std::string>> by_line;
   for (const char* name : {"label", "genre", "track_genre"}) {
-    if (CsvReader::has_header(path, {name})) return name;
+    if (const std::optional<size_t> line = CsvReader::header_line(path, {name}))
+      by_line[*line].emplace_back(name);
   }
-  throw InputError("{} has no column named label, genre or track_genre. Give --label COLUMN.",
-                   path.string());
+  if (by_line.empty()) {
+    const CsvReader is_text(path, {});
+    throw InputError("{} has no column named label, genre or track_genre. Give --label COLUMN.",
+                     path.string());
+  }
+  const std::vector<std::string>& names = by_line.begin()->second;
+  if (names.size() > 1)
+    throw InputError("{} has the columns {}. Say with --label which holds the genres.",
+                     path.string(), list_some(names));
+  return names.front();
 }
 
 // The track that a clip is named after: blues.00000 for blues.00000.7.wav, and a for a_clip3.
 std::string parent_of_clip(const std::string& id) {
   static const std::regex numbered(
-      R"((.*\d)\.\d{1,3}|(.+?)[._ -]+(?:clip|chunk|part|seg|segment|slice)[._ -]?\d+)");
+      R"((.*\d)[._-]\d{1,3}|(.+?)[._ -]+(?:clip|chunk|part|seg|segment|slice)[._ -]?\d+)");
   std::smatch match;
   const std::string name = shared_name(id);
   const bool may_be_clip = name.size() < 1000 && name.find_first_of("._ -") != std::string::npos;
@@ -63,8 +74,11 @@ class TableReader {
     }
     values_.reserve(rows_ * width);
     read_rows();
+    if (tracks_.size() < rows_)
+      log_info("the rows of one id are joined, which leaves {}", count_of(tracks_.size(), "track"));
     drop_false_parents();
 
+    // The rows go in the order of their ids, as the dataset's tracks will.
     std::vector<size_t> order(tracks_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](size_t row) -> const std::string& { return tracks_[row].id; });
@@ -91,20 +105,29 @@ class TableReader {
     return genres;
   }
 
-  [[nodiscard]] bool lacks_label() const {
+  // It lacks a genre; or it holds nothing else, as a note below the table does.
+  [[nodiscard]] bool is_no_example() const {
     const std::string& cell = csv_.cell(columns_.label());
-    return is_missing(cell) && lower(cell) != "none";
+    if (is_missing(cell) && lower(cell) != "none") return true;
+    for (size_t column = 0; column < csv_.cells(); ++column) {
+      if (column != columns_.label() && !csv_.cell(column).empty()) return false;
+    }
+    return true;
   }
 
   void profile() {
     std::vector<std::string> unlabelled;
+    std::vector<std::string> short_rows;
     std::set<std::string> genres;
     size_t excluded_rows = 0;
+    size_t columns = csv_.header().size();
+    while (csv_.header()[columns - 1].empty()) --columns;
     while (csv_.next()) {
-      if (lacks_label()) {
+      if (is_no_example()) {
         unlabelled.push_back(std::to_string(csv_.line()));
         continue;
       }
+      if (csv_.cells() < columns) short_rows.push_back(std::to_string(csv_.line()));
       const std::vector<std::string> own = read_genres();
       const std::string label = lower(csv_.cell(columns_.label()));
       columns_.profile_row(own.empty() ? nullptr : &label);
@@ -127,9 +150,13 @@ class TableReader {
     }
     if (rows_ == 0) throw InputError("{} has no rows with a genre to learn.", source());
     if (!unlabelled.empty()) {
-      log_warning("left out {} of {} with no genre, in line {}", count_of(unlabelled.size(), "row"),
-                  source(), list_some(unlabelled));
+      log_warning("left out {} of {} with no genre or nothing else, in line {}",
+                  count_of(unlabelled.size(), "row"), source(), list_some(unlabelled));
     }
+    if (!short_rows.empty())
+      log_warning("{} has fewer cells than its header in line {}; the rest count as empty",
+                  source(), list_some(short_rows));
+    genres_ = genres.size();
     log_info("{}: {} in {}{}", source(), count_of(rows_, "row"), count_of(genres.size(), "genre"),
              excluded_rows > 0 ? fmt::format(", after {} were excluded", excluded_rows) : "");
   }
@@ -143,27 +170,26 @@ class TableReader {
   }
 
   void read_rows() {
-    const auto title =
-        columns_.named({"trackname", "tracktitle", "title", "songname", "songtitle", "name"});
-    const auto artist =
-        columns_.named({"artist", "artists", "artistname", "artistnames", "trackartist"});
-    const auto partition = columns_.named({"split"});
+    const auto title = columns_.first_with(Meaning::title);
+    const auto artist = columns_.first_with(Meaning::artist);
+    const auto partition = columns_.first_with(Meaning::split);
     const bool equal_rows_are_one = columns_.ids().empty() || features_tell_tracks_apart();
     csv_.rewind();
     for (size_t number = 1; csv_.next(); ++number) {
       const std::vector<std::string> genres =
-          lacks_label() ? std::vector<std::string>() : read_genres();
+          is_no_example() ? std::vector<std::string>() : read_genres();
       if (genres.empty()) continue;
       Track track{.id = columns_.ids().empty() ? "" : csv_.cell(columns_.ids().front()),
                   .label = fmt::format("{}", fmt::join(genres, ";")),
                   .partition = partition ? lower(csv_.cell(*partition)) : ""};
       if (is_missing(track.id)) track.id = fmt::format("row-{:07}", number);
-      if (const auto group = columns_.group()) track.group = lower(csv_.cell(*group));
+      if (const auto group = columns_.group(); group && !is_missing(csv_.cell(*group)))
+        track.group = lower(csv_.cell(*group));
       for (const size_t column : columns_.ids()) {
         if (!is_missing(csv_.cell(column))) add_aliases(track, column);
       }
       // A song that is on two albums has two ids.
-      if (title && artist && !csv_.cell(*title).empty() && !csv_.cell(*artist).empty())
+      if (title && artist && !is_missing(csv_.cell(*title)) && !is_missing(csv_.cell(*artist)))
         track.aliases.push_back(
             lower(fmt::format("\n{}\n{}", csv_.cell(*artist), csv_.cell(*title))));
 
@@ -180,16 +206,17 @@ class TableReader {
   void add_aliases(Track& track, size_t column) {
     const std::string id = lower(csv_.cell(column));
     track.aliases.push_back(fmt::format("id {} {}", column, id));
-    const std::string parent = fmt::format("parent {} {}", column, parent_of_clip(id));
-    track.aliases.push_back(parent);
-    if (first_parents_.try_emplace({column, lower(track.label)}, parent).first->second != parent)
-      columns_with_parents_.insert(column);
+    track.aliases.push_back(fmt::format("parent {} {}", column, parent_of_clip(id)));
+    parents_[column].insert(std::hash<std::string>()(track.aliases.back()));
   }
 
-  // If all of each genre has one parent, as in rock_clip1 and rock_clip2, the names only count.
+  // Names such as rock_clip1 and rock_clip2 only count a genre's tracks, as those of a few large
+  // batches do.
   void drop_false_parents() {
-    for (const size_t column : columns_.ids()) {
-      if (columns_with_parents_.contains(column)) continue;
+    for (const auto& [column, parents] : parents_) {
+      if (parents.size() > genres_ &&
+          (parents.size() >= 3 * genres_ || rows_ <= 30 * parents.size()))
+        continue;
       const std::string prefix = fmt::format("parent {} ", column);
       for (Track& track : tracks_)
         std::erase_if(track.aliases,
@@ -197,15 +224,31 @@ class TableReader {
     }
   }
 
-  // False if the row only adds its genres to an earlier one.
+  // The earlier track to which a multi-label row only adds genres: the one with its id and values,
+  // or else the first with its id, unless that has the same genres and this is a further clip.
+  std::optional<size_t> track_to_join(const Track& track) {
+    const auto [equal, is_new] =
+        by_content_.try_emplace(track.id + track.file_hash, tracks_.size());
+    if (!is_new) return equal->second;
+    const auto first = seen_.find(track.id);
+    if (first == seen_.end()) return std::nullopt;
+    const std::vector<std::string> known =
+        split_genres(lower(tracks_[first->second.position].label));
+    for (const std::string& genre : split_genres(lower(track.label))) {
+      if (std::ranges::count(known, genre) == 0) return equal->second = first->second.position;
+    }
+    return std::nullopt;
+  }
+
+  // False if the row joins an earlier one.
   bool add(Track track) {
-    const auto [earlier, is_new] = seen_.try_emplace(track.id, Seen{tracks_.size()});
-    if (!is_new && multi_label_) {
-      Track& whole = tracks_[earlier->second.position];
+    if (const std::optional<size_t> position = multi_label_ ? track_to_join(track) : std::nullopt) {
+      Track& whole = tracks_[*position];
       whole.label += ";" + track.label;
       std::ranges::move(track.aliases, std::back_inserter(whole.aliases));
       return false;
     }
+    const auto [earlier, is_new] = seen_.try_emplace(track.id, Seen{tracks_.size()});
     if (!is_new) {
       const std::string id = track.id;
       int& rows = earlier->second.rows;
@@ -227,9 +270,10 @@ class TableReader {
   bool multi_label_;
   std::map<std::string, size_t> excluded_;  // with how often each was met
   size_t rows_ = 0;
-  std::unordered_map<std::string, Seen> seen_;                           // by id
-  std::map<std::pair<size_t, std::string>, std::string> first_parents_;  // by column and label
-  std::set<size_t> columns_with_parents_;
+  size_t genres_ = 0;
+  std::unordered_map<std::string, Seen> seen_;            // by id
+  std::unordered_map<std::string, size_t> by_content_;    // positions, by id and values
+  std::map<size_t, std::unordered_set<size_t>> parents_;  // their hashes, by column
   std::vector<Track> tracks_;
   std::vector<float> values_;
 };

@@ -43,8 +43,8 @@ const Dataset& SweepData::dataset() const {
 
 void SweepData::remember() const {
   Json files = Json::object();
-  for (const Track& track : dataset().tracks) {
-    if (table() != nullptr) break;
+  for (const Track& track :
+       table() == nullptr ? std::span(dataset().tracks) : std::span<const Track>()) {
     files[track.file_hash] = {{"sample_rate", track.audio.rate},
                               {"samples", track.audio.samples},
                               {"recording", track.audio.recording}};

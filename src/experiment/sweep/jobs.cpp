@@ -23,7 +23,7 @@ Json extraction_settings(const Variant& variant) {
 // All but the model, the layer and the seed, under the names of their flags.
 Json settings_of(const Variant& variant) {
   Json settings = extraction_settings(variant);
-  settings.update(to_json(variant.training.head));
+  settings.update(adam_settings(variant.training.head));
   settings.update(preparation_settings(variant.training));
   settings.update({{"head", variant.training.head.name}, {"split", variant.training.split}});
   return settings;

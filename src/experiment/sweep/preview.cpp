@@ -33,11 +33,16 @@ struct ChainSize {
   }
 
   // The larger of the encoder, and the layer with each segment's bookkeeping. They never overlap.
-  [[nodiscard]] uint64_t memory(int blocks, const HeadSettings& head, MatrixSize loaded) const {
+  [[nodiscard]] uint64_t memory(int blocks, const Job& job, const ChainPlan& plan) const {
+    const TrainingSettings& training = job.variant->training;
+    const HeadSettings& head = training.head;
+    const MatrixSize loaded = plan.size_for(job);
     const uint64_t per_segment = 60 + 8 * classes + (head.test_in_training_mode ? 700 : 0);
     return base_memory +
            std::max(static_cast<uint64_t>(blocks) * block_bytes,
-                    loaded.bytes() + static_cast<uint64_t>(loaded.rows) * per_segment);
+                    loaded.bytes() +
+                        bytes_for_fold(training, plan.corpus->split(training), loaded) +
+                        static_cast<uint64_t>(loaded.rows) * per_segment);
   }
 
   // Each segment's probabilities are stored for validation and for the test.
@@ -100,8 +105,7 @@ Json preview_sweep(const Sweep& sweep, SweepInput input) {
           log_warning("{} cannot run: {}", planned.job.title(), message);
       } else if (!planned.finished) {
         const uint64_t memory =
-            size.memory(depth_of(planned.layer, plan.facts.layers),
-                        planned.job.variant->training.head, plan.size_for(planned.job));
+            size.memory(depth_of(planned.layer, plan.facts.layers), planned.job, plan);
         job.update({{"layer_bytes", size.layer_bytes}, {"memory_bytes", memory}});
         needs.memory = std::max(needs.memory, memory);
         needs.results += size.results(plan.size_for(planned.job));

@@ -122,7 +122,9 @@ class SweepRun {
   void reopen(PlannedJob& planned, const ChainPlan& plan) {
     folder_.reopen(planned.job);
     try {
-      require_memory_for_training(plan.size_for(planned.job));
+      const TrainingSettings& training = planned.job.variant->training;
+      require_memory_for_training(training, plan.corpus->split(training),
+                                  plan.size_for(planned.job));
     } catch (const NoRoom&) {
       fail(planned, std::current_exception());
     }
