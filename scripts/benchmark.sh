@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the peers, builds mgc and times them side by side. Arguments go to benchmark.py, or after
-# the word `classical` to benchmark_classical.py.
+# the word `classical` or `corners` to the benchmark of that name.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -9,7 +9,9 @@ install_packages time
 build_mgc -DCMAKE_BUILD_TYPE=Release
 cmake --build "$build" --target mgc_peak >&2
 install_python -r "$root/scripts/requirements-test.txt"
-[[ ${1:-} != classical ]] || exec "$venv/bin/python" "$root/scripts/benchmark_classical.py" "${@:2}"
+case ${1:-} in
+classical | corners) exec "$venv/bin/python" "$root/scripts/benchmark_$1.py" "${@:2}" ;;
+esac
 install_python onnx==1.24.0 onnxruntime==1.32.0
 install_python --no-deps openvino==2026.5.1 # without its telemetry
 "$venv/bin/python" "$root/scripts/benchmark.py" "$@"

@@ -143,7 +143,8 @@ void assign_ids(std::vector<Track>& tracks, const fs::path& root) {
 Dataset make_dataset(std::vector<Track> tracks, const fs::path& source) {
   unify_spelling(tracks, &Track::label, source);
   unify_spelling(tracks, &Track::group, source);
-  std::stable_sort(tracks.begin(), tracks.end(), [](auto& a, auto& b) { return a.id < b.id; });
+  if (!std::ranges::is_sorted(tracks, {}, &Track::id))
+    std::ranges::stable_sort(tracks, {}, &Track::id);
   Dataset dataset;
   dataset.tracks.reserve(tracks.size());
   const Track* earlier = nullptr;

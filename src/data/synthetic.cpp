@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "mgc/audio/wav_writer.h"
+#include "mgc/core/parallel.h"
 #include "mgc/core/random.h"
 
 namespace mgc {
@@ -68,15 +69,15 @@ class Tune : public AudioStream {
 int write_synthetic_corpus(const fs::path& out, int tracks, double seconds, uint64_t seed) {
   prepare_output_folder(out);
   const auto samples = static_cast<int64_t>(seconds * corpus_rate);
-  for (const Style& style : styles) {
-    for (int index = 0; index < tracks; ++index) {
-      const std::string name = fmt::format("{0}/{0}.{1:05}.wav", style.name, index);
-      require_replaceable(out / name);
-      Tune tune(style, samples, Random(seed, name));
-      write_wav(out / name, tune, samples);
-    }
-  }
-  return tracks * static_cast<int>(styles.size());
+  const int count = tracks * static_cast<int>(styles.size());
+  parallel_for(count, [&](int64_t file) {
+    const Style& style = styles.at(static_cast<size_t>(file / tracks));
+    const std::string name = fmt::format("{0}/{0}.{1:05}.wav", style.name, file % tracks);
+    require_replaceable(out / name);
+    Tune tune(style, samples, Random(seed, name));
+    write_wav(out / name, tune, samples);
+  });
+  return count;
 }
 
 }  // namespace mgc

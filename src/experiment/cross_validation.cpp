@@ -101,7 +101,7 @@ class CrossValidation {
                                        *make_classifier(head_, preparation, device_),
                                        FoldFolder(folders[pending[job]]));
       progress.drop(head_.epochs - static_cast<int64_t>(epochs));
-      progress.advance();
+      if (job + 1 < std::ssize(pending)) progress.advance();
     });
   }
 

@@ -209,7 +209,7 @@ def test_the_label_is_not_guessed_between_two_columns(tmp_path):
 
 def test_text_says_nothing_of_the_decimal_mark(tmp_path):
     rows = [
-        {"genre": row["genre"], "title": "10,000" if index else "1,2"} | row
+        {"genre": row["genre"], "title": ["10,000", "1,2"][index] if index < 2 else f"Song {index}"} | row
         for index, row in enumerate(blobs())
     ]
     table = write_csv(tmp_path / "t.csv", rows)

@@ -14,10 +14,12 @@ class SynthCommand : public Command {
                {"--tracks", &tracks_, "Tracks in each of the four classes", false, {{1, 10'000}}},
                {"--seconds", &seconds_, "The length of each", false, {{0.1, 36'000}}},
                {"--seed", &seed_, "Seeds the sounds"}};
+    threads_.add_to(options);
     output_.add_to(options);
   }
 
   void run(const Json& /*config*/) override {
+    threads_.apply();
     const int count = write_synthetic_corpus(out_, tracks_, seconds_, seed_);
     output_.print(
         {{"out", out_}, {"tracks", count}},
@@ -27,6 +29,7 @@ class SynthCommand : public Command {
   }
 
  private:
+  ThreadOption threads_;
   OutputOption output_;
   std::string out_;
   int tracks_ = 6;

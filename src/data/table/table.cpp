@@ -78,15 +78,19 @@ class TableReader {
       log_info("the rows of one id are joined, which leaves {}", count_of(tracks_.size(), "track"));
     drop_false_parents();
 
-    // The rows go in the order of their ids, as the dataset's tracks will.
+    // A dataset's tracks are in order of id, and their values must follow.
     std::vector<size_t> order(tracks_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](size_t row) -> const std::string& { return tracks_[row].id; });
     table.values.reserve(values_.size());
-    for (const size_t row : order)
+    std::vector<Track> sorted;
+    sorted.reserve(tracks_.size());
+    for (const size_t row : order) {
       std::ranges::copy(std::span(values_).subspan(row * width, width),
                         std::back_inserter(table.values));
-    table.dataset = make_dataset(std::move(tracks_), csv_.path());
+      sorted.push_back(std::move(tracks_[row]));
+    }
+    table.dataset = make_dataset(std::move(sorted), csv_.path());
     if (multi_label_) table.dataset.allow_several_genres();
     return table;
   }

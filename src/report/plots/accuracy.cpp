@@ -114,7 +114,7 @@ void plot_votes(const Report& report, std::vector<Plot>& plots) {
        report.has_layers()
            ? "From here on each model is shown at its best layer. That is chosen on the test "
              "tracks, as in the paper, so its figure is a little optimistic."
-           : "A bar reaches one standard deviation over the folds to each side.",
+           : "With several folds, a bar reaches one standard deviation to each side.",
        draw(chart)});
 }
 
