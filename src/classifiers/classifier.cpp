@@ -43,7 +43,7 @@ std::unique_ptr<Classifier> make_classifier(const Head& head, Preparation prepar
                      head.needs_validation);
 }
 
-void add_state(StoredTensors& whole, const std::string& prefix, StoredTensors part) {
+void add_state(StoredTensors& whole, const std::string& prefix, StoredTensors&& part) {
   for (auto& [name, tensor] : part) whole[prefix + name] = std::move(tensor);
 }
 

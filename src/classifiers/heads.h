@@ -53,6 +53,6 @@ std::unique_ptr<Classifier> with_scaler(std::unique_ptr<Classifier> classifier, 
                                         bool needs_validation);
 
 /// Adds the state of a part to that of the whole, under a prefix.
-void add_state(StoredTensors& whole, const std::string& prefix, StoredTensors part);
+void add_state(StoredTensors& whole, const std::string& prefix, StoredTensors&& part);
 
 }  // namespace mgc

@@ -47,6 +47,7 @@ FORMS = {
     "upper case": lambda text: (
         text.replace("genre", "GENRE").replace("track_id", "Track ID").replace("True", "TRUE")
     ),
+    "minus signs": lambda text: text.replace(",-", ",\u2212"),
     "NA": lambda text: text.replace(",,", ",NA,"),
     "reversed": lambda text: "\n".join([text.splitlines()[0], *text.splitlines()[:0:-1]]),
 }
@@ -106,7 +107,7 @@ def test_what_becomes_of_each_column(tmp_path):
         "energy",
     ]
     assert all(re.search(rf"[:,] {name}\b", log) for name in rows[0]) and "x1 (14 empty)" in log
-    assert "free text: lyrics" in log
+    assert "free text: lyrics" in log and 'column length: "0:00" is not a plain number' in log
     flags = [
         "--drop",
         "X0,x1",
@@ -217,6 +218,15 @@ def test_text_says_nothing_of_the_decimal_mark(tmp_path):
     assert train(table)[0]["dataset"]["tracks"] == 240
     rows[3]["x2"] = "1,971"
     assert "separator of thousands" in refusal("train", write_csv(table, rows), "--out", tmp_path / "run")
+
+
+def test_points_for_thousands_are_not_read_as_decimals(tmp_path):
+    table = write_csv(
+        tmp_path / "t.csv",
+        [row | {"plays": f"{index * 7 % 90 + 1}_500"} for index, row in enumerate(blobs())],
+    )
+    table.write_text(FORMS["semicolons"](table.read_text()).replace("_500", ".500"))
+    assert 'line 2, column plays: "1.500" could have' in refusal("train", table, "--out", tmp_path / "run")
 
 
 def test_a_cut_off_archive_is_refused(tmp_path):

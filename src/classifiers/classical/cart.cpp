@@ -49,14 +49,14 @@ class TreeGrower {
       const Cut cut = may_split ? best_cut(rows) : Cut();
       if (cut.found()) {
         const int32_t* ranks = columns_.ranks(cut.column);
-        const auto right =
-            std::ranges::partition(rows, [&](int32_t row) { return ranks[row] <= cut.below; });
+        const auto right = std::partition(rows.begin(), rows.end(),
+                                          [&](int32_t row) { return ranks[row] <= cut.below; });
         const size_t child = tree.nodes.size();
         tree.nodes[node] = {static_cast<int32_t>(cut.column), threshold_of(cut),
                             static_cast<int32_t>(child)};
         tree.nodes.resize(child + 2);
-        stack.push_back({child + 1, rows.last(right.size()), depth + 1});
-        stack.push_back({child, rows.first(rows.size() - right.size()), depth + 1});
+        stack.push_back({child + 1, {right, rows.end()}, depth + 1});
+        stack.push_back({child, {rows.begin(), right}, depth + 1});
         continue;
       }
       tree.nodes[node] = {-static_cast<int32_t>(labels_here_.size()), 0,

@@ -129,20 +129,20 @@ std::string Columns::reason_to_leave(size_t index) const {
 }
 
 void Columns::require_one_decimal_mark() const {
-  const auto is_decimal = [&](MarkUse ColumnProfile::*mark) {
+  const auto some_column = [&](auto shows) {
     return std::ranges::any_of(columns_, [&](const Column& column) {
-      return column.use == Use::number && (column.profile.*mark).is_decimal;
+      return column.use == Use::number && shows(column.profile);
     });
   };
-  const bool point = is_decimal(&ColumnProfile::point);
-  const bool comma = is_decimal(&ColumnProfile::comma);
+  const bool commas = some_column([](const ColumnProfile& own) { return own.comma.is_decimal; });
+  const bool points = csv_.separator() == ',' || some_column([](const ColumnProfile& own) {
+                        return own.point.first.has_value();
+                      });
   for (const Column& column : columns_) {
     const ColumnProfile& own = column.profile;
-    const auto& doubt =
-        own.comma.first && !comma && (point || own.point.first || csv_.separator() == ',')
-            ? own.comma.first
-        : comma && !point ? own.point.first
-                          : std::nullopt;
+    const auto& doubt = commas && !own.point.is_decimal ? own.point.first
+                        : !commas && points             ? own.comma.first
+                                                        : std::nullopt;
     if (column.use != Use::number || !doubt) continue;
     throw InputError(
         "{}, line {}, column {}: \"{}\" could have a decimal mark or a separator of thousands. "
@@ -155,9 +155,11 @@ void Columns::require_one_decimal_mark() const {
 void Columns::decide_by_content(size_t index) {
   Column& column = columns_[index];
   const ColumnProfile& profile = column.profile;
-  if (categories_.contains(index)) {
-    column.use = Use::category;
-  } else if (profile.is_numeric()) {
+  const bool repeats_short_texts = !profile.has_many_values() &&
+                                   3 * profile.values.size() <= profile.filled &&
+                                   profile.words <= 3 * profile.filled;
+  const bool is_formatted = 2 * profile.near_numbers > profile.filled && profile.values.size() > 20;
+  if (profile.is_numeric() && !categories_.contains(index)) {
     if (profile.first_word) {
       throw InputError(
           "{}, line {}, column {}: \"{}\" is not a number, as the rest of the column is. Correct "
@@ -166,15 +168,16 @@ void Columns::decide_by_content(size_t index) {
           csv_.path().string(), profile.first_word->line, column.name, profile.first_word->text);
     }
     column.use = Use::number;
-  } else if (profile.booleans == profile.filled) {
+  } else if (profile.booleans == profile.filled && !categories_.contains(index)) {
     column.use = Use::boolean;
-  } else if (!kept_.contains(index) && 2 * profile.leading_digits > profile.filled &&
-             profile.values.size() > 20) {
-    column.reason = "numbers in a form that is not read, such as 3:45";
-  } else if (kept_.contains(index) ||
-             (!profile.has_many_values() && 3 * profile.values.size() <= profile.filled &&
-              profile.words <= 3 * profile.filled)) {
+  } else if (is_chosen(index) || (repeats_short_texts && !is_formatted)) {
     column.use = Use::category;
+  } else if (is_formatted && profile.first_word) {
+    column.reason = "numbers in a form that is not read";
+    log_warning(
+        "{}, line {}, column {}: \"{}\" is not a plain number, so the column is left out. To use "
+        "it, save it without units, brackets or spaces.",
+        csv_.path().string(), profile.first_word->line, column.name, profile.first_word->text);
   } else {
     column.reason = "free text";
   }

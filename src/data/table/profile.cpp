@@ -12,7 +12,7 @@ namespace {
 void note_mark(MarkUse& use, const TableCell& cell, size_t at) {
   if (use.is_decimal) return;
   const std::string& text = cell.text;
-  const size_t first = text.find_first_not_of("+-");
+  const size_t first = text.find_first_of("0123456789.,");
   use.is_decimal = text.size() != at + 4 || text.back() == '%' || at == first || at > first + 3 ||
                    text[first] == '0';
   if (!use.first) use.first = {text, cell.line};
@@ -27,9 +27,14 @@ bool is_missing(const std::string& cell) {
 
 TableCell::TableCell(const CsvReader& csv, size_t column)
     : text(csv.cell(column)), line(csv.line()) {
+  constexpr std::string_view minus = "\u2212";
+  const bool negative = text.starts_with(minus);
   const bool percent = text.ends_with('%');
-  number = parse_decimal(percent ? trim(std::string_view(text).substr(0, text.size() - 1)) : text);
-  if (number && percent) *number /= 100;
+  std::string_view digits = text;
+  digits.remove_prefix(negative ? minus.size() : 0);
+  digits.remove_suffix(percent ? 1 : 0);
+  number = parse_decimal(trim(digits));
+  if (number) *number /= (negative ? -1 : 1) * (percent ? 100 : 1);
 }
 
 std::optional<bool> TableCell::boolean() const {
@@ -59,7 +64,9 @@ void ColumnProfile::add(const TableCell& cell, const std::string& label) {
     if (!first_word) first_word = {text, cell.line};
     if (cell.boolean()) ++booleans;
     if (text.find('.') != std::string::npos && has_audio_extension(text)) ++file_names;
-    if (text[0] >= '0' && text[0] <= '9') ++leading_digits;
+    if (std::isdigit(static_cast<unsigned char>(text[text[0] == '(' || text[0] == '-' ? 1 : 0])) !=
+        0)
+      ++near_numbers;
     words += 1 + static_cast<size_t>(std::ranges::count(text, ' '));
   }
   if (!has_many_values() && values.try_emplace(cell.category(), label).first->second != label)

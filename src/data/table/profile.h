@@ -46,8 +46,8 @@ struct ColumnProfile {
   size_t numbers = 0;
   size_t booleans = 0;
   size_t file_names = 0;
-  /// Text such as 3:45 or 120 bpm.
-  size_t leading_digits = 0;
+  /// Text such as 3:45, (6.7) or 120 bpm.
+  size_t near_numbers = 0;
   size_t words = 0;
   bool has_fractions = false;
   MarkUse point;
