@@ -14,7 +14,7 @@ work=$root/build-fuzz
 flags="-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
 cmake -S "$root" -B "$work" -G Ninja -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_CXX_COMPILER=clang++ \
   -DCMAKE_CXX_FLAGS="$flags" -DMGC_BUILD_FUZZER=ON \
-  -DCMAKE_PREFIX_PATH="$(torch_folder)"
+  -DCMAKE_PREFIX_PATH="$(site_packages)/torch"
 cmake --build "$work" --target mgc_fuzzer
 "$venv/bin/python" "$root/tests/io/fuzz_seeds.py" "$work/corpus"
 

@@ -53,16 +53,20 @@ build_mgc() {
     nlohmann-json3-dev zlib1g-dev
   # PyTorch's wheel holds a LibTorch with CUDA, which also runs on machines with no GPU.
   install_torch
-  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_PREFIX_PATH="$(torch_folder)" "$@" >&2
+  # Debian's XGBoost gives the header. Its library is half as slow again as that of the wheel.
+  compgen -G "$(site_packages)/xgboost_cpu-3.2.0.dist-info" >/dev/null ||
+    install_python --no-deps xgboost-cpu==3.2.0
+  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_PREFIX_PATH="$(site_packages)/torch" \
+    -Dxgboost_LIBRARY="$(site_packages)/xgboost/lib/libxgboost.so" "$@" >&2
   cmake --build "$build" --parallel "$(nproc)" >&2
 }
 
-torch_folder() {
-  echo "$venv"/lib/python3*/site-packages/torch
+site_packages() {
+  echo "$venv"/lib/python3*/site-packages
 }
 
 install_torch() {
-  compgen -G "$(torch_folder)-2.11.0*.dist-info" >/dev/null && return 0
+  compgen -G "$(site_packages)/torch-2.11.0*.dist-info" >/dev/null && return 0
   echo "Installing PyTorch 2.11 into $venv (a download of about 3 GB)" >&2
   install_python torch==2.11.0
 }

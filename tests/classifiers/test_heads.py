@@ -99,7 +99,6 @@ def scaled_test_rows(run):
     return fold, (rows - fold["head"]["scaler.shift"]) * fold["head"]["scaler.factor"]
 
 
-@pytest.mark.filterwarnings("ignore:.*Loading model from XGBoost")
 def test_xgboost_opens_the_stored_model(tmp_path):
     fold, rows = scaled_test_rows(train(tmp_path, blobs(), "xgboost:rounds=5"))
     booster = xgboost.Booster(model_file=bytearray(fold["head"]["model"]))
@@ -139,6 +138,15 @@ def test_nothing_is_fitted_on_test_rows_or_depends_on_the_threads(head, tmp_path
         )
         heads.append(list(contents(run, "head.safetensors").values()))
     assert heads[0] == heads[1]
+
+
+@pytest.mark.parametrize("head", ["logreg", "knn", "svm"])
+def test_libtorchs_own_operations_give_the_same(head, tmp_path):
+    table = write_csv(tmp_path / "t.csv", blobs())
+    for name in ("", "libtorch"):
+        mgc("train", table, "--head", head, "--out", tmp_path / f"run{name}", env={"MGC_KERNELS": name})
+    for ours, theirs in zip(read_folds(tmp_path / "run"), read_folds(tmp_path / "runlibtorch"), strict=True):
+        assert np.mean(np.abs(ours["probabilities"] - theirs["probabilities"]).max(1) > 5e-3) < 0.03
 
 
 def test_a_member_that_stops_early_takes_no_rows_from_the_others(tmp_path):

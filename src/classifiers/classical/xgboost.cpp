@@ -46,7 +46,11 @@ class Boosting : public Estimator {
     const int threads = rows.size(0) >= 10'000 ? task.threads : 1;
     const auto matrix = to_dmatrix(rows, threads);
     const std::vector<float> labels = to_vector(targets);
-    require_success(XGDMatrixSetFloatInfo(matrix.get(), "label", labels.data(), labels.size()));
+    const Json array{{"data", {reinterpret_cast<uintptr_t>(labels.data()), true}},
+                     {"shape", {labels.size()}},
+                     {"typestr", "<f4"},
+                     {"version", 3}};
+    require_success(XGDMatrixSetInfoFromInterface(matrix.get(), "label", array.dump().c_str()));
     DMatrixHandle cached = matrix.get();
     BoosterHandle booster = nullptr;
     require_success(XGBoosterCreate(&cached, 1, &booster));
