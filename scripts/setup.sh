@@ -53,7 +53,7 @@ build_mgc() {
     nlohmann-json3-dev zlib1g-dev
   # PyTorch's wheel holds a LibTorch with CUDA, which also runs on machines with no GPU.
   install_torch
-  # Debian's XGBoost gives the header. Its library is half as slow again as that of the wheel.
+  # Debian's XGBoost gives the header. Its library takes 1.3 times as long as the wheel's.
   compgen -G "$(site_packages)/xgboost_cpu-3.2.0.dist-info" >/dev/null ||
     install_python --no-deps xgboost-cpu==3.2.0
   cmake -S "$root" -B "$build" -G Ninja -DCMAKE_PREFIX_PATH="$(site_packages)/torch" \

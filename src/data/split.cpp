@@ -59,9 +59,10 @@ void require_trainable(const Dataset& dataset, const Split& split, const std::st
       throw InputError(
           "the genre {} has too few tracks for the split {}: with its {}, a fold has none to train "
           "on. It needs {} that share no recording, row, id or group. Add tracks, or remove the "
-          "genre.",
+          "genre.{}",
           genre, name, count_of(static_cast<size_t>(count), "track"),
-          name == "3fold" ? "3" : "several");
+          name == "3fold" ? "3" : "several",
+          split_genres(genre).size() > 1 ? " If it lists several, give --multi-label." : "");
     }
     if (fold.test.empty() || (needs_validation && fold.validation.empty())) {
       throw InputError("the split {} leaves no {} tracks.", name,

@@ -90,8 +90,7 @@ void require_memory_for_training(const TrainingSettings& settings, const Split& 
   if (bytes > memory_limit()) {
     throw NoRoom(
         "training holds one layer in memory: that takes {}, and this process may use {}. Use "
-        "--pool, fewer "
-        "tracks or more memory.",
+        "--pool, fewer tracks or more memory.",
         format_bytes(bytes), format_bytes(memory_limit()));
   }
 }

@@ -115,8 +115,9 @@ FeatureSource open_stored_features(const FeatureStore& store, const Manifest& ma
 
 FeatureSource open_features(const fs::path& folder, const std::string& layers,
                             const fs::path& labels) {
+  if (!fs::exists(folder)) throw InputError("{} does not exist.", folder.string());
   if (!fs::is_directory(folder))
-    throw InputError("{} is neither a folder of features nor a table.", folder.string());
+    throw InputError("{} is not a folder of features.", folder.string());
   const FeatureStore store(folder);
   if (store.has_manifest() && labels.empty()) {
     const Manifest manifest = store.read_manifest();

@@ -85,8 +85,7 @@ std::string format_latex(const Report& report) {
     const size_t end = std::min(table.rows.size(), first + rows_per_page);
     text += fmt::format(
         "\\begin{{table}}[htbp]\n\\centering\n\\caption{{{}}}\n\\medskip\n{}\n\\renewcommand{{"
-        "\\arraystretch}}{{1.1}}\n\\begin{{tabular}}{{l{}}}"
-        "\n\\hline\n{} \\\\\n",
+        "\\arraystretch}}{{1.1}}\n\\begin{{tabular}}{{l{}}}\n\\hline\n{} \\\\\n",
         first == 0 ? caption : "Continued.", table.rows.size() > 30 ? "\\scriptsize" : "\\small",
         std::string(table.header.size() - 1, 'r'), fmt::join(table.header, " & "));
     for (size_t index = first; index < end; ++index) {

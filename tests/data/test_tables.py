@@ -148,6 +148,12 @@ def test_a_category_alone_can_tell_the_genre(tmp_path):
         (lambda song, _: {"track_id": f"s{song}"}, []),
         (lambda song, _: {"track_id": f"s{song}"}, ["--drop", "track_id"]),
         (lambda song, _: {"spotify_track_id": f"s{song}"}, []),
+        (
+            lambda song, take: {
+                "filename": f"g{song % 4}/{chr(97 + song % 26) * (1 + song // 26)}_{take}.wav"
+            },
+            [],
+        ),
         (lambda song, _: {"songIndex": song}, []),
         (lambda song, take: {"filename": f"g{song % 4}.{song:05}_{take}.wav"}, []),
         (lambda song, _: {"catalogue": f"s{song}"}, ["--id", "catalogue"]),
@@ -173,9 +179,26 @@ def test_rows_of_one_track_stay_on_one_side(bond, flags, tmp_path):
     assert len({(song_of[row["track"].split("#")[0]], row["fold"]) for row in predictions}) == 40
 
 
-def test_names_that_only_count_are_not_clips_of_one_track(tmp_path):
-    rows = [row | {"track_id": f"{row['genre']}_clip{index}.wav"} for index, row in enumerate(blobs())]
-    assert len(train(write_csv(tmp_path / "t.csv", rows))[1]) == 240
+def test_without_ids_a_title_names_the_track(tmp_path):
+    rows = [
+        {"name": f"song {index % 40}"} | dict(list(row.items())[1:]) for index, row in enumerate(blobs(120))
+    ]
+    predictions = train(write_csv(tmp_path / "t.csv", rows))[1]
+    assert len({(index % 40, row["fold"]) for index, row in enumerate(predictions)}) == 40
+
+
+@pytest.mark.parametrize("name", ["{genre}_clip{index}.wav", "{genre}.{index:05}.au", "track_{index}"])
+def test_names_that_only_count_are_not_clips_of_one_track(name, tmp_path):
+    rows = [row | {"track_id": name.format(index=index * 7, **row)} for index, row in enumerate(blobs())]
+    folds = train(write_csv(tmp_path / "t.csv", rows))[0]["results"][0]["folds"]
+    assert [fold["test_tracks"] for fold in folds] == [60] * 4
+
+
+def test_a_genre_with_commas_can_be_excluded_and_a_list_of_genres_is_pointed_out(tmp_path):
+    names = {"g0": "Folk, World, & Country", "g1": "rock", "g2": "rock;pop", "g3": "jazz"}
+    table = write_csv(tmp_path / "t.csv", [row | {"genre": names[row["genre"]]} for row in blobs()])
+    results, _, log = train(table, "--exclude-labels", "Folk, World, & Country")
+    assert names["g0"] not in results["results"][0]["classes"] and "give --multi-label" in log
 
 
 @pytest.mark.parametrize(

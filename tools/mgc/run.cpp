@@ -1,5 +1,6 @@
 #include "common_options.h"
 #include "mgc/core/progress.h"
+#include "mgc/experiment/sweep.h"
 #include "mgc/features/extraction.h"
 
 namespace mgc::cli {
@@ -27,6 +28,8 @@ class RunCommand : public Command {
     const Stopwatch watch;
     const nn::Device device = compute_.start();
     // All that can be refused is tried before the long work.
+    if (extraction_.model == table_model)
+      throw InputError("a table has nothing to extract. Use `mgc train {}`.", data_.path);
     refuse_sweep_folder(out_);
     require_valid(training_);
     Dataset dataset = data_.load();

@@ -146,8 +146,7 @@ void Columns::require_one_decimal_mark() const {
     if (column.use != Use::number || !doubt) continue;
     throw InputError(
         "{}, line {}, column {}: \"{}\" could have a decimal mark or a separator of thousands. "
-        "Save the table without "
-        "separators of thousands, and with one decimal mark.",
+        "Save the table without separators of thousands, and with one decimal mark.",
         csv_.path().string(), doubt->line, column.name, doubt->text);
   }
 }
@@ -158,13 +157,14 @@ void Columns::decide_by_content(size_t index) {
   const bool repeats_short_texts = !profile.has_many_values() &&
                                    3 * profile.values.size() <= profile.filled &&
                                    profile.words <= 3 * profile.filled;
-  const bool is_formatted = 2 * profile.near_numbers > profile.filled && profile.values.size() > 20;
+  const bool is_formatted =
+      (2 * profile.near_numbers > profile.filled && profile.values.size() > 20) ||
+      (profile.has_fractions && 10 * profile.numbers > profile.filled);
   if (profile.is_numeric() && !categories_.contains(index)) {
     if (profile.first_word) {
       throw InputError(
           "{}, line {}, column {}: \"{}\" is not a number, as the rest of the column is. Correct "
-          "or "
-          "empty the cell, or name the column in --drop or --categories.",
+          "or empty the cell, or name the column in --drop or --categories.",
           csv_.path().string(), profile.first_word->line, column.name, profile.first_word->text);
     }
     column.use = Use::number;
@@ -176,7 +176,7 @@ void Columns::decide_by_content(size_t index) {
     column.reason = "numbers in a form that is not read";
     log_warning(
         "{}, line {}, column {}: \"{}\" is not a plain number, so the column is left out. To use "
-        "it, save it without units, brackets or spaces.",
+        "it, save it without words, units, brackets or spaces.",
         csv_.path().string(), profile.first_word->line, column.name, profile.first_word->text);
   } else {
     column.reason = "free text";
@@ -218,7 +218,7 @@ Json describe_columns(const Columns& columns) {
     if (!remarks.empty()) text += fmt::format(" ({})", list_some(remarks));
     names[{column.use, describe_use(column)}].push_back(text);
     if (column.use != Use::none && !profile.mixes_labels && !profile.has_many_values() &&
-        5 * profile.values.size() <= profile.filled) {
+        3 * profile.values.size() <= profile.filled) {
       log_warning(
           "each value of the column {} stands under one genre alone. If it gives the label away, "
           "pass --drop.",

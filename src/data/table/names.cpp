@@ -25,17 +25,17 @@ Meaning meaning_of(const std::string& name) {
       {std::regex("class|(.* )?((sub)?genres?|labels?|target)( .*)?"), Meaning::label},
       {std::regex("split"), Meaning::split},
       {std::regex("(.* )?(audio|recording|song|spotify|track|video|yt) ?(id|idx|index|uri)|(.* "
-                  ")?file ?(name|path)|"
-                  "(audio )?(file|path)|id|isrc|song|track|uri"),
+                  ")?file ?(name|path)|(audio )?(file|path)|id|isrc|song|track|uri"),
        Meaning::track_id},
       {std::regex("(track|song) ?(name|title)|name|title"), Meaning::title},
-      {std::regex("(track )?(artist|performer)s?( ?names?)?"), Meaning::artist},
+      {std::regex("(track )?(artist|performer|singer|band)s?( ?names?)?"), Meaning::artist},
       {std::regex("clip|fold|index|partition|row|segment|set|subset|sr?no|(.* "
                   ")?(idx|no|nr)|(row|track|disc) (index|number)"),
        Meaning::position},
-      {std::regex(
-           "id .*|(.* )?(album|artists?|ean|file|guid|hash|href|ids?|mbid|path|upc|uri|url|uuid)|"
-           "(.* )?(album|artist|band|playlist|user) ?(id|name|title)"),
+      {std::regex("id .*|(.* "
+                  ")?(album|artists?|author|composer|ean|file|guid|hash|href|ids?|mbid|path|upc|"
+                  "uri|url|uuid)|"
+                  "(.* )?(album|artist|band|playlist|user) ?(id|name|title)"),
        Meaning::identifier}};
   const std::string words = words_of(name);
   for (const auto& [pattern, meaning] : patterns) {

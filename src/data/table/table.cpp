@@ -6,7 +6,6 @@
 #include <numeric>
 #include <regex>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "data/table/columns.h"
 #include "mgc/core/hash.h"
@@ -20,6 +19,7 @@ namespace {
 constexpr size_t row_limit = 1'000'000;
 constexpr size_t value_limit = 1'000'000'000;
 constexpr size_t genre_limit = 1000;
+constexpr std::string_view parent_mark = "parent ";
 
 std::string find_label_column(const fs::path& path, const std::string& given) {
   if (!given.empty()) return std::string(trim(given));
@@ -43,7 +43,7 @@ std::string find_label_column(const fs::path& path, const std::string& given) {
 // The track that a clip is named after: blues.00000 for blues.00000.7.wav, and a for a_clip3.
 std::string parent_of_clip(const std::string& id) {
   static const std::regex numbered(
-      R"((.*\d)[._-]\d{1,3}|(.+?)[._ -]+(?:clip|chunk|part|seg|segment|slice)[._ -]?\d+)");
+      R"((.+?)[._ -]+(?:clip|chunk|part|seg|segment|slice)[._ -]?\d+|(.+)[._-]\d+)");
   std::smatch match;
   const std::string name = shared_name(id);
   const bool may_be_clip = name.size() < 1000 && name.find_first_of("._ -") != std::string::npos;
@@ -103,8 +103,13 @@ class TableReader {
     const std::string& cell = csv_.cell(columns_.label());
     std::vector<std::string> genres = multi_label_ ? split_genres(cell) : std::vector{cell};
     std::erase_if(genres, [&](const std::string& genre) {
-      const auto found = excluded_.find(lower(genre));
-      return found != excluded_.end() && ++found->second > 0;
+      // A name with commas has been split, as the rest of the list was.
+      const std::vector<std::string> parts = excluded_.empty() ? Row() : split_list(lower(genre));
+      if (parts.empty() ||
+          !std::ranges::all_of(parts, [&](auto& part) { return excluded_.contains(part); }))
+        return false;
+      for (const std::string& part : parts) ++excluded_[part];
+      return true;
     });
     return genres;
   }
@@ -161,6 +166,15 @@ class TableReader {
       log_warning("{} has fewer cells than its header in line {}; the rest count as empty",
                   source(), list_some(short_rows));
     genres_ = genres.size();
+    for (const std::string& genre : genres) {
+      const std::vector<std::string> parts = split_genres(genre);
+      if (parts.size() < 2 || !genres.contains(parts.front())) continue;
+      log_warning(
+          "{} has the label {}, which counts as a genre of its own. If it lists several, give "
+          "--multi-label.",
+          source(), genre);
+      break;
+    }
     log_info("{}: {} in {}{}", source(), count_of(rows_, "row"), count_of(genres.size(), "genre"),
              excluded_rows > 0 ? fmt::format(", after {} were excluded", excluded_rows) : "");
   }
@@ -187,11 +201,16 @@ class TableReader {
                   .label = fmt::format("{}", fmt::join(genres, ";")),
                   .partition = partition ? lower(csv_.cell(*partition)) : ""};
       if (is_missing(track.id)) track.id = fmt::format("row-{:07}", number);
-      if (const auto group = columns_.group(); group && !is_missing(csv_.cell(*group)))
+      if (const auto group = columns_.group(); group && !is_missing(csv_.cell(*group))) {
         track.group = lower(csv_.cell(*group));
+        if (multi_label_)
+          track.aliases.push_back("group " + track.group);  // joined rows may bring several
+      }
       for (const size_t column : columns_.ids()) {
         if (!is_missing(csv_.cell(column))) add_aliases(track, column);
       }
+      if (title && !artist && columns_.ids().empty() && !is_missing(csv_.cell(*title)))
+        add_aliases(track, *title);
       // A song that is on two albums has two ids.
       if (title && artist && !is_missing(csv_.cell(*title)) && !is_missing(csv_.cell(*artist)))
         track.aliases.push_back(
@@ -210,22 +229,30 @@ class TableReader {
   void add_aliases(Track& track, size_t column) {
     const std::string id = lower(csv_.cell(column));
     track.aliases.push_back(fmt::format("id {} {}", column, id));
-    track.aliases.push_back(fmt::format("parent {} {}", column, parent_of_clip(id)));
-    parents_[column].insert(std::hash<std::string>()(track.aliases.back()));
+    track.aliases.push_back(fmt::format("{}{} {}", parent_mark, column, parent_of_clip(id)));
   }
 
-  // Names such as rock_clip1 and rock_clip2 only count a genre's tracks, as those of a few large
-  // batches do.
+  // A "track" that has most of a genre's rows is none: rock_1 and rock_2 only count.
   void drop_false_parents() {
-    for (const auto& [column, parents] : parents_) {
-      if (parents.size() > genres_ &&
-          (parents.size() >= 3 * genres_ || rows_ <= 30 * parents.size()))
-        continue;
-      const std::string prefix = fmt::format("parent {} ", column);
-      for (Track& track : tracks_)
-        std::erase_if(track.aliases,
-                      [&](const std::string& alias) { return alias.starts_with(prefix); });
+    std::unordered_map<std::string_view, size_t> sizes;  // of labels and parents
+    for (const Track& track : tracks_) {
+      ++sizes[track.label];
+      for (const std::string& alias : track.aliases) {
+        if (alias.starts_with(parent_mark)) ++sizes[alias];
+      }
     }
+    std::set<std::string> false_parents;
+    for (const Track& track : tracks_) {
+      const size_t genre =
+          std::min(tracks_.size() / genres_, multi_label_ ? tracks_.size() : sizes[track.label]);
+      for (const std::string& alias : track.aliases) {
+        if (alias.starts_with(parent_mark) && sizes[alias] > 1 && 4 * sizes[alias] > 3 * genre)
+          false_parents.insert(alias);
+      }
+    }
+    for (Track& track : tracks_)
+      std::erase_if(track.aliases,
+                    [&](const std::string& alias) { return false_parents.contains(alias); });
   }
 
   // The earlier track to which a multi-label row only adds genres: the one with its id and values,
@@ -275,9 +302,8 @@ class TableReader {
   std::map<std::string, size_t> excluded_;  // with how often each was met
   size_t rows_ = 0;
   size_t genres_ = 0;
-  std::unordered_map<std::string, Seen> seen_;            // by id
-  std::unordered_map<std::string, size_t> by_content_;    // positions, by id and values
-  std::map<size_t, std::unordered_set<size_t>> parents_;  // their hashes, by column
+  std::unordered_map<std::string, Seen> seen_;          // by id
+  std::unordered_map<std::string, size_t> by_content_;  // positions, by id and values
   std::vector<Track> tracks_;
   std::vector<float> values_;
 };
