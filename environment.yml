@@ -1,4 +1,4 @@
-# What mgc needs to build without root, but for libsamplerate; see docs/building.md.
+# What mgc needs to build without root, but for libsamplerate and TagLib; see docs/building.md.
 name: mgc
 channels:
   - conda-forge
@@ -18,6 +18,7 @@ dependencies:
   - liblbfgs
   - libsndfile
   - libsvm
+  - libutf8proc
   - libzip
   - mpg123
   - nlohmann_json
@@ -25,6 +26,5 @@ dependencies:
   - soxr
   - spdlog
   - tbb-devel
-  - utfcpp
   - xxhash
   - zlib

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Fuzzes the file readers with libFuzzer under ASan and UBSan. Run scripts/test.sh first.
 #
-#   scripts/fuzz.sh [SECONDS] [checkpoint|safetensors|csv]...
+#   scripts/fuzz.sh [SECONDS] [checkpoint|safetensors|lists|table|audio]...
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
 seconds=${1:-600}
 readers=("${@:2}")
-((${#readers[@]} > 0)) || readers=(checkpoint safetensors csv)
+((${#readers[@]} > 0)) || readers=(checkpoint safetensors lists table audio)
 install_packages clang libclang-rt-dev
 work=$root/build-fuzz
 flags="-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
@@ -19,6 +19,8 @@ cmake --build "$work" --target mgc_fuzzer
 "$venv/bin/python" "$root/tests/io/fuzz_seeds.py" "$work/corpus"
 
 for reader in "${readers[@]}"; do
-  MGC_FUZZ_READER=$reader "$work/mgc_fuzzer" "$work/corpus/$reader" -max_total_time="$seconds" \
+  # With no PATH, what mgc would leave to ffmpeg is refused at once.
+  env PATH=/nowhere MGC_FUZZ_READER="$reader" LSAN_OPTIONS="suppressions=$root/tests/io/fuzz_leaks.txt" \
+    "$work/mgc_fuzzer" "$work/corpus/$reader" -max_total_time="$seconds" \
     -timeout=5 -malloc_limit_mb=256 -artifact_prefix="$work/$reader-" -print_funcs=0 -close_fd_mask=2
 done

@@ -64,25 +64,30 @@ def fit(train: Segments, validation: Segments, classes: int, settings: dict[str,
     head = HEADS[settings.get("head", "mlp")](train.values.shape[1], classes, settings["dropout"])
     head.to(train.values.device)
 
-    def loss_of(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    def loss_of(logits: torch.Tensor, labels: torch.Tensor, smoothing: float = 0) -> torch.Tensor:
         return nn.functional.cross_entropy(
-            logits.softmax(1) if settings.get("double_softmax") else logits, labels
+            logits.softmax(1) if settings.get("double_softmax") else logits, labels, label_smoothing=smoothing
         )
 
     optimiser = torch.optim.Adam(head.parameters(), settings["learning_rate"], fused=True)
     buffer = train.values.new_empty(settings["batch_size"], train.values.shape[1])
-    best_loss, best_epoch, best_state = float("inf"), 0, head.state_dict()
+    best_merit, lowest_loss, last_gain, best_state = (-1.0, 0.0), float("inf"), 0, head.state_dict()
     for epoch in range(settings["epochs"]):
         head.train()
         for rows in torch.randperm(len(train.labels), device=buffer.device).split(settings["batch_size"]):
             batch = torch.index_select(train.values, 0, rows, out=buffer[: len(rows)])
             optimiser.zero_grad()
-            loss_of(head(batch), train.labels[rows]).backward()
+            loss_of(head(batch), train.labels[rows], settings.get("smoothing", 0)).backward()
             optimiser.step()
-        loss = float(loss_of(predict_logits(head, validation), validation.labels))
-        if loss < best_loss:
-            best_loss, best_epoch, best_state = loss, epoch, copy.deepcopy(head.state_dict())
-        if epoch - best_epoch >= settings["patience"]:
+        logits = predict_logits(head, validation)
+        loss = float(loss_of(logits, validation.labels))
+        accuracy = float((logits.argmax(1) == validation.labels).double().mean())
+        merit = (accuracy if settings.get("keep") == "accuracy" else 0, -loss)
+        if merit > best_merit:
+            best_merit, last_gain, best_state = merit, epoch, copy.deepcopy(head.state_dict())
+        if loss < lowest_loss:
+            lowest_loss, last_gain = loss, epoch
+        if epoch - last_gain >= settings["patience"]:
             break
     head.load_state_dict(best_state)
     return head
@@ -98,7 +103,7 @@ def cross_validate(run: Path, seed: int, retest: bool = False) -> dict[str, list
         values = [load_file(layer / f"{track['id']}.safetensors")["features"] for track in tracks]
         return Segments.of(values, [entry["classes"].index(track["label"]) for track in tracks])
 
-    settings = entry["head_settings"] | {"head": entry["head"]}
+    settings = entry["head_settings"] | entry["head_options"] | {"head": entry["head"]}
     torch.manual_seed(seed)
     figures: dict[str, list[float]] = {"segment": [], "sum": []}
     for fold in entry["folds"]:

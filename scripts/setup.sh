@@ -7,7 +7,8 @@ build=$root/build
 venv=${MGC_VENV:-${XDG_CACHE_HOME:-$HOME/.cache}/mgc/venv}
 libraries=(libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhwy-dev liblbfgs-dev
   libmpg123-dev libsamplerate0-dev libsndfile1-dev libsoxr-dev libspdlog-dev libssl-dev libsvm-dev
-  libtbb-dev libutfcpp-dev libxgboost-dev libxxhash-dev libzip-dev nlohmann-json3-dev zlib1g-dev)
+  libtag1-dev libtbb-dev libutf8proc-dev libxgboost-dev libxxhash-dev libzip-dev nlohmann-json3-dev
+  zlib1g-dev)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
@@ -49,7 +50,7 @@ build_mgc() {
     exit 2
     ;;
   esac
-  install_packages build-essential ca-certificates ccache cmake ninja-build python3-venv \
+  install_packages build-essential ca-certificates ccache cmake ffmpeg ninja-build python3-venv \
     "${libraries[@]}"
   # PyTorch's wheel holds a LibTorch with CUDA, which also runs on machines with no GPU.
   install_torch

@@ -6,7 +6,7 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-install_packages ffmpeg libgtest-dev libgmock-dev time
+install_packages libgtest-dev libgmock-dev time
 build_mgc -DMGC_BUILD_TESTS=ON
 install_python -r "$root/scripts/requirements-test.txt"
 

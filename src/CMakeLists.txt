@@ -11,13 +11,13 @@ function(mgc_module name)
   install(TARGETS mgc_${name} EXPORT mgc ARCHIVE DESTINATION lib COMPONENT mgc)
 endfunction()
 
-mgc_module(core PUBLIC fmt::fmt PRIVATE spdlog::spdlog TBB::tbb external::xxhash)
-target_include_directories(mgc_core SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")
+mgc_module(core PUBLIC fmt::fmt PRIVATE spdlog::spdlog TBB::tbb external::utf8proc
+                                          external::xxhash)
 mgc_module(io PUBLIC mgc_core nlohmann_json::nlohmann_json
            PRIVATE CURL::libcurl OpenSSL::Crypto ZLIB::ZLIB external::archive external::zip)
 mgc_module(audio PUBLIC mgc_io
            PRIVATE external::hwy external::mpg123 external::samplerate external::sndfile
-                   external::soxr)
+                   external::soxr external::tag)
 mgc_module(dsp PUBLIC mgc_audio PRIVATE LibTorch::LibTorch)
 mgc_module(nn PUBLIC mgc_io PRIVATE LibTorch::LibTorch external::hwy external::lbfgs
                                   ${CMAKE_DL_LIBS})
@@ -39,7 +39,9 @@ target_precompile_headers(mgc_torch_headers PRIVATE <ATen/ATen.h>)
 foreach(module dsp nn encoders features classifiers)
   target_precompile_headers(mgc_${module} REUSE_FROM mgc_torch_headers)
 endforeach()
-set_source_files_properties(dsp/descriptors.cpp dsp/spectrum.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
+if(NOT MGC_BUILD_FUZZER)  # Clang 14 crashes on these loops under the sanitizers.
+  set_source_files_properties(dsp/descriptors.cpp dsp/spectrum.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
+endif()
 file(GLOB kernels nn/cpu/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O3)
 
@@ -54,5 +56,7 @@ function(mgc_embed_table target name)
   file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "${rows}\n")
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 endfunction()
+mgc_embed_table(mgc_data gtzan_artists)
+mgc_embed_table(mgc_data gtzan_fault_filtered)
 mgc_embed_table(mgc_data paper_folds)
 mgc_embed_table(mgc_encoders models)

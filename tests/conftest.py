@@ -1,6 +1,7 @@
 import functools
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -43,7 +44,8 @@ def hub_models(tmp_path_factory):
 def empty_hub(tmp_path, monkeypatch):
     """A hub on loopback, which mgc is pointed at, with an empty cache."""
     hub = MockHub()
-    for name in ["HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN", "HF_TOKEN_PATH"]:
+    older = ["HUGGINGFACE_HUB_CACHE", "HUGGING_FACE_HUB_TOKEN", "TRANSFORMERS_OFFLINE"]
+    for name in ["HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN", "HF_TOKEN_PATH", *older]:
         monkeypatch.delenv(name, raising=False)
     for name in ["http_proxy", "all_proxy", "no_proxy"]:
         monkeypatch.delenv(name, raising=False)
@@ -70,3 +72,12 @@ def real_data():
     if not os.environ.get("MGC_TEST_DATA"):
         pytest.skip("MGC_TEST_DATA is not set")
     return Path(os.environ["MGC_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def cluster_file_system(tmp_path_factory):
+    """The environment in which every lock succeeds and no link can be made."""
+    library = tmp_path_factory.mktemp("preload") / "cluster.so"
+    source = "#include <errno.h>\nint flock() { return 0; }\nint symlink() { errno = EPERM; return -1; }"
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True)
+    return os.environ | {"LD_PRELOAD": str(library)}

@@ -255,3 +255,36 @@ def every_family(model):
         "spectrogram": ["--model", "logmel:hop=256:mels=32", "--head", "poonia-cnn:clip=0.3"],
         "waveform": ["--model", "waveform:rate=4000", "--head", "allamy-resnet:clip=0.2:overlap=0"],
     }
+
+
+def folds_by(run, key):
+    """The folds that tested the tracks of each `key(track)`."""
+    folds = {}
+    for row in read_csv(run / "predictions.csv"):
+        folds.setdefault(key(row["track"]), set()).add(row["fold"])
+    return folds
+
+
+def straddling(run, key):
+    return [name for name, folds in folds_by(run, key).items() if len(folds) > 1]
+
+
+def accuracy_of(results):
+    return results["results"][0]["track"]["sum"]["accuracy"]["mean"]
+
+
+def noise_song(seed, samples=32_000):
+    """Noise under a colour and a rhythm of its own, so that no two are taken for one recording."""
+    random = np.random.default_rng(seed)
+    spectrum = np.fft.rfft(random.standard_normal(samples))
+    colour = np.interp(np.linspace(0, 11, len(spectrum)), np.arange(12), random.random(12) ** 3)
+    wave = np.fft.irfft(spectrum * colour) * (1.2 + np.sin(np.arange(samples) / random.uniform(200, 900)))
+    return (random.uniform(0.1, 0.4) * wave / abs(wave).max()).astype(np.float32)
+
+
+def write_tagged(path, wave, **tags):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with soundfile.SoundFile(path, "w", 16000, 1, format="FLAC") as file:
+        for name, value in tags.items():
+            setattr(file, name, value)
+        file.write(wave)

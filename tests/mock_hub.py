@@ -22,6 +22,9 @@ class MockHub:
         self.cuts = []  # for each next download of a large file, the bytes to send before hanging up
         self.corrupt = False
         self.ranges = True
+        self.refusals = []  # for each next request, a status and headers to answer with
+        self.expired = set()  # tokens
+        self.before_sending = lambda: None  # a large file
         self.servers = [self._serve("hub"), self._serve("storage")]
         self.url, self.storage_url = (f"http://127.0.0.1:{server.server_port}" for server in self.servers)
 
@@ -70,6 +73,10 @@ class MockHub:
 
     def _answer(self, request):
         route = re.fullmatch(r"/(?:(stored|cached)/)?(.+)/resolve/([^/]+)/(.+)", urlsplit(request.path).path)
+        if self.refusals:
+            return *self.refusals.pop(0), b"", None
+        if (request.headers["Authorization"] or "").removeprefix("Bearer ") in self.expired:
+            return 401, {"X-Error-Message": "OAuth token has expired"}, b"", None
         if not route:
             return 404, {}, b"", None
         place, repository, revision, name = route.groups()
@@ -99,6 +106,7 @@ class MockHub:
 
     def _download(self, request, content):
         cut = self.cuts.pop(0) if self.cuts and request.command == "GET" else None
+        self.before_sending()
         content = content[::-1] if self.corrupt else content
         if not (self.ranges and request.headers["Range"]):
             return 200, {}, content, cut

@@ -22,13 +22,21 @@ for option in "${resources[@]}"; do
   case $option in --account=* | --partition=* | --qos=* | --reservation=*) access+=("$option") ;; esac
 done
 
+# --mem, --mem-per-cpu and --mem-per-gpu exclude each other, so the default goes only without them.
+memory=(--mem=12G)
+[[ -z ${SBATCH_MEM_PER_NODE:-}${SBATCH_MEM_PER_CPU:-}${SBATCH_MEM_PER_GPU:-} ]] || memory=()
+for option in "${resources[@]}"; do
+  case $option in --mem=* | --mem-per-*) memory=() ;; esac
+done
+
 # Slurm does not make the folder of its logs, and reads a % in their names as a pattern.
 mkdir -p "$out/logs"
 logs=${out//%/%%}/logs
-sweep=$(sbatch --parsable --output="$logs/sweep-%A-%a.log" "${resources[@]}" \
+sweep=$(sbatch --parsable --output="$logs/sweep-%A-%a.log" "${memory[@]}" "${resources[@]}" \
   "$here/sweep.sbatch" "$config" --data "$data" --out "$out" "$@")
 # After any outcome, since a report says which jobs are unfinished.
-report=$(sbatch --parsable --output="$logs/report-%j.log" --dependency="afterany:${sweep%%;*}" \
+report=$(env -u SBATCH_MEM_PER_CPU -u SBATCH_MEM_PER_GPU \
+  sbatch --parsable --output="$logs/report-%j.log" --dependency="afterany:${sweep%%;*}" \
   "${access[@]}" "$here/report.sbatch" "$out")
 echo "sweep ${sweep%%;*}"
 echo "report ${report%%;*}"

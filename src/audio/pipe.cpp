@@ -59,7 +59,7 @@ class PipeCodec : public Codec {
   }
 
   // A stream may stop anywhere.
-  void check_complete(int64_t /*frames*/) override {}
+  void finish() override {}
 
   Handle<SNDFILE, sf_close> file_;
   SF_INFO info_{};

@@ -7,6 +7,7 @@
 
 #include "mgc/core/error.h"
 #include "mgc/core/handle.h"
+#include "mgc/io/outputs.h"
 
 namespace mgc {
 namespace {
@@ -16,11 +17,11 @@ constexpr const char* signature = "written by mgc";
 
 }  // namespace
 
-void require_replaceable(const fs::path& path) {
-  if (fs::exists(path) && InputFile(path).read_text(0, 512).find(signature) == std::string::npos) {
-    throw InputError("{} was not written by mgc and would be overwritten. Choose another --out.",
-                     path.string());
-  }
+void require_replaceable_wav(const fs::path& path) {
+  const auto is_signed = [](const fs::path& file) {
+    return InputFile(file).read_text(0, 512).find(signature) != std::string::npos;
+  };
+  require_replaceable(path, {"audio", is_signed});
 }
 
 void write_wav(const fs::path& path, AudioStream& audio, int64_t samples) {

@@ -44,6 +44,7 @@ Head head_of_members(const std::vector<Head>& members, const std::vector<std::st
       .parts = std::ranges::max(members, {}, &Head::parts).parts,
       .copies = std::ranges::max(members, {}, &Head::copies).copies,
       .learns_several_labels = true,
+      .revision = std::ranges::max(members, {}, &Head::revision).revision,
       .options = {{"members", described}}};
 }
 

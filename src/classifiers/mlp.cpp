@@ -8,6 +8,7 @@
 
 #include "classifiers/heads.h"
 #include "classifiers/parameters.h"
+#include "mgc/io/csv.h"
 #include "mgc/nn/tensors.h"
 
 namespace mgc {
@@ -144,16 +145,26 @@ Head mlp_head(HeadOptions& options) {
   const bool lbfgs = options.choice("solver", {"adam", "lbfgs"}) == "lbfgs";
   const std::vector<int64_t> hidden = options.widths("widths", lbfgs ? "100" : "128x64");
   Solver solver{
-      .adam = options.settings().over({}),
+      .adam = options.settings().over({.patience = 10}),
       .alpha = [alpha = options.number("alpha", lbfgs ? 1e-4 : 0, 0, 1e6)](int) { return alpha; }};
   if (lbfgs) {
     solver.lbfgs_iterations = options.whole("iterations", 200, 1, 1'000'000);
   } else {
     solver.early_stopping = options.choice("early-stopping", {"true", "false"}) == "true";
   }
-  return network_head(
+  const bool stops_early = !lbfgs && solver.early_stopping;
+  if (stops_early) {
+    const bool as_published = solver.adam.double_softmax;
+    solver.label_smoothing = options.number("smoothing", as_published ? 0 : 0.2, 0, 0.9);
+    solver.keeps_most_accurate =
+        options.choice("keep", as_published ? Row{"loss", "accuracy"} : Row{"accuracy", "loss"}) ==
+        "accuracy";
+  }
+  Head head = network_head(
       mlp_factory({hidden, false, solver.adam.dropout, lbfgs ? Start::glorot : Start::pytorch}),
       solver);
+  head.revision = stops_early ? 1 : 0;
+  return head;
 }
 
 Head paper_mlp_head(HeadOptions& options) {

@@ -59,6 +59,10 @@ struct Solver {
   AdamSettings adam;
   /// With Adam: whether to keep the weights with the lowest validation loss.
   bool early_stopping = true;
+  /// These two count where a track's segments vote on its one genre. A short segment often does not
+  /// show that genre, so confident mistakes raise the validation loss while accuracy still gains.
+  double label_smoothing = 0;
+  bool keeps_most_accurate = false;
   /// The loss gains alpha / 2 times the squared weights, over the number of segments in a step.
   /// It may depend on the number of classes.
   std::function<double(int classes)> alpha = [](int) { return 0.0; };

@@ -1,15 +1,41 @@
 #include "mgc/core/text.h"
+#include "mgc/core/handle.h"
 #include "mgc/core/hash.h"
+#include "mgc/core/replace.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <utf8.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <span>
 
 namespace mgc {
+namespace {
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
+
+// Bytes that are not UTF-8 stay as they are.
+std::string map_unicode(std::string_view text, int options) {
+  if (is_ascii(text)) return std::string(text);
+  utf8proc_uint8_t* mapped = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                   &mapped, static_cast<utf8proc_option_t>(options | UTF8PROC_STABLE));
+  const Handle<void, std::free> owner(mapped);
+  return size < 0 ? std::string(text) : std::string(mapped, mapped + size);
+}
+
+// The length in bytes of the first character, or a negative number if it is not UTF-8.
+ptrdiff_t decode_first(std::string_view text, int32_t& character) {
+  return utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                          &character);
+}
+
+}  // namespace
 
 std::string lower(std::string_view text) {
   std::string lowered(text);
@@ -45,7 +71,48 @@ std::vector<std::string> split_list(std::string_view text, char separator) {
 }
 
 bool is_utf8(std::string_view text) {
-  return utf8::is_valid(text.begin(), text.end());
+  int32_t character = 0;
+  while (!text.empty()) {
+    const ptrdiff_t size = is_ascii(text.substr(0, 1)) ? 1 : decode_first(text, character);
+    if (size < 0) return false;
+    text.remove_prefix(static_cast<size_t>(size));
+  }
+  return true;
+}
+
+std::string composed(std::string_view text) {
+  return map_unicode(text, UTF8PROC_COMPOSE);
+}
+
+std::string name_key(std::string_view name) {
+  std::string key = lower(
+      map_unicode(name, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE));
+  // Unicode's folding leaves Turkish's dotted and dotless i apart from their other case.
+  key = replace_all(std::move(key), {"i\u0307", "\u0131"}, "i");
+  std::ranges::replace_if(
+      key, [](unsigned char letter) { return letter < ' '; }, ' ');
+  if (key.find(' ') == std::string::npos) return key;
+  return fmt::format("{}", fmt::join(split_list(key, ' '), " "));
+}
+
+std::string bare_key(std::string_view key) {
+  const std::string decomposed = map_unicode(key, UTF8PROC_DECOMPOSE);
+  const auto is_digit = [](int32_t character) { return character >= '0' && character <= '9'; };
+  std::string bare;
+  bool apart = false;
+  for (std::string_view rest = decomposed; !rest.empty();) {
+    int32_t character = 0;
+    const auto size = static_cast<size_t>(std::max<ptrdiff_t>(decode_first(rest, character), 1));
+    const utf8proc_category_t category = utf8proc_category(character);
+    const bool is_kept = (category < UTF8PROC_CATEGORY_PC || category > UTF8PROC_CATEGORY_PO) &&
+                         character != ' ' && (character < 0x300 || character > 0x36f);
+    if (is_kept && apart && is_digit(character) && !bare.empty() && is_digit(bare.back()))
+      bare += ' ';
+    if (is_kept) bare += rest.substr(0, size);
+    apart = !is_kept;
+    rest.remove_prefix(size);
+  }
+  return bare.empty() ? std::string(key) : bare;
 }
 
 std::string file_name_from(std::string_view text) {

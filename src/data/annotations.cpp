@@ -2,9 +2,11 @@
 
 #include <fmt/ranges.h>
 
+#include "data/relations/artists.h"
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
 #include "mgc/data/listing.h"
+#include "mgc/data/track_list.h"
 
 namespace mgc {
 namespace {
@@ -17,13 +19,11 @@ struct GroupRow {
 
 std::vector<GroupRow> read_group_rows(const fs::path& file) {
   std::vector<GroupRow> rows;
-  for (const char* track : {"track", "path", "file", "filename"}) {
-    for (const char* group : {"group", "artist"}) {
-      if (!CsvReader::has_header(file, {track, group})) continue;
-      for (CsvReader csv(file, {track, group}); csv.next();)
-        rows.push_back({csv.filled_cell(track), csv.cell(group), csv.where()});
-      return rows;
-    }
+  const Heading group(Row{"group", "artist", "artists", "artist_name", "artist_id"});
+  if (CsvReader::has_header(file, {track_heading(), group})) {
+    for (CsvReader csv(file, {track_heading(), group}); csv.next();)
+      rows.push_back({csv.filled_cell(track_heading()), csv.cell(group), csv.where()});
+    return rows;
   }
   // blues.00000.wav ::: John Lee Hooker ::: One Bourbon, One Scotch And One Beer
   constexpr std::string_view mark = ":::";
@@ -52,38 +52,75 @@ void relist(Dataset& dataset, std::vector<Track> tracks, const fs::path& source)
 
 }  // namespace
 
-void assign_groups(Dataset& dataset, const fs::path& file) {
+void assign_groups(Dataset& dataset, const std::string& groups) {
+  dataset.is_ungrouped = lower(groups) == "none";
+  if (dataset.is_ungrouped || groups.empty() || lower(groups) == "auto") return;
+  const fs::path file = groups;
   std::vector<Track> tracks = dataset.all_tracks();
   const TrackFinder finder(tracks);
-  std::vector<bool> named(tracks.size());
+  std::vector<std::string> absent;
   for (const GroupRow& row : read_group_rows(file)) {
-    if (row.group.empty()) continue;
-    for (const size_t index : finder.find(row.track, row.where)) {
-      if (named[index] && name_key(tracks[index].group) != name_key(row.group))
-        throw InputError("{} puts {} in a second group.", row.where, tracks[index].id);
-      tracks[index].group = row.group;
-      named[index] = true;
+    if (is_placeholder(row.group)) continue;
+    const std::vector<size_t> found = finder.find(row.track, row.where);
+    if (found.empty()) absent.push_back(row.track);
+    for (const size_t index : found) {
+      Track& track = tracks[index];
+      if (track.is_regrouped && name_key(track.group) != name_key(row.group))
+        throw InputError("{} puts {} in a second group.", row.where, track.id);
+      track.group = row.group;
+      track.is_regrouped = true;
     }
   }
-  const auto count = std::ranges::count(named, true);
+  const auto count = std::ranges::count_if(tracks, &Track::is_regrouped);
   if (count == 0)
     throw InputError("{} gives a group to none of the tracks, such as {}.", file.string(),
                      tracks.front().id);
   log_info("{} gives groups to {} of {}", file.string(), count, count_of(tracks.size(), "track"));
+  if (!absent.empty() && count < std::ssize(tracks)) {
+    log_warning("the dataset lacks {} of {}: {}", count_of(absent.size(), "track"), file.string(),
+                list_some(absent));
+  }
   unify_spelling(tracks, &Track::group, file);
   // A table's tracks keep their order, which is that of its rows of values.
   auto from = tracks.begin();
   for (auto* list : {&dataset.tracks, &dataset.skipped}) {
-    for (Track& track : *list) track.group = (from++)->group;
+    for (Track& track : *list) track = std::move(*from++);
   }
+}
+
+std::vector<size_t> drop_rare_genres(Dataset& dataset, size_t least) {
+  std::map<std::string, size_t> sizes;
+  for (const Track& track : dataset.tracks) {
+    for (const std::string& genre : dataset.genres_of(track)) ++sizes[genre];
+  }
+  const auto is_rare = [&](const std::string& genre) { return sizes[genre] < least; };
+  Row rare = dataset.classes();
+  std::erase_if(rare, std::not_fn(is_rare));
+  for (auto& [label, genres] : dataset.listed_genres) std::erase_if(genres, is_rare);
+  const auto is_left_out = [&](const Track& track) {
+    return std::ranges::all_of(dataset.genres_of(track), is_rare);
+  };
+  std::vector<size_t> kept;
+  for (size_t index = 0; index < dataset.tracks.size(); ++index) {
+    if (!is_left_out(dataset.tracks[index])) kept.push_back(index);
+  }
+  if (kept.empty())
+    throw InputError("no genre has the {} tracks that --min-tracks asks for.", least);
+  if (rare.empty()) return kept;
+  std::erase_if(dataset.skipped, is_left_out);
+  const size_t tracks = std::erase_if(dataset.tracks, is_left_out);
+  log_info("left out {} with fewer than {} tracks, and so {}: {}", count_of(rare.size(), "genre"),
+           least, count_of(tracks, "track"), list_some(rare, 10));
+  return kept;
 }
 
 void map_genres(Dataset& dataset, const fs::path& file, bool multi_label) {
   const bool had_test_data = has_test_data(dataset);
   std::map<std::string, std::string> names;
   for (CsvReader csv(file, {"from", "to"}); csv.next();) {
-    const auto [name, added] = names.emplace(name_key(csv.filled_cell("from")), csv.cell("to"));
-    if (!added && name_key(name->second) != name_key(csv.cell("to")))
+    const std::string to = is_missing_label(csv.cell("to")) ? "" : csv.cell("to");
+    const auto [name, added] = names.emplace(name_key(csv.filled_cell("from")), to);
+    if (!added && name_key(name->second) != name_key(to))
       throw InputError("{} gives {} a second name.", csv.where(), csv.cell("from"));
   }
   const auto is_mapped = [&](const std::string& genre) { return names.contains(name_key(genre)); };

@@ -2,19 +2,21 @@
 
 #include <cmath>
 
+#include "data/relations/artists.h"
 #include "mgc/audio/levels.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/progress.h"
-#include "mgc/data/families.h"
-#include "mgc/data/listing.h"
+#include "mgc/data/relations.h"
 #include "mgc/data/screening.h"
+#include "mgc/data/track_list.h"
 #include "mgc/io/csv.h"
+#include "mgc/io/outputs.h"
 
 namespace mgc {
 namespace {
 
-const Row duplicate_columns{"track_a", "track_b", "kind"};
-constexpr double silent_peak = 0.001;  // 60 dB below full scale
+constexpr const char* duplicates_file = "duplicates.csv";
+constexpr const char* manifest_file = "manifest.csv";
 constexpr double tolerated_clipping = 0.001;
 
 Json describe_duplicates(const std::vector<Track>& tracks, const std::vector<Levels>& levels) {
@@ -69,7 +71,7 @@ Audit::Audit(Dataset dataset) : dataset_(std::move(dataset)) {
   for (const Track& track : dataset_.skipped)
     findings_["unreadable"].push_back({{"track", track.id}, {"reason", track.fault}});
   for (size_t index = 0; index < tracks.size(); ++index) {
-    if (levels[index].peak < silent_peak) {
+    if (levels[index].is_silent()) {
       findings_["silent"].push_back({{"track", tracks[index].id}, {"peak", levels[index].peak}});
     } else if (levels[index].clipped > tolerated_clipping) {
       findings_["clipped"].push_back(
@@ -78,31 +80,30 @@ Audit::Audit(Dataset dataset) : dataset_(std::move(dataset)) {
   }
 }
 
-std::vector<fs::path> Audit::files_in(const fs::path& folder) {
-  return {folder / "duplicates.csv", folder / "manifest.csv"};
-}
-
-void Audit::require_replaceable(const fs::path& folder) {
-  const std::vector<fs::path> files = files_in(folder);
-  if (fs::exists(files[0]) ? CsvReader::has_header(files[0], duplicate_columns)
-                           : !fs::exists(files[1]))
-    return;
-  throw InputError(
-      "{} holds a manifest.csv or a duplicates.csv that no audit wrote. Choose another --out.",
-      folder.string());
+void Audit::require_replaceable(const fs::path& folder, const std::vector<fs::path>& inputs) {
+  require_no_input(folder / manifest_file, inputs);
+  mgc::require_replaceable(folder / duplicates_file,
+                           {"a list of duplicates", begins_like("track_a,track_b,kind\n")});
+  // A manifest of the user's own may have the same columns.
+  const auto is_own = [&](const fs::path& file) {
+    return fs::exists(folder / duplicates_file) &&
+           begins_like("path,label,group,split(,artist)?\n")(file);
+  };
+  mgc::require_replaceable(folder / manifest_file, {"an audit's manifest", is_own});
 }
 
 void Audit::write(const fs::path& folder) const {
-  const Row& columns = duplicate_columns;
+  const Row columns{"track_a", "track_b", "kind"};
   std::string duplicates = csv_line(columns);
   for (const Json& pair : findings_.at("duplicates"))
     duplicates += csv_line({pair.at(columns[0]), pair.at(columns[1]), pair.at(columns[2])});
 
   // A family takes the name of a group in it, or else of its first track.
-  const std::vector<size_t> families = find_families(dataset_);
+  const std::vector<size_t> families = Relations(dataset_).families();
   std::vector<std::string> names(families.size());
   for (size_t index = 0; index < families.size(); ++index) {
-    if (names[families[index]].empty()) names[families[index]] = dataset_.tracks[index].group;
+    const std::string& group = dataset_.tracks[index].group;
+    if (names[families[index]].empty() && !is_placeholder(group)) names[families[index]] = group;
   }
   for (size_t index = 0; index < families.size(); ++index) {
     if (families[index] != index && names[families[index]].empty())
@@ -117,9 +118,8 @@ void Audit::write(const fs::path& folder) const {
                        .lexically_normal();
     track.group = names[families[index]];
   }
-  const std::vector<fs::path> files = files_in(folder);
-  write_file(files[0], duplicates);
-  write_file(files[1], manifest_of(listed));
+  write_file(folder / duplicates_file, duplicates);
+  write_file(folder / manifest_file, manifest_of(listed));
 }
 
 }  // namespace mgc

@@ -4,28 +4,33 @@
 #include <set>
 
 #include "data/layouts.h"
+#include "data/relations/artists.h"
+#include "mgc/audio/tags.h"
 #include "mgc/core/error.h"
 #include "mgc/core/log.h"
+#include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
 #include "mgc/data/listing.h"
+#include "mgc/data/track_list.h"
 
 namespace mgc {
 namespace {
 
+void add_artist_tag(Track& track, const Tags& tags) {
+  if (!tags.artists.empty()) track.bonds.push_back({Evidence::artist_tag, tags.artists});
+}
+
 Dataset load_manifest(const fs::path& path) {
-  CsvReader csv(path, {"path", "label"});
+  TrackListReader list(path, path_heading());
   const bool own = path.filename() == own_manifest_name;
+  PathFinder files;
   std::vector<Track> tracks;
-  while (csv.next()) {
-    Track track = read_track_columns(csv);
-    std::string name = csv.filled_cell("path");
-    std::error_code error;
-    if (!fs::exists(path.parent_path() / name, error))
-      std::replace(name.begin(), name.end(), '\\', '/');
-    track.source = path.parent_path() / name;
-    if (own) track.fault = csv.cell("skipped");
-    tracks.push_back(std::move(track));
+  while (std::optional<Track> track = list.next()) {
+    track->source = files.find(path.parent_path(), list.name());
+    if (own) track->fault = list.csv().cell("skipped");
+    tracks.push_back(std::move(*track));
   }
+  read_artist_tags(tracks);
   assign_ids(tracks, path.parent_path().empty() ? "." : path.parent_path());
   return make_dataset(std::move(tracks), path);
 }
@@ -52,13 +57,47 @@ std::optional<fs::path> wrapper_of(const std::vector<fs::path>& files) {
   return wrapped ? std::optional(first) : std::nullopt;
 }
 
-Dataset load_genre_folders(fs::path root) {
+std::vector<fs::path> list_audio(const fs::path& root) {
   Listing listing = list_files(root, is_audio_file);
-  std::vector<fs::path>& files = listing.wanted;
   if (!listing.others.empty()) {
     log_info("ignoring {} with no audio: {}", count_of(listing.others.size(), "file"),
              list_some({listing.others.begin(), listing.others.end()}, 3));
   }
+  return std::move(listing.wanted);
+}
+
+bool is_placeholder_genre(const std::string& tag) {
+  const std::string key = bare_key(name_key(tag));
+  return is_missing(tag) || key == "unknown" || key == "unknowngenre" || key == "genre";
+}
+
+Dataset load_tagged_library(const fs::path& root) {
+  const std::vector<fs::path> files = list_audio(root);
+  std::vector<Track> tracks(files.size());
+  parallel_for(std::ssize(files), [&](int64_t index) {
+    Track& track = tracks[index];
+    track.source = root / files[index];
+    const Tags tags = read_tags(track.source);
+    track.label = tags.genres;
+    if (parse_role(*files[index].begin())) track.partition = lower(files[index].begin()->string());
+    add_artist_tag(track, tags);
+  });
+  assign_ids(tracks, root);
+  std::vector<fs::path> unlabelled;
+  std::erase_if(tracks, [&](const Track& track) {
+    const bool has_none = is_placeholder_genre(track.label);
+    if (has_none) unlabelled.push_back(track.source);
+    return has_none;
+  });
+  if (tracks.empty())
+    throw InputError("{} has no audio with a genre in its tags, which --labels tags needs.",
+                     root.string());
+  warn_left_out(unlabelled, "with no genre in the tags");
+  return make_dataset(std::move(tracks), root);
+}
+
+Dataset load_genre_folders(fs::path root) {
+  std::vector<fs::path> files = list_audio(root);
   while (const auto wrapper = files.empty() ? std::nullopt : wrapper_of(files)) {
     root /= *wrapper;
     for (fs::path& file : files) file = file.lexically_relative(*wrapper);
@@ -82,10 +121,12 @@ Dataset load_genre_folders(fs::path root) {
   if (tracks.empty()) {
     throw InputError(
         "{} has no audio in genre folders. Give a folder with a subfolder for each "
-        "genre, or a CSV with the columns path and label.",
+        "genre or a CSV with the columns path and label, or take the genres from the files with "
+        "--labels tags.",
         root.string());
   }
   warn_left_out(loose, "outside any genre folder");
+  read_artist_tags(tracks);
   assign_ids(tracks, root);
   return make_dataset(std::move(tracks), root);
 }
@@ -99,6 +140,22 @@ std::optional<Role> parse_role(const std::string& name) {
       {"test", Role::test},      {"testing", Role::test}};
   const auto found = roles.find(lower(name));
   return found == roles.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string Track::artists() const {
+  std::string names;
+  for (const auto& [evidence, text] : bonds) {
+    if (evidence == Evidence::artist_tag || evidence == Evidence::artist_column)
+      names += (names.empty() ? "" : ";") + text;
+  }
+  return names;
+}
+
+void read_artist_tags(std::vector<Track>& tracks) {
+  parallel_for(std::ssize(tracks), [&](int64_t index) {
+    Track& track = tracks[index];
+    if (split_artists(track.artists()).empty()) add_artist_tag(track, read_tags(track.source));
+  });
 }
 
 std::vector<Track> Dataset::all_tracks() const {
@@ -125,7 +182,7 @@ void Dataset::allow_several_genres() {
   for (const Track& track : all_tracks()) {
     std::set<std::string> genres;
     for (const std::string& genre : split_genres(track.label))
-      genres.insert(spellings.try_emplace(lower(genre), genre).first->second);
+      genres.insert(spellings.try_emplace(name_key(genre), genre).first->second);
     if (genres.empty()) throw InputError("{} has no genre in its label {}.", track.id, track.label);
     listed_genres[track.label].assign(genres.begin(), genres.end());
   }
@@ -153,8 +210,14 @@ std::vector<std::vector<int>> Dataset::class_indices() const {
   return indices;
 }
 
-Dataset load_dataset(const fs::path& path, const std::string& subset) {
+Dataset load_dataset(const fs::path& path, const DatasetSettings& settings) {
+  const std::string& subset = settings.subset;
   if (!fs::exists(path)) throw InputError("{} does not exist.", path.string());
+  if (settings.labels_from_tags) {
+    if (!fs::is_directory(path) || !subset.empty())
+      throw InputError("--labels tags is for a folder of audio, without --subset.");
+    return load_tagged_library(path);
+  }
   if (fs::is_directory(path) && fs::exists(path / own_manifest_name) && subset.empty()) {
     return load_resampled_folder(path);
   }

@@ -16,7 +16,7 @@ namespace {
 // Each holds all the tracks of those before it. `full` has the tracks of `large`, uncut.
 constexpr std::array<std::string_view, 4> subsets{"small", "medium", "large", "full"};
 // Names in the second of the three header rows.
-const std::vector<std::string> columns{"split", "subset", "genre_top"};
+const std::vector<Heading> columns{"split", "subset", "genre_top"};
 
 size_t rank_of(std::string_view subset) {
   return static_cast<size_t>(std::find(subsets.begin(), subsets.end(), subset) - subsets.begin());

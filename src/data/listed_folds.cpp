@@ -6,7 +6,9 @@
 #include "data/schemes.h"
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
+#include "mgc/data/gtzan.h"
 #include "mgc/data/listing.h"
+#include "mgc/data/track_list.h"
 
 namespace mgc {
 namespace {
@@ -65,17 +67,62 @@ std::vector<Turn> turns_of(const Dataset& all, const std::vector<ListedFold>& ro
         "validation.",
         source, count_of(names.size(), "fold"), list_some(names), fold_limit);
   }
+  const auto is_numbered = [](const ListedFold& row) {
+    return parse_decimal(row.fold).has_value();
+  };
+  if (const auto stray = std::ranges::find_if_not(rows, is_numbered);
+      stray != rows.end() && 4 * std::ranges::count_if(rows, is_numbered) > 3 * std::ssize(rows))
+    throw InputError("{}: the fold \"{}\" is not a number, as the others are.", stray->where,
+                     stray->fold);
   if (names.size() > 3) std::ranges::stable_sort(names, {}, &std::string::size);  // 9 before 10
   Turn by_role;
   Parts parts;
   for (const std::string& fold : match_tracks(all, rows, source)) {
+    distinct.erase(fold);
     by_role.roles.push_back(parse_role(fold));
     parts.push_back(fold.empty()
                         ? std::nullopt
                         : std::optional<size_t>(std::ranges::find(names, fold) - names.begin()));
   }
   if (roles > 0) return {by_role};
+  if (!distinct.empty()) {
+    throw InputError("{}: the fold {} has none of the dataset's tracks.",
+                     std::ranges::find(rows, *distinct.begin(), &ListedFold::fold)->where,
+                     *distinct.begin());
+  }
   return names.size() == 3 ? rotate_thirds(parts) : test_each_part(parts, names.size());
+}
+
+// A track that no row names is left out.
+Turn turn_by_roles(const Dataset& all, const std::vector<ListedFold>& rows,
+                   const std::string& source) {
+  Turn turn;
+  for (const std::string& fold : match_tracks(all, rows, source, /*all_needed=*/false))
+    turn.roles.push_back(parse_role(fold));
+  return turn;
+}
+
+using PublishedFolds = std::initializer_list<std::pair<const char*, const char*>>;
+
+// A clip or a copy of one of GTZAN's tracks takes that track's fold.
+std::vector<ListedFold> rows_for(const Dataset& all, PublishedFolds folds,
+                                 const std::string& source) {
+  std::multimap<std::string, std::string> ids;
+  for (size_t index = 0; const std::string& name : gtzan_names(all.tracks)) {
+    if (!name.empty()) ids.emplace(name, all.tracks[index].id);
+    ++index;
+  }
+  if (ids.empty()) {
+    throw InputError("{} gives no fold to {}, since none has a name like blues.00000.", source,
+                     count_of(all.tracks.size(), "track"));
+  }
+  std::vector<ListedFold> rows;
+  for (const auto& [name, fold] : folds) {
+    if (!ids.contains(name)) rows.push_back({name, fold, source});
+    for (auto [id, end] = ids.equal_range(name); id != end; ++id)
+      rows.push_back({id->second, fold, source});
+  }
+  return rows;
 }
 
 }  // namespace
@@ -118,29 +165,36 @@ Turn turn_from_lists(const Dataset& all, const std::map<Role, fs::path>& lists) 
                       where});
     }
   }
-  Turn turn;
-  for (const std::string& fold :
-       match_tracks(all, rows, lists.begin()->second.parent_path(), /*all_needed=*/false))
-    turn.roles.push_back(parse_role(fold));
-  return turn;
+  return turn_by_roles(all, rows, lists.begin()->second.parent_path());
 }
 
-std::vector<Turn> paper_turns(const Dataset& all, uint64_t /*seed*/) {
-  static const std::initializer_list<std::pair<const char*, const char*>> published{
+std::vector<Turn> paper_turns(const Population& all, uint64_t /*seed*/) {
+  static const PublishedFolds folds{
 #include "paper_folds.inc"  // configs/paper_folds.csv
   };
   const std::string source = "the paper's split of GTZAN";
-  std::vector<ListedFold> rows;
-  rows.reserve(published.size());
-  for (const auto& [track, fold] : published) rows.push_back({track, fold, source});
-  return turns_of(all, rows, source);
+  return turns_of(all.dataset, rows_for(all.dataset, folds, source), source);
+}
+
+std::vector<Turn> fault_filtered_turns(const Population& all, uint64_t /*seed*/) {
+  static const PublishedFolds folds{
+#include "gtzan_fault_filtered.inc"  // configs/gtzan_fault_filtered.csv
+  };
+  const std::string source = "the fault-filtered split of GTZAN";
+  return {turn_by_roles(all.dataset, rows_for(all.dataset, folds, source), source)};
 }
 
 std::vector<Turn> listed_turns(const Dataset& all, const fs::path& path) {
-  CsvReader csv(path, {"track", "fold"});
+  const Heading fold(Row{"fold", "split"});
+  CsvReader csv(path, {track_heading(), fold});
   std::vector<ListedFold> rows;
-  while (csv.next())
-    rows.push_back({csv.filled_cell("track"), lower(csv.filled_cell("fold")), csv.where()});
+  while (csv.next()) {
+    if (is_missing(csv.cell(fold))) throw InputError("{} has no fold.", csv.where());
+    // pandas and spreadsheets turn 2 into 2.0.
+    const std::optional<double> number = parse_decimal(csv.cell(fold));
+    rows.push_back({csv.filled_cell(track_heading()),
+                    number ? fmt::format("{}", *number) : name_key(csv.cell(fold)), csv.where()});
+  }
   return turns_of(all, rows, path.string());
 }
 

@@ -1,7 +1,5 @@
 #include "mgc/data/listing.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <set>
 
@@ -21,7 +19,7 @@ std::string without_extension(const std::string& name) {
 }
 
 std::string folder_of(const fs::path& path) {
-  return lower(path.parent_path().filename().string());
+  return name_key(path.parent_path().filename().string());
 }
 
 }  // namespace
@@ -55,27 +53,23 @@ void assign_ids(std::vector<Track>& tracks, const fs::path& root) {
   }
 }
 
-std::string name_key(std::string_view name) {
-  constexpr std::string_view no_break_space = "\u00a0";
-  std::string key = lower(name);
-  for (size_t at = 0; (at = key.find(no_break_space, at)) != std::string::npos;)
-    std::fill_n(&key[at], no_break_space.size(), ' ');
-  return fmt::format("{}", fmt::join(split_list(key, ' '), " "));
-}
-
 void unify_spelling(std::vector<Track>& tracks, std::string Track::*field, const fs::path& source) {
-  std::map<std::string, std::map<std::string, int>> spellings;
-  for (const Track& track : tracks) ++spellings[name_key(track.*field)][track.*field];
-  std::map<std::string, std::string> chosen;
-  for (const auto& [lowered, counts] : spellings) {
-    const auto rarer = [](auto& first, auto& second) { return first.second < second.second; };
-    chosen[lowered] = std::max_element(counts.begin(), counts.end(), rarer)->first;
-    if (counts.size() > 1) {
-      log_info("{} spells \"{}\" in {} ways; they count as one", source.string(), chosen[lowered],
-               counts.size());
-    }
+  std::map<std::string, int> uses;
+  for (const Track& track : tracks) ++uses[track.*field];
+  std::map<std::string, Row> spellings;
+  for (const auto& [spelling, count] : uses) spellings[name_key(spelling)].push_back(spelling);
+  std::map<std::string, std::string> respelt;
+  for (const auto& [key, all] : spellings) {
+    if (all.size() == 1) continue;
+    const std::string chosen =
+        composed(std::ranges::max(all, {}, [&](const std::string& one) { return uses[one]; }));
+    log_info("{} spells \"{}\" in {} ways; they count as one", source.string(), chosen, all.size());
+    for (const std::string& one : all) respelt[one] = chosen;
   }
-  for (Track& track : tracks) track.*field = chosen[name_key(track.*field)];
+  for (Track& track : tracks) {
+    if (const auto found = respelt.find(track.*field); found != respelt.end())
+      track.*field = found->second;
+  }
 }
 
 Dataset make_dataset(std::vector<Track> tracks, const fs::path& source) {
@@ -85,7 +79,7 @@ Dataset make_dataset(std::vector<Track> tracks, const fs::path& source) {
     std::ranges::stable_sort(tracks, {}, &Track::id);
   Dataset dataset;
   dataset.tracks.reserve(tracks.size());
-  const Track* earlier = nullptr;
+  Track* earlier = nullptr;
   for (Track& track : tracks) {
     if (earlier != nullptr && track.id == earlier->id) {
       if (std::tie(track.label, track.group, track.partition) !=
@@ -96,6 +90,7 @@ Dataset make_dataset(std::vector<Track> tracks, const fs::path& source) {
             source.string(), track.id);
       }
       log_warning("{} lists {} twice; it counts once", source.string(), track.id);
+      std::ranges::move(track.bonds, std::back_inserter(earlier->bonds));
       continue;
     }
     std::vector<Track>& list = track.fault.empty() ? dataset.tracks : dataset.skipped;
@@ -103,25 +98,6 @@ Dataset make_dataset(std::vector<Track> tracks, const fs::path& source) {
   }
   if (dataset.tracks.empty()) throw InputError("{} lists no tracks.", source.string());
   return dataset;
-}
-
-Track read_track_columns(const CsvReader& csv) {
-  Track track;
-  track.label = csv.filled_cell("label");
-  track.group = csv.cell("group");
-  track.partition = lower(csv.cell("split"));
-  return track;
-}
-
-std::string manifest_of(const std::vector<Track>& tracks, bool with_faults) {
-  const auto line = [&](Row row) {
-    if (!with_faults) row.pop_back();
-    return csv_line(row);
-  };
-  std::string text = line({"path", "label", "group", "split", "skipped"});
-  for (const Track& track : tracks)
-    text += line({track.source.string(), track.label, track.group, track.partition, track.fault});
-  return text;
 }
 
 std::string shared_name(const std::string& id) {
@@ -133,39 +109,48 @@ TrackFinder::TrackFinder(const std::vector<Track>& tracks) {
     std::string id = tracks[index].id;
     // A table's further rows of one track, a#2 and a#3, answer to a as well.
     const size_t mark = id.rfind('#');
-    if (!tracks[index].aliases.empty() && mark != std::string::npos &&
+    if (tracks[index].source.empty() && mark != std::string::npos &&
         parse_number<int>(id.substr(mark + 1))) {
-      by_name_[id].push_back(index);
+      add(id, index);
       id.resize(mark);
     }
     const std::string name = shared_name(id);
-    by_name_[name].push_back(index);
+    add(name, index);
     if (!folder_of(id).empty()) folders_.insert(folder_of(id));
-    if (name != id) by_name_[id].push_back(index);
+    if (name != id) add(id, index);
     for (const std::string& folder : std::set<std::string>{"", folder_of(id)})
-      by_stem_[{lower(fs::path(name).filename().string()), folder}][name].push_back(index);
+      by_stem_[{name_key(fs::path(name).filename().string()), folder}][name].push_back(index);
   }
 }
 
+void TrackFinder::add(const std::string& name, size_t track) {
+  by_name_[name].push_back(track);
+  by_key_[name_key(name)][name].push_back(track);
+}
+
 std::vector<size_t> TrackFinder::find(std::string name, const std::string& where) const {
+  const auto only = [&](const Index& owners) {
+    if (owners.size() == 1) return owners.begin()->second;
+    throw InputError("{}: {} could be {} or {}. Give its relative path.", where, name,
+                     owners.begin()->first, std::next(owners.begin())->first);
+  };
   std::replace(name.begin(), name.end(), '\\', '/');
   const fs::path path = fs::path(name).lexically_normal();
-  for (const std::string& candidate : {path.string(), without_extension(path.string())}) {
+  const Row candidates{path.string(), without_extension(path.string())};
+  for (const std::string& candidate : candidates) {
     if (const auto found = by_name_.find(candidate); found != by_name_.end()) return found->second;
+  }
+  for (const std::string& candidate : candidates) {
+    if (const auto found = by_key_.find(name_key(candidate)); found != by_key_.end())
+      return only(found->second);
   }
   // A folder that the dataset does not have, such as another machine's, says nothing. One that it
   // has must be the track's own: rock/intro is not jazz/intro.
   const std::string folder = folders_.contains(folder_of(path)) ? folder_of(path) : "";
-  const std::string file = lower(path.filename().string());
+  const std::string file = name_key(path.filename().string());
   for (const std::string& stem : {file, without_extension(file)}) {
-    const auto found = by_stem_.find({stem, folder});
-    if (found == by_stem_.end()) continue;
-    const Index& owners = found->second;
-    if (owners.size() > 1) {
-      throw InputError("{}: {} could be {} or {}. Give its relative path.", where, name,
-                       owners.begin()->first, std::next(owners.begin())->first);
-    }
-    return owners.begin()->second;
+    if (const auto found = by_stem_.find({stem, folder}); found != by_stem_.end())
+      return only(found->second);
   }
   return {};
 }

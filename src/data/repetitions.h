@@ -12,8 +12,8 @@ struct Repetition {
   double shift = 0;
 };
 
-/// The work is that of sorting the words. Among many copies of one recording not every pair is
-/// listed, but a chain of pairs joins them all.
+/// The work is that of sorting the words. Among over six copies of one recording, only the closest
+/// pairs that join them all are listed.
 std::vector<Repetition> find_repetitions(const std::vector<dsp::Fingerprint>& prints);
 
 }  // namespace mgc

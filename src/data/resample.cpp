@@ -11,6 +11,8 @@
 #include "mgc/core/text.h"
 #include "mgc/data/listing.h"
 #include "mgc/data/screening.h"
+#include "mgc/data/track_list.h"
+#include "mgc/io/outputs.h"
 
 namespace mgc {
 namespace {
@@ -29,14 +31,16 @@ void refuse_to_lose_audio(const Dataset& dataset, const fs::path& out) {
       throw InputError("{} is one of the inputs and would be overwritten. Choose another --out.",
                        target.string());
     }
-    require_replaceable(target);
+    require_replaceable_wav(target);
   }
+  require_replaceable(out / own_manifest_name,
+                      {"a manifest", begins_like("path,label,group,split,(artist,)?skipped\n")});
 }
 
 bool folders_say_all(const Dataset& dataset) {
   return dataset.skipped.empty() &&
          std::all_of(dataset.tracks.begin(), dataset.tracks.end(), [](const Track& track) {
-           return track.group.empty() && track.partition.empty() &&
+           return track.group.empty() && track.partition.empty() && track.bonds.empty() &&
                   track.id.substr(0, track.id.find('/')) == track.label && track.id != track.label;
          });
 }

@@ -4,17 +4,16 @@
 #include <numeric>
 #include <set>
 
-#include "data/stratify.h"
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
 #include "mgc/data/annotations.h"
-#include "mgc/data/families.h"
 
 namespace mgc {
 namespace {
 
-Parts deal(const Dataset& all, const std::vector<double>& shares, uint64_t seed, int repeat = 1) {
-  std::vector<size_t> everyone(all.tracks.size());
+Parts deal(const Population& all, const std::vector<double>& shares, uint64_t seed,
+           int repeat = 1) {
+  std::vector<size_t> everyone(all.dataset.tracks.size());
   std::iota(everyone.begin(), everyone.end(), 0);
   Random random(seed, repeat == 1 ? "split" : fmt::format("split {}", repeat));
   const std::vector<size_t> parts = stratify(all, everyone, shares, random);
@@ -28,9 +27,9 @@ Turn give_roles(const Parts& parts, const std::function<Role(size_t)>& role_of, 
   return turn;
 }
 
-std::vector<Turn> official_turns(const Dataset& all, uint64_t /*seed*/) {
+std::vector<Turn> official_turns(const Population& all, uint64_t /*seed*/) {
   Turn turn;
-  for (const Track& track : all.tracks) {
+  for (const Track& track : all.dataset.tracks) {
     if (!turn.roles.emplace_back(parse_role(track.partition)) && track.fault.empty()) {
       throw InputError(
           "--split official needs FMA, ISMIR 2004, folders named train and test, or a CSV "
@@ -41,23 +40,23 @@ std::vector<Turn> official_turns(const Dataset& all, uint64_t /*seed*/) {
   return {turn};
 }
 
-std::vector<Turn> across_turns(const Dataset& all, uint64_t /*seed*/) {
-  const std::vector<size_t> families = find_families(all);
+std::vector<Turn> across_turns(const Population& all, uint64_t /*seed*/) {
+  const std::vector<size_t>& families = all.relations.families();
   std::set<size_t> tested;
   std::set<std::string> unknown;
   for (size_t index = 0; index < families.size(); ++index) {
-    const Track& track = all.tracks[index];
+    const Track& track = all.dataset.tracks[index];
     if (track.partition != test_data) continue;
     tested.insert(families[index]);
-    unknown.insert(all.genres_of(track).begin(), all.genres_of(track).end());
+    unknown.insert(all.dataset.genres_of(track).begin(), all.dataset.genres_of(track).end());
   }
   Turn turn;
   std::vector<std::string> withheld;
   for (size_t index = 0; index < families.size(); ++index) {
-    const Track& track = all.tracks[index];
+    const Track& track = all.dataset.tracks[index];
     std::optional<Role>& role = turn.roles.emplace_back(Role::test);
     if (track.partition == test_data) continue;
-    for (const std::string& genre : all.genres_of(track)) unknown.erase(genre);
+    for (const std::string& genre : all.dataset.genres_of(track)) unknown.erase(genre);
     role = tested.contains(families[index]) ? std::nullopt : std::optional(Role::train);
     if (!role) withheld.push_back(track.id);
   }
@@ -68,7 +67,7 @@ std::vector<Turn> across_turns(const Dataset& all, uint64_t /*seed*/) {
         list_some({unknown.begin(), unknown.end()}, 20));
   }
   if (!withheld.empty())
-    log_info("not training on {} with a recording or a group that is tested: {}",
+    log_info("not training on {} with a recording, an artist or a group that is tested: {}",
              count_of(withheld.size(), "track"), list_some(withheld));
   return {turn};
 }
@@ -83,7 +82,7 @@ Scheme kfold_scheme(const std::string& name, const std::string& argument) {
         "folds and at most {} in all.",
         name, fold_limit);
   }
-  return [repeats, count = static_cast<size_t>(folds)](const Dataset& all, uint64_t seed) {
+  return [repeats, count = static_cast<size_t>(folds)](const Population& all, uint64_t seed) {
     std::vector<Turn> turns;
     for (int repeat = 1; repeat <= repeats; ++repeat) {
       const Parts parts = deal(all, std::vector(count, 1.0), seed, repeat);
@@ -104,7 +103,7 @@ Scheme holdout_scheme(const std::string& name, const std::string& argument) {
         "validation and test), with shares that add up to 100.",
         name);
   }
-  return [shares](const Dataset& all, uint64_t seed) {
+  return [shares](const Population& all, uint64_t seed) {
     return std::vector{give_roles(deal(all, shares, seed), [&](size_t part) {
       return part + 1 == shares.size() ? Role::test : static_cast<Role>(part);
     })};
@@ -133,11 +132,12 @@ std::vector<Turn> test_each_part(const Parts& parts, size_t count, int repeat) {
 
 Scheme named_scheme(const std::string& name) {
   if (name == "3fold") {
-    return [](const Dataset& all, uint64_t seed) {
+    return [](const Population& all, uint64_t seed) {
       return rotate_thirds(deal(all, {1, 1, 1}, seed));
     };
   }
   if (name == "paper") return paper_turns;
+  if (name == "fault-filtered") return fault_filtered_turns;
   if (name == "official") return official_turns;
   return name == across_datasets ? across_turns : Scheme();
 }
@@ -145,20 +145,24 @@ Scheme named_scheme(const std::string& name) {
 Scheme parse_scheme(const std::string& name) {
   if (Scheme named = named_scheme(name)) return named;
   if (fs::is_regular_file(name))
-    return [name](const Dataset& all, uint64_t /*seed*/) { return listed_turns(all, name); };
+    return [name](const Population& all, uint64_t /*seed*/) {
+      return listed_turns(all.dataset, name);
+    };
   if (const std::map<Role, fs::path> lists = find_lists(name); !lists.empty())
-    return [lists](const Dataset& all, uint64_t /*seed*/) {
-      return std::vector{turn_from_lists(all, lists)};
+    return [lists](const Population& all, uint64_t /*seed*/) {
+      return std::vector{turn_from_lists(all.dataset, lists)};
     };
   const std::string kind = lower(name.substr(0, name.find(':')));
   const std::string argument = lower(name.substr(std::min(name.size(), kind.size() + 1)));
   if (kind == "kfold") return kfold_scheme(name, argument);
   if (kind == "holdout") return holdout_scheme(name, argument);
   throw InputError(
-      "the split {} is unknown. Use 3fold, official, paper, kfold:10, kfold:10x3, holdout:80/20, "
+      "the split {} is unknown. Use 3fold, official, paper, fault-filtered, kfold:10, kfold:10x3, "
+      "holdout:80/20, "
       "holdout:70/15/15, a CSV file with the columns track and fold, or a folder with lists like "
       "train.txt and test.txt.{}",
-      name, did_you_mean(kind, {"3fold", "official", "paper", "kfold", "holdout"}));
+      name,
+      did_you_mean(kind, {"3fold", "official", "paper", "fault-filtered", "kfold", "holdout"}));
 }
 
 }  // namespace mgc

@@ -1,12 +1,12 @@
 #pragma once
 
-// The ways to give tracks their roles. Each takes a dataset whose `tracks` include the skipped
-// ones, so that a bad file moves no other track.
+// The ways to give tracks their roles. Each takes the skipped tracks too, so that a bad file moves
+// no other track.
 
 #include <functional>
 #include <map>
 
-#include "mgc/data/split.h"
+#include "data/stratify.h"
 
 namespace mgc {
 
@@ -18,7 +18,7 @@ struct Turn {
   int repeat = 1;
 };
 
-using Scheme = std::function<std::vector<Turn>(const Dataset& all, uint64_t seed)>;
+using Scheme = std::function<std::vector<Turn>(const Population& all, uint64_t seed)>;
 
 /// The scheme that a value of --split stands for.
 Scheme parse_scheme(const std::string& name);
@@ -32,7 +32,8 @@ std::vector<Turn> rotate_thirds(const Parts& thirds);
 /// Each of `count` parts is tested in turn, after training on all the others.
 std::vector<Turn> test_each_part(const Parts& parts, size_t count, int repeat = 1);
 
-std::vector<Turn> paper_turns(const Dataset& all, uint64_t seed);
+std::vector<Turn> paper_turns(const Population& all, uint64_t seed);
+std::vector<Turn> fault_filtered_turns(const Population& all, uint64_t seed);
 /// From a CSV of track and fold.
 std::vector<Turn> listed_turns(const Dataset& all, const fs::path& path);
 

@@ -32,16 +32,19 @@ void screen_track(Track& track, const Screening& screening, Print& print) {
   require_long_enough(track, screening.rate, screening.least_samples);
 }
 
-// Fingerprints are not stored, so one new track means hearing the others again.
+// Fingerprints are not stored, so one new track means hearing the others again. So does the loss
+// of a repeated one, through which others may have been linked.
 void note_repeats(std::vector<Track>& tracks, std::vector<Print> prints) {
-  const auto is_settled = [](const Track& track) {
-    return !track.fault.empty() || track.audio.repeats;
-  };
-  if (std::ranges::all_of(tracks, is_settled)) return;
   std::map<std::string, size_t> by_recording;
   for (size_t index = 0; index < tracks.size(); ++index) {
     if (tracks[index].fault.empty()) by_recording.emplace(tracks[index].audio.recording, index);
   }
+  const auto is_present = [&](const auto& repeat) { return by_recording.contains(repeat.first); };
+  const auto is_settled = [&](const Track& track) {
+    const std::optional<Repeats>& repeats = track.audio.repeats;
+    return !track.fault.empty() || (repeats && std::ranges::all_of(*repeats, is_present));
+  };
+  if (std::ranges::all_of(tracks, is_settled)) return;
   const std::vector<std::pair<std::string, size_t>> recordings(by_recording.begin(),
                                                                by_recording.end());
   std::vector<dsp::Fingerprint> distinct(recordings.size());

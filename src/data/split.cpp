@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "data/relations/artists.h"
 #include "data/schemes.h"
-#include "data/stratify.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
 #include "mgc/data/annotations.h"
@@ -12,7 +12,7 @@
 namespace mgc {
 namespace {
 
-void hold_out_validation(const Dataset& all, Turn& turn, uint64_t seed) {
+void hold_out_validation(const Population& all, Turn& turn, uint64_t seed) {
   std::vector<size_t> training;
   for (size_t index = 0; index < turn.roles.size(); ++index) {
     if (turn.roles[index] == Role::train) training.push_back(index);
@@ -40,13 +40,58 @@ Fold make_fold(const Dataset& all, const Turn& turn) {
   return fold;
 }
 
-void require_trainable(const Dataset& dataset, const Split& split, const std::string& name,
-                       bool needs_validation) {
-  const std::vector<std::string> classes = dataset.classes();
-  if (classes.size() < 2) {
-    throw InputError("all tracks have the genre {}, and training needs at least two genres.",
-                     classes.front());
+// In Artist/Album/Title.mp3 the first folder is no genre.
+void require_genres_are_no_artists(const Dataset& dataset) {
+  size_t alike = 0;
+  for (const Track& track : dataset.tracks) {
+    const std::string folder = name_key(track.label);
+    const bool is_in_it = name_key(track.id).starts_with(folder + "/");
+    if (is_in_it && std::ranges::count(split_artists(track.artists()), folder) > 0) ++alike;
   }
+  if (dataset.is_ungrouped || 2 * alike <= dataset.tracks.size()) return;
+  throw InputError(
+      "the folders, such as {}, look like artists and not like genres. Give --labels tags to take "
+      "the genres from the files' tags, or --groups none to tell the artists apart.",
+      dataset.tracks.front().label);
+}
+
+void require_something_to_learn(const Dataset& dataset) {
+  const Track& first = dataset.tracks.front();
+  if (dataset.classes().size() < 2) {
+    throw InputError("all tracks have the genre {}, and training needs at least two genres.",
+                     first.label);
+  }
+  if (!first.file_hash.empty() &&
+      std::ranges::count(dataset.tracks, first.file_hash, &Track::file_hash) ==
+          std::ssize(dataset.tracks))
+    throw InputError("the features of all tracks are equal, so there is nothing to learn from.");
+}
+
+// How many tracks of a genre there are, or of all genres, and into how many parts they can be
+// dealt.
+std::string describe_supply(const Population& all, const std::string& genre) {
+  size_t tracks = 0;
+  std::set<size_t> families;
+  std::set<size_t> recordings;
+  for (size_t index = 0; index < all.dataset.tracks.size(); ++index) {
+    const Track& track = all.dataset.tracks[index];
+    if (!track.fault.empty() ||
+        (!genre.empty() && std::ranges::count(all.dataset.genres_of(track), genre) == 0))
+      continue;
+    ++tracks;
+    families.insert(all.relations.families()[index]);
+    recordings.insert(all.relations.recordings()[index]);
+  }
+  std::string text = count_of(tracks, "track");
+  if (families.size() < tracks) text += " in " + count_of(families.size(), "group");
+  if (families.size() < recordings.size())
+    text += " (by song, album, artist or group, which --groups none ignores)";
+  return text;
+}
+
+void require_trainable(const Dataset& dataset, const Population& all, const Split& split,
+                       const std::string& name, bool needs_validation) {
+  const std::vector<std::string> classes = dataset.classes();
   for (const Fold& fold : split) {
     std::set<std::string> untrained(classes.begin(), classes.end());
     for (const size_t index : fold.train) {
@@ -55,20 +100,16 @@ void require_trainable(const Dataset& dataset, const Split& split, const std::st
     }
     if (!untrained.empty()) {
       const std::string& genre = *untrained.begin();
-      const auto count = std::ranges::count_if(dataset.tracks, [&](const Track& track) {
-        return std::ranges::count(dataset.genres_of(track), genre) > 0;
-      });
       throw InputError(
           "the genre {} has too few tracks for the split {}: with its {}, a fold has none to train "
-          "on. It needs {} that share no recording, row, id or group. Add tracks, or remove the "
-          "genre.{}",
-          genre, name, count_of(static_cast<size_t>(count), "track"),
-          name == "3fold" ? "3" : "several",
+          "on. It needs {} that share no recording, song, album, artist or group. Add tracks, or "
+          "leave rare genres out with --min-tracks.{}",
+          genre, name, describe_supply(all, genre), name == "3fold" ? "3" : "several",
           split_genres(genre).size() > 1 ? " If it lists several, give --multi-label." : "");
     }
     if (fold.test.empty() || (needs_validation && fold.validation.empty())) {
-      throw InputError("the split {} leaves no {} tracks.", name,
-                       fold.test.empty() ? "test" : "validation");
+      throw InputError("the split {} leaves no {} tracks: there are only {}.", name,
+                       fold.test.empty() ? "test" : "validation", describe_supply(all, ""));
     }
   }
 }
@@ -77,6 +118,11 @@ void require_trainable(const Dataset& dataset, const Split& split, const std::st
 
 void require_split_name(const std::string& name) {
   parse_scheme(name);
+}
+
+bool is_drawn(const std::string& name) {
+  return name == "3fold" || lower(name).starts_with("kfold:") ||
+         lower(name).starts_with("holdout:");
 }
 
 std::string hash_split_files(const std::string& name) {
@@ -94,26 +140,28 @@ Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed,
         "--test is a split of its own, which is called {0}. Give --test without --split, or "
         "another split than {0} without --test.",
         across_datasets);
+  require_something_to_learn(dataset);
+  require_genres_are_no_artists(dataset);
   Dataset merged;
   if (!dataset.skipped.empty()) {
-    merged = {dataset.all_tracks(), {}, dataset.listed_genres};
+    merged = {dataset.all_tracks(), {}, dataset.listed_genres, dataset.is_ungrouped};
     std::ranges::sort(merged.tracks, {}, &Track::id);
   }
-  const Dataset& all = dataset.skipped.empty() ? dataset : merged;
+  const Population all(dataset.skipped.empty() ? dataset : merged);
   std::vector<Turn> turns = parse_scheme(name)(all, seed);
   Split split(turns.size());
   parallel_for(std::ssize(turns), [&](int64_t index) {
-    split[index] = make_fold(all, turns[index]);
+    split[index] = make_fold(all.dataset, turns[index]);
     if (!needs_validation || !split[index].validation.empty()) return;
     hold_out_validation(all, turns[index], seed);
-    split[index] = make_fold(all, turns[index]);
+    split[index] = make_fold(all.dataset, turns[index]);
     split[index].validation_is_held_out = true;
   });
   for (size_t index = 1; index < split.size(); ++index) {
     if (split[index].repeat == split[index - 1].repeat)
       split[index].number = split[index - 1].number + 1;
   }
-  require_trainable(dataset, split, name, needs_validation);
+  require_trainable(dataset, all, split, name, needs_validation);
   return split;
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "mgc/data/families.h"
-
 namespace mgc {
 namespace {
 
@@ -16,8 +14,8 @@ struct Unit {
 };
 
 // In order of their first track.
-std::vector<Unit> find_units(const Dataset& dataset, const std::vector<size_t>& chosen) {
-  const std::vector<size_t> families = find_families(dataset);
+std::vector<Unit> find_units(const std::vector<size_t>& families,
+                             const std::vector<size_t>& chosen) {
   std::vector<size_t> places(families.size(), chosen.size());
   std::vector<Unit> units;
   for (size_t index = 0; index < chosen.size(); ++index) {
@@ -31,15 +29,15 @@ std::vector<Unit> find_units(const Dataset& dataset, const std::vector<size_t>& 
 
 }  // namespace
 
-std::vector<size_t> stratify(const Dataset& dataset, const std::vector<size_t>& chosen,
+std::vector<size_t> stratify(const Population& all, const std::vector<size_t>& chosen,
                              const std::vector<double>& shares, Random& random) {
-  const std::vector<std::vector<int>> genres = dataset.class_indices();
+  const std::vector<std::vector<int>>& genres = all.genres;
   std::vector<double> genre_size;
   for (const size_t track : chosen) {
     genre_size.resize(std::max(genre_size.size(), static_cast<size_t>(genres[track].back()) + 1));
     for (const int genre : genres[track]) ++genre_size[genre];
   }
-  std::vector<Unit> units = find_units(dataset, chosen);
+  std::vector<Unit> units = find_units(all.relations.families(), chosen);
   for (Unit& unit : units)
     unit.first_genre = static_cast<size_t>(genres[chosen[unit.tracks.front()]].front());
   random.shuffle(units);

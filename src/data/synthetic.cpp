@@ -73,7 +73,7 @@ int write_synthetic_corpus(const fs::path& out, int tracks, double seconds, uint
   parallel_for(count, [&](int64_t file) {
     const Style& style = styles.at(static_cast<size_t>(file / tracks));
     const std::string name = fmt::format("{0}/{0}.{1:05}.wav", style.name, file % tracks);
-    require_replaceable(out / name);
+    require_replaceable_wav(out / name);
     Tune tune(style, samples, Random(seed, name));
     write_wav(out / name, tune, samples);
   });

@@ -155,4 +155,23 @@ std::vector<float> describe(int64_t samples, const std::function<SampleReader()>
   return values;
 }
 
+std::vector<float> merge_descriptors(std::span<const float> rows) {
+  const std::vector<std::string>& names = descriptor_names();
+  std::vector<Moments> columns(names.size());
+  add_in_turn(rows, columns);
+  std::vector<float> merged;
+  for (size_t column = 0; column < names.size(); ++column) {
+    const double between_parts =
+        names[column].ends_with("_var") ? columns[column - 1].variance() : 0;
+    merged.push_back(static_cast<float>(columns[column].mean() + between_parts));
+    if (names[column] != "tempo") continue;
+    // A part is often heard at half or twice the tempo, and a mean would be neither.
+    std::vector<float> tempi;
+    for (size_t at = column; at < rows.size(); at += names.size()) tempi.push_back(rows[at]);
+    std::ranges::sort(tempi);
+    merged.back() = tempi[tempi.size() / 2];
+  }
+  return merged;
+}
+
 }  // namespace mgc::dsp

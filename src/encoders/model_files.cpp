@@ -5,6 +5,7 @@
 #include <set>
 
 #include "mgc/core/registry.h"
+#include "mgc/encoders/encoder.h"
 #include "mgc/io/hub.h"
 #include "mgc/io/json.h"
 
@@ -32,7 +33,8 @@ std::set<std::string> shard_names(const fs::path& index) {
 }
 
 // Fills in the paths, and returns what is missing, if anything is.
-std::optional<std::string> collect(ModelFiles& files, const Lookup& lookup, bool weights = true) {
+std::optional<std::string> collect(ModelFiles& files, const Lookup& lookup, bool weights = true,
+                                   const std::function<void()>& before_weights = {}) {
   const auto config = lookup("config.json");
   if (!config) return "config.json";
   auto preprocessor = lookup("preprocessor_config.json");
@@ -42,6 +44,7 @@ std::optional<std::string> collect(ModelFiles& files, const Lookup& lookup, bool
   files.preprocessor = *preprocessor;
   files.weights.clear();
   if (!weights) return std::nullopt;
+  if (before_weights) before_weights();
   for (const std::string form : {"model.safetensors", "pytorch_model.bin"}) {
     if (const auto whole = lookup(form)) {
       files.weights = {*whole};
@@ -85,8 +88,10 @@ ModelFiles locate_on_hub(const std::string& id, const std::string& revision, Dow
   const bool use_cache = download != Download::always || HubRepository::offline();
   if (!use_cache || collect(files, [&](auto& name) { return repository.cached(name); })) {
     const bool weights = download != Download::settings;
+    // A model that mgc cannot run is refused from its config, before gigabytes are downloaded.
     if (const auto missing = collect(
-            files, [&](auto& name) { return repository.download(name); }, weights)) {
+            files, [&](auto& name) { return repository.download(name); }, weights,
+            [&] { open_model(files); })) {
       throw InputError("the model {} (revision {}) is not on the hub, or lacks {}.", id, revision,
                        *missing);
     }

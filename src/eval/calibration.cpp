@@ -23,30 +23,29 @@ std::vector<double> tempered(std::span<const float> probabilities, double temper
   return result;
 }
 
-// The loss is convex in 1 / temperature, so Newton's steps inside a shrinking bracket find it.
+// The usual fit maximises the likelihood of the true genres. But an SVM's lower ranks and a kNN's
+// zeros are no probabilities, and flattening those drags down the confidence that users read.
 double fit_temperature(const FoldOutcome& validation) {
+  const auto count = static_cast<double>(validation.tracks.size());
+  const auto hits = std::ranges::count_if(
+      validation.tracks,
+      [sum = position_of_rule("sum")](auto& track) { return track.is_right(sum); });
+  // No number of hits proves certainty.
+  const double accuracy = (static_cast<double>(hits) + 0.5) / (count + 1);
+  const auto excess = [&](double temperature) {
+    double sum = 0;
+    for (const FoldOutcome::TrackOutcome& track : validation.tracks)
+      sum += std::ranges::max(tempered(track.probabilities, temperature));
+    return sum / count - accuracy;
+  };
+  if (std::abs(excess(1)) <= 2 * std::sqrt(accuracy * (1 - accuracy) / count)) return 1;
   double low = 1.0 / 20;
   double high = 20;
-  double power = 1;
-  for (double last = 0; std::abs(power - last) > 1e-3 * power;) {
-    double slope = 0;
-    double curvature = 1e-12;
-    for (const FoldOutcome::TrackOutcome& track : validation.tracks) {
-      const std::vector<double> chances = tempered(track.probabilities, 1 / power);
-      double mean = 0;
-      for (size_t index = 0; index < chances.size(); ++index) {
-        const double value = log_share(track.probabilities[index]);
-        mean += chances[index] * value;
-        curvature += chances[index] * value * value;
-      }
-      curvature -= mean * mean;
-      slope += mean - log_share(track.probabilities[track.labels.front()]);
-    }
-    (slope > 0 ? high : low) = last = power;
-    power -= slope / curvature;
-    if (!(power >= low && power <= high)) power = std::sqrt(low * high);
+  while (high > 1.005 * low) {
+    const double middle = std::sqrt(low * high);
+    (excess(middle) > 0 ? low : high) = middle;
   }
-  return 1 / power;
+  return std::sqrt(low * high);
 }
 
 double calibration_error(const FoldOutcome& test, double temperature) {

@@ -100,6 +100,26 @@ Json Evaluation::track_metrics(std::optional<size_t> rule, const TrackGroups& gr
   return metrics;
 }
 
+Json Evaluation::majority_baseline() const {
+  std::vector counts(folds_.size(), std::vector<double>(classes_.size()));
+  std::vector<double> totals(classes_.size());
+  for (size_t fold = 0; fold < folds_.size(); ++fold) {
+    for (const FoldOutcome::TrackOutcome& track : folds_[fold].tracks) {
+      for (const int label : track.labels) {
+        ++counts[fold][positions_[fold][label]];
+        ++totals[positions_[fold][label]];
+      }
+    }
+  }
+  const auto commonest = static_cast<size_t>(std::ranges::max_element(totals) - totals.begin());
+  std::vector<double> shares(folds_.size());
+  for (size_t fold = 0; fold < folds_.size(); ++fold)
+    shares[fold] = counts[fold][commonest] / static_cast<double>(folds_[fold].tracks.size());
+  Json baseline = summarise(shares);
+  baseline["genre"] = classes_[commonest];
+  return baseline;
+}
+
 Json Evaluation::top_k(size_t rule) const {
   Json by_k = Json::object();
   for (int k = 1; k <= largest_top_k; ++k) {
@@ -138,6 +158,7 @@ Json Evaluation::metrics(const std::vector<Rule>& rules, const TrackGroups& grou
     metrics["track"][rule.name] = track_metrics(position_of_rule(rule.name), groups);
     metrics["top_k"][rule.name] = top_k(position_of_rule(rule.name));
   }
+  metrics["majority_baseline"] = majority_baseline();
   if (folds_.front().chosen_rule)
     metrics["track"]["selected"] = track_metrics(std::nullopt, groups);
   if (multi_label()) metrics["multi_label"] = set_metrics();

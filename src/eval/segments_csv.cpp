@@ -29,15 +29,17 @@ std::vector<std::string> genre_names(CsvReader& csv) {
   std::set<std::string> doubtful;
   for (size_t column = 0; column < csv.header().size(); ++column) {
     const std::string& name = csv.header()[column];
-    const std::string lowered = lower(name);
-    if (is_unnamed(name) || lowered == "track" || lowered == "label" || lowered == "fold") continue;
+    const std::string lowered = name_key(name);
+    // pandas and R leave their index without a name, and it is "Unnamed: 0" after a round trip.
+    const bool is_index = name.empty() || lowered.starts_with("unnamed:");
+    if (is_index || lowered == "track" || lowered == "label" || lowered == "fold") continue;
     names.push_back(name);
     if (has_rows && (positions.contains(lowered) || !csv.try_number(column)))
       doubtful.insert(lowered);
   }
   for (bool more = has_rows; more && !doubtful.empty(); more = csv.next())
-    doubtful.erase(lower(csv.cell("label")));
-  std::erase_if(names, [&](const std::string& name) { return doubtful.contains(lower(name)); });
+    doubtful.erase(name_key(csv.cell("label")));
+  std::erase_if(names, [&](const std::string& name) { return doubtful.contains(name_key(name)); });
   if (!doubtful.empty())
     log_info("ignoring the columns {}, which are not genres",
              list_some({doubtful.begin(), doubtful.end()}));
@@ -55,7 +57,7 @@ GenreColumns find_genres(const CsvReader& csv, std::vector<std::string> names,
   }
   std::ranges::sort(genres.names);
   for (const std::string& name : genres.names) {
-    genres.by_lowered_name[lower(name)] = static_cast<int>(genres.columns.size());
+    genres.by_lowered_name[name_key(name)] = static_cast<int>(genres.columns.size());
     genres.columns.push_back(csv.find_column(name).value_or(0));
   }
   return genres;
@@ -100,7 +102,7 @@ Evaluation read_segments_csv(const fs::path& path) {
   std::map<std::pair<int, std::string>, Seen> tracks;
   std::vector<double> probabilities(genres.names.size());
   while (csv.next()) {
-    const auto genre = genres.by_lowered_name.find(lower(csv.filled_cell("label")));
+    const auto genre = genres.by_lowered_name.find(name_key(csv.filled_cell("label")));
     if (genre == genres.by_lowered_name.end()) {
       throw InputError("{}: the label \"{}\" has no column. The genres are {}.", csv.where(),
                        csv.cell("label"), list_some(genres.names, 20));

@@ -83,6 +83,13 @@ void Ballot::add(std::span<const float> probabilities) {
     add_scores(probabilities.first(classes_), totals_.data());
 }
 
+void Ballot::add(const Ballot& other, double weight) {
+  if (other.is_empty()) return;
+  for (size_t index = 0; index < totals_.size(); ++index)
+    totals_[index] += other.totals_[index] * (weight / other.weight_);
+  weight_ += weight;
+}
+
 void Ballot::fade(double factor) {
   weight_ *= factor;
   for (double& total : totals_) total *= factor;

@@ -36,17 +36,28 @@ Results cross_validate(const FeatureSource& source, const Split& split,
   for (const Json adam = adam_settings(settings.head); const auto& [key, value] : adam.items()) {
     if (!value.is_null()) config[key] = value;
   }
+  const Relations relations(source.dataset);
   Results results({{"config", config},
                    {"environment", describe_environment(device)},
                    {"dataset", describe_dataset(source.dataset)},
                    {"features", source.provenance}},
-                  all_rules(), !robustness.conditions().empty(), groups_of(source.dataset));
-  const std::vector<Leak> leaks = count_leaks(source.dataset, split);
+                  all_rules(), !robustness.conditions().empty(),
+                  groups_of(source.dataset, relations));
+  const std::vector<Leak> leaks = relations.count_leaks(split);
+  const Json related = describe_relations(source.dataset, relations);
   for (const FeatureSet& features : source.layers) {
-    const LayerFolds folds({source, features, split, leaks, settings, robustness, device, out});
-    add_stored_entry(results, folds.train(), out);
+    const LayerFolds folds({source, features, split, settings, robustness, device, out});
+    const auto add = [&](Json entry) {
+      entry["relations"] = related;
+      for (size_t fold = 0; const auto& [by_recording, by_group] : leaks) {
+        entry["folds"][fold++].update({{"share_a_recording", by_recording},
+                                       {"share_a_group", by_group ? Json(*by_group) : Json()}});
+      }
+      add_stored_entry(results, std::move(entry), out);
+    };
+    add(folds.train());
     for (const dsp::Degradation& condition : robustness.conditions())
-      add_stored_entry(results, folds.test_under(condition), out);
+      add(folds.test_under(condition));
   }
   add_selection(results, all_rules(), out);
   results.set_timing("train_seconds", watch.seconds());

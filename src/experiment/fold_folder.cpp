@@ -1,6 +1,7 @@
 #include "experiment/fold_folder.h"
 
 #include <algorithm>
+#include <set>
 
 #include "mgc/core/finite.h"
 #include "mgc/core/hash.h"
@@ -46,10 +47,21 @@ Json summarise_fold(const Json& description) {
       held_back += track.at("id").get<std::string>() + role;
   }
   summary["held_back"] = hash_text(held_back).substr(0, 12);
+  std::set<std::string> untested;
+  for (const char* role : {"train", "validation"}) {
+    for (const Json& track : description.at(role))
+      untested.insert(track.at("id").get<std::string>());
+  }
+  summary["untested"] = hash_text(to_text(untested, -1)).substr(0, 12);
   for (const char* key : {"parameters", "taxonomy", "layer_weights", "search"}) {
     if (description.contains(key)) summary[key] = description[key];
   }
   return summary;
+}
+
+std::vector<fs::path> files_in(const fs::path& folder) {
+  std::error_code no_folder;
+  return {fs::directory_iterator(folder, no_folder), {}};
 }
 
 Metadata metadata_for(const Json& classes) {
@@ -113,13 +125,16 @@ void FoldFolder::write(const TrainedFold& fold, const Dataset& dataset,
   }
   write_file(path_ / "fold.json", to_text(description, -1));  // a table's has many rows
   std::error_code in_use;  // by another process that trains the same fold
-  fs::remove_all(checkpoint().parent_path(), in_use);
+  for (const fs::path& file : files_in(checkpoint().parent_path())) {
+    if (file.stem().string().starts_with(checkpoint().filename().string()))
+      fs::remove(file, in_use);
+  }
+  fs::remove(checkpoint().parent_path(), in_use);
 }
 
 void FoldFolder::forget_tests() const {
-  std::error_code no_folder;
-  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(path_, no_folder), {})) {
-    if (file.filename().string().starts_with("test-")) fs::remove(file);
+  for (const fs::path& file : files_in(path_)) {
+    if (file.filename().string().starts_with("test-") && is_own_tensor_file(file)) fs::remove(file);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "experiment/layer_folds.h"
 
+#include <cstring>
+
 #include "mgc/classifiers/taxonomy.h"
 #include "mgc/core/allocation.h"
 #include "mgc/core/hash.h"
@@ -14,6 +16,16 @@ namespace {
 
 fs::path example_of(const dsp::Degradation& degradation) {
   return fs::path("spectrograms") / (degradation_id(degradation) + ".safetensors");
+}
+
+// Bit for bit, since a table's empty cell is NaN.
+void require_variety(const SegmentMatrix& matrix, const std::string& model) {
+  const float* first = matrix.values.get();
+  const auto bytes = static_cast<size_t>(matrix.width) * sizeof(float);
+  for (int64_t row = 1; row < matrix.rows(); ++row) {
+    if (std::memcmp(first, first + row * matrix.width, bytes) != 0) return;
+  }
+  throw InputError("the features of {} are all equal, so there is nothing to learn from.", model);
 }
 
 }  // namespace
@@ -39,6 +51,9 @@ fs::path LayerFolds::name_folder() const {
   if (const Json own = preparation_settings(settings); !without_unused(own).empty())
     inputs.push_back(own);
   if (settings.pieces > 1) inputs.push_back({"pieces", settings.pieces});
+  if (plan_.head().revision > 0) inputs.push_back({"revision", plan_.head().revision});
+  if (in_.features.layer == "external" && plan_.head().prefers_raw_frames)
+    inputs.push_back(plan_.preparation());
   if (dataset_.multi_label()) inputs.push_back("multi-label");
   for (const dsp::Degradation& copy : copies_) inputs.push_back(copy.recipe());
   for (const Track& track : dataset_.tracks) inputs.push_back({track.id, track.label});
@@ -69,14 +84,9 @@ Json LayerFolds::describe(const std::vector<dsp::Degradation>& shown) const {
              {"seed", settings.seed},
              {"augment", augment_name(settings.augment)},
              {"condition", "clean"}};
-  for (size_t index = 0; index < in_.split.size(); ++index) {
-    const Fold& fold = in_.split[index];
-    const auto& [by_recording, by_group] = in_.leaks[index];
-    entry["folds"].push_back({{"repeat", fold.repeat},
-                              {"fold", fold.number},
-                              {"folder", path_of(fold).string()},
-                              {"share_a_recording", by_recording},
-                              {"share_a_group", by_group ? Json(*by_group) : Json()}});
+  for (const Fold& fold : in_.split) {
+    entry["folds"].push_back(
+        {{"repeat", fold.repeat}, {"fold", fold.number}, {"folder", path_of(fold).string()}});
   }
   entry["has_segments"] = plan_.has_segments();
   entry.update(further_settings(settings));
@@ -161,6 +171,7 @@ void LayerFolds::train_folds(const std::vector<size_t>& pending) const {
     plan_.require_manageable(size);
     plan_.require_memory(size);
   });
+  require_variety(matrix, in_.source.model);
   const int at_once = folds_at_once(pending.size(), {matrix.rows(), matrix.width});
   add_copies(matrix, copies, plan_.segmenting(), in_.run);
   int64_t segments = 0;

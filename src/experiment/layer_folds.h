@@ -1,7 +1,6 @@
 #pragma once
 
 #include "experiment/fold_folder.h"
-#include "mgc/data/families.h"
 #include "mgc/experiment/cross_validation.h"
 
 namespace mgc {
@@ -13,7 +12,6 @@ class LayerFolds {
     const FeatureSource& source;
     const FeatureSet& features;
     const Split& split;
-    const std::vector<Leak>& leaks;
     const TrainingSettings& settings;
     const Robustness& robustness;
     nn::Device device;

@@ -11,7 +11,8 @@ namespace {
 
 bool is_called(const std::string& item, const std::string& name, const std::string& model) {
   // A report adds in brackets the settings in which rows of one name differ.
-  if (lower(item) == lower(name) || lower(name).starts_with(lower(item) + " (")) return true;
+  if (name_key(item) == name_key(name) || name_key(name).starts_with(name_key(item) + " ("))
+    return true;
   const std::string id = lower(canonical_model_name(model));
   const std::string wanted = lower(canonical_model_name(item));
   // A hub id may be given without its owner or revision, and a checkpoint by its folder's name.
@@ -28,7 +29,7 @@ ModelFilter::ModelFilter(const std::string& list) : list_(trim(list)) {
 
 bool ModelFilter::accepts(const std::string& name, const std::string& model) {
   if (std::ranges::count(offered_, name) == 0) offered_.push_back(name);
-  const bool whole = lower(list_) == lower(name);  // a name may hold commas
+  const bool whole = name_key(list_) == name_key(name);  // a name may hold commas
   bool accepted = matched_.empty();
   for (auto& [item, matched] : matched_) {
     if (whole || is_called(item, name, model)) accepted = matched = true;

@@ -2,7 +2,7 @@
 
 #include "mgc/core/hash.h"
 #include "mgc/core/text.h"
-#include "mgc/data/families.h"
+#include "mgc/io/outputs.h"
 
 namespace mgc {
 namespace {
@@ -11,14 +11,24 @@ constexpr const char* groups_file = "mgc-groups.json";
 
 }  // namespace
 
-TrackGroups groups_of(const Dataset& dataset) {
+TrackGroups groups_of(const Dataset& dataset, const Relations& relations) {
   TrackGroups groups;
-  for (size_t index = 0; const size_t family : find_families(dataset)) {
+  for (size_t index = 0; const size_t family : relations.families()) {
     if (family != index)
       groups[dataset.tracks[index].id] = groups[dataset.tracks[family].id] = family;
     ++index;
   }
   return groups;
+}
+
+Json describe_relations(const Dataset& dataset, const Relations& relations) {
+  Json kept = Json::object();
+  for (const auto& [evidence, count] : relations.kept())
+    kept[name_of(evidence)] = {{"sets", count.sets}, {"tracks", count.tracks}};
+  return {{"grouped", !dataset.is_ungrouped},
+          {"kept", kept},
+          {"without_artist", relations.anonymous()},
+          {"audio_compared", dataset.tracks.front().audio.repeats.has_value()}};
 }
 
 TrackGroups read_groups(const fs::path& run) {
@@ -59,6 +69,18 @@ void Results::write(const fs::path& folder) const {
     write_file(folder / groups_file,
                to_text({{"format", results_format}, {"groups", groups_}}, -1));
   write_json(folder / "results.json", json_);
+}
+
+void Results::require_replaceable(const fs::path& folder) {
+  const auto are_results = [](const fs::path& file) {
+    const Json json = read_json(file);
+    return json.value("format", Json()) == results_format && json.contains("results") &&
+           json.contains(Json::json_pointer("/environment/mgc"));
+  };
+  mgc::require_replaceable(folder / "results.json", {"a file of results", are_results});
+  mgc::require_replaceable(
+      folder / "predictions.csv",
+      {"a file of predictions", begins_like("track,label,layer,repeat,fold,")});
 }
 
 Json read_results(const fs::path& folder) {

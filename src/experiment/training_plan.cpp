@@ -1,6 +1,7 @@
 #include "mgc/core/allocation.h"
 #include "mgc/core/text.h"
 #include "mgc/experiment/training.h"
+#include "mgc/io/named_options.h"
 
 namespace mgc {
 
@@ -34,7 +35,11 @@ TrainingPlan::TrainingPlan(const TrainingSettings& settings, const FeatureForm& 
   require_suitable(form);
   const bool raw = head_.prefers_raw_frames && form.kind == Kind::embeddings &&
                    segmenting_.pool == Pool::none && form.parts.size() <= 1;
-  preparation_ = settings.scale == "standard" || (settings.scale == "auto" && !raw)
+  // Embeddings made elsewhere have no parts, and may be on any scale.
+  const bool as_in_the_paper =
+      raw &&
+      (!form.parts.empty() || NamedOptions("head", settings.head.name).kind() == "paper-mlp");
+  preparation_ = settings.scale == "standard" || (settings.scale == "auto" && !as_in_the_paper)
                      ? Preparation::standardise
                  : raw ? Preparation::none
                        : Preparation::fill;

@@ -5,6 +5,7 @@
 #include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
 #include "mgc/data/listing.h"
+#include "mgc/data/track_list.h"
 
 namespace mgc {
 namespace {
@@ -22,22 +23,16 @@ std::string hash_embedding(const fs::path& path) {
 // Keeps the tracks that `labels` names, with their labels and groups.
 std::vector<Track> label_tracks(const std::vector<Track>& files, const fs::path& folder,
                                 const fs::path& labels) {
-  std::string column = "track";
-  for (const char* other : {"path", "file", "filename"}) {
-    if (!CsvReader::has_header(labels, {column, "label"}) &&
-        CsvReader::has_header(labels, {other, "label"}))
-      column = other;
-  }
-  CsvReader csv(labels, {column, "label"});
+  TrackListReader list(labels, track_heading());
   const TrackFinder finder(files);
   std::vector<bool> named(files.size());
   std::vector<Track> tracks;
   std::vector<std::string> missing;
-  while (csv.next()) {
-    const std::vector<size_t> found = finder.find(csv.filled_cell(column), csv.where());
-    if (found.empty()) missing.push_back(csv.cell(column));
+  while (const std::optional<Track> row = list.next()) {
+    const std::vector<size_t> found = finder.find(list.name(), list.csv().where());
+    if (found.empty()) missing.push_back(list.name());
     for (const size_t index : found) {
-      Track& track = tracks.emplace_back(read_track_columns(csv));
+      Track& track = tracks.emplace_back(*row);
       track.id = files[index].id;
       track.source = files[index].source;
       named[index] = true;

@@ -11,6 +11,7 @@
 #include "mgc/core/text.h"
 #include "mgc/data/screening.h"
 #include "mgc/features/degraded.h"
+#include "mgc/io/outputs.h"
 
 namespace mgc {
 namespace {
@@ -32,6 +33,23 @@ struct Outputs {
 
 uint64_t size_or_zero(const fs::path& file) {
   return fs::is_regular_file(file) ? fs::file_size(file) : 0;
+}
+
+// In a store, a file that cannot be read is a damaged one of mgc's, and is made again.
+void require_own_features(const Dataset& dataset, const FeatureStore& store,
+                          const std::vector<Layer>& layers) {
+  const bool is_store = store.has_manifest();
+  const auto is_own = [&](const fs::path& file) {
+    try {
+      return !SafetensorsFile(file).metadata("mgc_format").empty();
+    } catch (const InputError&) {
+      return is_store;
+    }
+  };
+  parallel_for(std::ssize(dataset.tracks), [&](int64_t index) {
+    for (const Layer layer : layers)
+      require_replaceable(store.file(layer, dataset.tracks[index]), {"features", is_own});
+  });
 }
 
 class Extraction {
@@ -191,7 +209,9 @@ class Extraction {
     }
     if (outputs.state) outputs.state->commit();  // first, since the features mark the track as done
     for (const auto& [layer, writer] : outputs.layers) writer->commit();
-    for (const fs::path& file : lower_files(track)) fs::remove(file);
+    for (const fs::path& file : lower_files(track)) {
+      if (is_own_tensor_file(file)) fs::remove(file);
+    }
   }
 
   Extractor& extractor_;
@@ -240,8 +260,9 @@ ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor,
     manifest.recipe = degraded_recipe(facts.recipe, *request.degradation);
   prepare_output_folder(store.folder());
   store.switch_model(facts.model, manifest.recipe);
+  require_own_features(dataset, store, request.layers);
   // If this run is interrupted, the manifest still says whose features these are.
-  if (!store.has_manifest()) store.write_manifest(manifest);
+  store.has_manifest() ? store.forget_misread(dataset) : store.write_manifest(manifest);
   Extraction extraction(dataset, extractor, store, request, manifest.recipe);
   if (extraction.tracks() == 0) {
     log_info("nothing to extract: {} is up to date", store.folder().string());

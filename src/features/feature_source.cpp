@@ -1,6 +1,6 @@
 #include "features/external_source.h"
 #include "mgc/core/hash.h"
-#include "mgc/core/log.h"
+#include "mgc/data/annotations.h"
 #include "mgc/features/degraded.h"
 
 namespace mgc {
@@ -67,6 +67,23 @@ FeatureSource open_stored_features(const FeatureStore& store, const Manifest& ma
   return source;
 }
 
+void drop_rare_genres(FeatureSource& source, size_t least) {
+  const size_t tracks = source.dataset.tracks.size();
+  const std::vector<size_t> kept = drop_rare_genres(source.dataset, least);
+  if (kept.size() == tracks) return;
+  for (FeatureSet& features : source.layers) {
+    std::vector<FeatureSet::File> files;
+    std::vector<float> rows;
+    for (const size_t track : kept) {
+      if (features.table)
+        std::ranges::copy(features.table->values_of(track), std::back_inserter(rows));
+      if (!features.table) files.push_back(std::move(features.files[track]));
+    }
+    features.files = std::move(files);
+    if (features.table) features.table = matrix_of_rows(std::move(rows), kept.size());
+  }
+}
+
 FeatureSource open_features(const fs::path& folder, const std::string& layers,
                             const fs::path& labels) {
   if (!fs::exists(folder)) throw InputError("{} does not exist.", folder.string());
@@ -74,16 +91,12 @@ FeatureSource open_features(const fs::path& folder, const std::string& layers,
     throw InputError("{} is not a folder of features.", folder.string());
   const FeatureStore store(folder);
   if (store.has_manifest() && labels.empty()) {
-    const Manifest manifest = store.read_manifest();
+    Manifest manifest = store.read_manifest();
     if (manifest.layers.empty()) {
       throw InputError("{} has no whole layer. If `mgc extract` was interrupted, run it again.",
                        folder.string());
     }
-    if (!manifest.dataset.tracks.front().audio.repeats)
-      log_warning(
-          "{} was made before mgc looked for repeated recordings, so splits keep only identical "
-          "ones together. Run `mgc extract` on it again, which reuses all features.",
-          folder.string());
+    if (!manifest.is_current) read_artist_tags(manifest.dataset.tracks);
     return open_stored_features(store, manifest,
                                 select_layers(layers, manifest.layers, folder.string()));
   }

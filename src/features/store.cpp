@@ -5,6 +5,8 @@
 #include "mgc/core/hash.h"
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
+#include "mgc/data/relations.h"
+#include "mgc/io/outputs.h"
 
 namespace mgc {
 namespace {
@@ -19,6 +21,9 @@ Json tracks_to_json(const std::vector<Track>& tracks) {
     Json entry{{"id", track.id}, {"source", track.source.string()}, {"label", track.label}};
     if (!track.group.empty()) entry["group"] = track.group;
     if (!track.partition.empty()) entry["split"] = track.partition;
+    for (const auto& [evidence, text] : track.bonds)
+      entry["bonds"].push_back({{"evidence", name_of(evidence)}, {"text", text}});
+    if (track.is_regrouped) entry["regrouped"] = true;
     if (track.fault.empty()) {
       entry["file_hash"] = track.file_hash;
       entry.update(track.audio);
@@ -40,17 +45,28 @@ std::vector<Track> tracks_from_json(const Json& list) {
                       .partition = entry.value("split", ""),
                       .file_hash = entry.value("file_hash", ""),
                       .audio = entry,
-                      .fault = entry.value("reason", "")});
+                      .fault = entry.value("reason", ""),
+                      .is_regrouped = entry.value("regrouped", false)});
+    for (const Json& bond : entry.value("bonds", Json::array()))
+      tracks.back().bonds.push_back(
+          {evidence_named(plain_text(bond.at("evidence"))), bond.at("text")});
   }
   return tracks;
+}
+
+std::optional<Layer> layer_in(const fs::path& folder) {
+  const std::string name = folder.filename().string();
+  const std::string suffix = name.substr(std::min(name.size(), layer_prefix.size()));
+  if (!name.starts_with(layer_prefix) || (suffix != "final" && !parse_number<uint16_t>(suffix)))
+    return std::nullopt;
+  return Layer::parse(suffix);
 }
 
 // The manifest goes last. If this is interrupted, each file still carries its own key.
 void move_store(const fs::path& from, const fs::path& to) {
   fs::create_directories(to);
   for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(from), {})) {
-    if (!entry.filename().string().starts_with(layer_prefix) || fs::exists(to / entry.filename()))
-      continue;
+    if (!layer_in(entry) || fs::exists(to / entry.filename())) continue;
     fs::rename(entry, to / entry.filename());
   }
   fs::rename(from / manifest_name, to / manifest_name);
@@ -113,6 +129,7 @@ Manifest FeatureStore::read_manifest() const {
                       {},
                       {tracks_from_json(json.at("tracks")), tracks_from_json(json.at("skipped"))}};
     manifest.location = json.value("location", location_of(manifest));
+    manifest.is_current = json.value("decoding", 1) == decoding_version;
     for (const Json& name : json.at("layers"))
       manifest.layers.push_back(Layer::parse(name.get<std::string>()));
     if (manifest.dataset.tracks.empty()) throw InputError("{} lists no tracks.", path.string());
@@ -126,7 +143,7 @@ std::map<std::string, AudioFacts> FeatureStore::known_audio(const Json& recipe) 
   try {
     const Manifest manifest = read_manifest();
     for (const Track& track : manifest.dataset.tracks) {
-      if (manifest.recipe == recipe && track.audio.rate > 0) known[track.file_hash] = track.audio;
+      if (manifest.is_current && manifest.recipe == recipe) known[track.file_hash] = track.audio;
     }
   } catch (const InputError& error) {
     // It may be someone else's file, or a newer mgc's, so it is not overwritten.
@@ -134,6 +151,36 @@ std::map<std::string, AudioFacts> FeatureStore::known_audio(const Json& recipe) 
                      error.what());
   }
   return known;
+}
+
+void FeatureStore::forget_misread(const Dataset& dataset) const {
+  const Manifest earlier = read_manifest();
+  if (earlier.is_current) return;
+  std::map<std::string_view, std::string_view> recordings;
+  for (const Track& track : earlier.dataset.tracks)
+    recordings[track.file_hash] = track.audio.recording;
+  for (const Track& track : dataset.tracks) {
+    const auto found = recordings.find(track.file_hash);
+    if (found == recordings.end() || found->second == track.audio.recording) continue;
+    log_info("{} now decodes to other samples, so its features are made again", track.id);
+    for (const fs::path& entry : fs::directory_iterator(folder_)) {
+      const std::optional<Layer> layer = layer_in(entry);
+      if (layer && is_own_tensor_file(file(*layer, track))) fs::remove(file(*layer, track));
+    }
+  }
+}
+
+void FeatureStore::remove() const {
+  std::error_code in_use;
+  std::vector<fs::path> entries(fs::recursive_directory_iterator(folder_, in_use), {});
+  entries.push_back(folder_);
+  std::ranges::sort(entries, std::greater());  // a folder follows what it holds
+  const auto is_manifest = begins_like(R"re(\{\s*"(decoding|format)": \d+,\s*"(format|layers)")re");
+  for (const fs::path& entry : entries) {
+    if (fs::is_directory(fs::symlink_status(entry)) || entry.filename() == ".lock" ||
+        (entry.filename() == manifest_name && is_manifest(entry)) || is_own_tensor_file(entry))
+      fs::remove(entry, in_use);  // which spares a folder that is not empty
+  }
 }
 
 void FeatureStore::switch_model(const std::string& model, const Json& recipe) const {
@@ -158,15 +205,13 @@ void FeatureStore::write_manifest(Manifest& manifest) const {
   const FileLock lock(folder_ / ".lock");
   manifest.layers.clear();
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-    const std::string name = entry.path().filename().string();
-    const std::string suffix = name.substr(std::min(name.size(), layer_prefix.size()));
-    if (!name.starts_with(layer_prefix) || (suffix != "final" && !parse_number<uint16_t>(suffix)))
-      continue;
-    const Layer layer = Layer::parse(suffix);
-    if (holds_all(manifest.recipe, layer, manifest.dataset)) manifest.layers.push_back(layer);
+    const std::optional<Layer> layer = layer_in(entry.path());
+    if (layer && holds_all(manifest.recipe, *layer, manifest.dataset))
+      manifest.layers.push_back(*layer);
   }
   std::sort(manifest.layers.begin(), manifest.layers.end());
   write_json(folder_ / manifest_name, {{"format", store_format},
+                                       {"decoding", decoding_version},
                                        {"model", manifest.model},
                                        {"revision", manifest.revision},
                                        {"location", manifest.location},

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "mgc/core/error.h"
 #include "mgc/core/handle.h"
@@ -50,10 +51,6 @@ bool looks_like_formula(std::string_view cell) {
          std::string_view("=+-@\t\r").find(cell[first]) != std::string_view::npos;
 }
 
-bool same_name(std::string_view first, std::string_view second) {
-  return first.size() == second.size() && lower(first) == lower(second);
-}
-
 bool is_empty(const Row& row, size_t from = 0) {
   return std::all_of(row.begin() + static_cast<ptrdiff_t>(std::min(from, row.size())), row.end(),
                      [](const std::string& cell) { return cell.empty(); });
@@ -66,34 +63,39 @@ CsvReader::CsvReader(Content content)
   if (text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
 }
 
-CsvReader::CsvReader(const fs::path& path, const std::vector<std::string>& required)
+CsvReader::CsvReader(const fs::path& path, const std::vector<Heading>& required)
     : CsvReader(Content{path, read_whole(path)}) {
   if (!is_utf8(text_) || text_.find('\0') != std::string::npos) {
     throw InputError("{} is not UTF-8 text. Save it as \"CSV UTF-8\".", path.string());
   }
   if (!required.empty() && !find_header(required)) {
+    Row names;
+    for (const Heading& heading : required) names.push_back(heading.names.front());
     throw InputError("{} has no header with the column{} {} in its first {} rows.", path.string(),
-                     required.size() > 1 ? "s" : "", fmt::join(required, " and "),
-                     header_search_rows);
+                     names.size() > 1 ? "s" : "", fmt::join(names, " and "), header_search_rows);
   }
 }
 
 std::optional<size_t> CsvReader::header_line(const fs::path& path,
-                                             const std::vector<std::string>& required) {
+                                             const std::vector<Heading>& required) {
   CsvReader start(Content{path, read_unzipped(path, header_search_bytes)});
   return start.find_header(required) ? std::optional(start.line_) : std::nullopt;
 }
 
-bool CsvReader::find_header(const std::vector<std::string>& required) {
+bool CsvReader::find_header(const std::vector<Heading>& required) {
   for (const char separator : {',', ';', '\t', '|'}) {
     separator_ = separator;
     position_ = 0;
     next_line_ = 1;
     above_header_.clear();
     for (int rows = 0; rows < header_search_rows && read_row(); ++rows) {
-      const auto present = [&](const std::string& name) {
-        return std::any_of(row_.begin(), row_.end(),
-                           [&](auto& cell) { return same_name(cell, name); });
+      columns_.clear();
+      for (size_t column = 0; column < row_.size(); ++column) {
+        if (!row_[column].empty()) columns_.emplace(name_key(row_[column]), column);
+      }
+      const auto present = [&](const Heading& heading) {
+        return std::ranges::any_of(heading.names,
+                                   [&](auto& name) { return columns_.contains(name_key(name)); });
       };
       // A lone word is a title, even if a column has that name.
       if (std::all_of(required.begin(), required.end(), present) &&
@@ -170,14 +172,15 @@ void CsvReader::rewind() {
   next_line_ = first_line_;
 }
 
-std::optional<size_t> CsvReader::find_column(std::string_view name) const {
-  std::optional<size_t> found;
-  for (size_t column = 0; column < header_.size(); ++column) {
-    if (!same_name(header_[column], name)) continue;
-    if (found) throw InputError("{} has two columns named {}.", path_.string(), name);
-    found = column;
+std::optional<size_t> CsvReader::find_column(const Heading& heading) const {
+  for (const std::string& name : heading.names) {
+    const auto [first, end] = columns_.equal_range(name_key(name));
+    if (first == end) continue;
+    if (std::next(first) != end)
+      throw InputError("{} has two columns named {}.", path_.string(), name);
+    return first->second;
   }
-  return found;
+  return std::nullopt;
 }
 
 const std::string& CsvReader::cell(size_t column) const {
@@ -185,14 +188,19 @@ const std::string& CsvReader::cell(size_t column) const {
   return column < row_.size() ? row_[column] : nothing;
 }
 
-const std::string& CsvReader::cell(std::string_view name) const {
-  return cell(find_column(name).value_or(row_.size()));
+const std::string& CsvReader::cell(const Heading& heading) const {
+  return cell(find_column(heading).value_or(row_.size()));
 }
 
-const std::string& CsvReader::filled_cell(std::string_view name) const {
-  const std::string& found = cell(name);
-  if (found.empty()) throw InputError("{} has no {}.", where(), name);
+const std::string& CsvReader::filled_cell(const Heading& heading) const {
+  const std::string& found = cell(heading);
+  if (found.empty()) throw InputError("{} has no {}.", where(), heading.names.front());
   return found;
+}
+
+std::string CsvReader::given_cell(const Heading& heading) const {
+  const std::string& found = cell(heading);
+  return is_missing(found) ? "" : found;
 }
 
 std::vector<Line> read_lines(const fs::path& path) {
@@ -205,8 +213,13 @@ std::vector<Line> read_lines(const fs::path& path) {
   return lines;
 }
 
-bool is_unnamed(std::string_view column) {
-  return column.empty() || lower(std::string(column)).starts_with("unnamed:");
+bool is_missing(std::string_view cell) {
+  static const std::set<std::string> marks{"?", "#n/a", "<na>", "n/a", "na", "nan", "none", "null"};
+  return cell.empty() || (cell.size() <= 4 && marks.contains(lower(cell)));
+}
+
+bool is_missing_label(std::string_view cell) {
+  return is_missing(cell) && lower(cell) != "none";
 }
 
 std::optional<double> parse_decimal(std::string_view cell) {

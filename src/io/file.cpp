@@ -25,15 +25,33 @@ namespace {
   throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
 }
 
-// Unfinished files carry their host and process, so that a later run can tell the abandoned
-// from those that another process is still writing.
-const std::string& temporary_prefix() {
-  static const std::string prefix = [] {
+constexpr std::string_view temporary_prefix = ".mgc-";
+
+const std::string& host_mark() {
+  static const std::string mark = [] {
     std::array<char, 256> host{};
     gethostname(host.data(), host.size() - 1);
-    return ".mgc-" + hash_text(host.data()).substr(0, 8) + "-";
+    return hash_text(host.data()).substr(0, 8);
   }();
-  return prefix;
+  return mark;
+}
+
+// Its number, if `path` is in /proc/self/fd, where /dev/stdout and /dev/fd/N lead.
+std::optional<int> own_descriptor(const fs::path& path) {
+  std::error_code absent;
+  const std::optional<int> number = parse_number<int>(path.filename().string());
+  return number && fs::equivalent(path.parent_path(), "/proc/self/fd", absent) ? number
+                                                                               : std::nullopt;
+}
+
+// Unlike fs::canonical, this also finds a target that does not exist yet.
+fs::path follow_links(fs::path path) {
+  std::error_code absent;
+  for (int hops = 0; fs::is_symlink(path, absent) && !own_descriptor(path); ++hops) {
+    if (hops == 40) throw InputError("{} is a loop of links.", path.string());
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return path;
 }
 
 struct UnfinishedFiles {
@@ -46,13 +64,14 @@ UnfinishedFiles& unfinished_files() {
   return files;
 }
 
-// Opens a new file beside `path`, and puts its name in `temporary`.
+// Opens a new file beside `path`, and puts its name in `temporary`. The name has the process's
+// mark, so that a later run can tell an abandoned file from one that is still being written.
 Descriptor create_temporary(const fs::path& path, fs::path& temporary) {
   const fs::path folder = fs::absolute(path).parent_path();
   fs::create_directories(folder);
   const std::lock_guard lock(unfinished_files().mutex);
   for (static uint64_t counter = 0;;) {
-    temporary = folder / fmt::format("{}{}-{}.part", temporary_prefix(), getpid(), counter++);
+    temporary = folder / fmt::format("{}{}-{}.part", temporary_prefix, process_mark(), counter++);
     Descriptor file(open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (file.number() >= 0) {
       unfinished_files().paths.insert(temporary);
@@ -86,9 +105,9 @@ void remove_abandoned_files(const fs::path& folder) {
   for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
     const std::string name = entry->path().filename().string();
-    if (!name.starts_with(temporary_prefix()) || !name.ends_with(".part")) continue;
-    const auto owner = parse_number<int>(split(name.substr(temporary_prefix().size()), '-')[0]);
-    if (owner && kill(*owner, 0) != 0 && errno == ESRCH) unlink(entry->path().c_str());
+    if (name.starts_with(temporary_prefix) && name.ends_with(".part") &&
+        has_ended(name.substr(temporary_prefix.size())))
+      unlink(entry->path().c_str());
   }
 }
 
@@ -161,8 +180,20 @@ void write_bytes(const Descriptor& file, uint64_t offset, std::span<const std::b
   }
 }
 
+bool is_stream(const fs::path& path) {
+  std::error_code absent;
+  return own_descriptor(follow_links(path)) || fs::is_other(path, absent);
+}
+
 AtomicFile::AtomicFile(fs::path path)
-    : path_(std::move(path)), descriptor_(create_temporary(path_, temporary_)) {}
+    : path_(follow_links(std::move(path))),
+      is_stream_(is_stream(path_)),
+      descriptor_(
+          create_temporary(is_stream_ ? fs::temp_directory_path() / "output" : path_, temporary_)) {
+  struct stat earlier {};
+  if (!is_stream_ && stat(path_.c_str(), &earlier) == 0)
+    fchmod(descriptor(), earlier.st_mode & 0777);
+}
 
 AtomicFile::~AtomicFile() {
   if (!temporary_.empty()) remove_temporary(temporary_);
@@ -177,7 +208,22 @@ void AtomicFile::overwrite(uint64_t offset, std::span<const std::byte> bytes) {
   write_bytes(descriptor_, offset, bytes, path_);
 }
 
+void AtomicFile::copy_to_stream() const {
+  // Opening /dev/stdout anew would start at the beginning of a file that the shell appends to.
+  const std::optional<int> own = own_descriptor(path_);
+  const Descriptor stream(own ? dup(*own) : open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  if (stream.number() < 0) fail_to_write(path_);
+  InputFile(temporary_).scan([&](std::span<const std::byte> bytes) {
+    while (!bytes.empty()) {
+      const ssize_t count = write(stream.number(), bytes.data(), bytes.size());
+      if (count < 0) fail_to_write(path_);
+      bytes = bytes.subspan(static_cast<size_t>(count));
+    }
+  });
+}
+
 void AtomicFile::commit() {
+  if (is_stream_) return copy_to_stream();
   // Without the sync, a node that loses power could keep the name and lose the content.
   if (fdatasync(descriptor()) != 0) fail_to_write(path_);
   const std::lock_guard lock(unfinished_files().mutex);
@@ -202,6 +248,16 @@ void write_file(const fs::path& path, std::string_view content) {
   AtomicFile file(path);
   file.append(std::as_bytes(std::span(content)));
   file.commit();
+}
+
+std::string process_mark() {
+  return fmt::format("{}-{}", host_mark(), getpid());
+}
+
+bool has_ended(std::string_view mark) {
+  const std::vector<std::string> parts = split(mark.substr(0, mark.find('.')), '-');
+  const auto process = parts.size() > 1 ? parse_number<int>(parts[1]) : std::nullopt;
+  return parts[0] == host_mark() && process && kill(*process, 0) != 0 && errno == ESRCH;
 }
 
 void abandon_unfinished_files() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mgc/core/log.h"
+#include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
 
 namespace mgc {
@@ -59,10 +60,13 @@ Listing list_files(const fs::path& folder, const std::function<bool(const fs::pa
   Listing listing;
   std::vector<fs::path> hidden;
   std::error_code unreachable;
-  for (const fs::path& file : files) {
+  std::vector<uint8_t> wanted(files.size());
+  parallel_for(std::ssize(files),
+               [&](int64_t index) { wanted[index] = is_wanted(folder / files[index]) ? 1 : 0; });
+  for (size_t index = 0; const fs::path& file : files) {
     const fs::path parent = file.parent_path();
     const bool in_hidden_folder = std::any_of(parent.begin(), parent.end(), is_hidden);
-    if (is_wanted(folder / file)) {
+    if (wanted[index++] != 0) {
       (in_hidden_folder ? hidden : listing.wanted).push_back(file);
     } else if (!fs::exists(folder / file, unreachable)) {
       log_warning("{} is a link to nothing, so whatever it stood for is left out",
@@ -73,6 +77,32 @@ Listing list_files(const fs::path& folder, const std::function<bool(const fs::pa
   }
   warn_left_out(hidden, "in hidden folders");
   return listing;
+}
+
+fs::path PathFinder::find(const fs::path& folder, std::string name) {
+  std::error_code absent;
+  if (fs::exists(folder / name, absent)) return folder / name;
+  std::ranges::replace(name, '\\', '/');
+  fs::path found = folder;
+  for (const fs::path& part : fs::path(name)) {
+    if (fs::exists(found / part, absent)) {
+      found /= part;
+      continue;
+    }
+    const auto [listed, is_new] = entries_.try_emplace(found);
+    for (const fs::path& entry : is_new
+                                     ? fs::directory_iterator(found.empty() ? "." : found, absent)
+                                     : fs::directory_iterator())
+      listed->second.emplace(name_key(entry.filename().string()), entry.filename());
+    const auto [first, end] = listed->second.equal_range(name_key(part.string()));
+    if (first == end) return folder / name;
+    if (std::next(first) != end) {
+      throw InputError("{} could be {} or {}. Spell it as one of them is.", (found / part).string(),
+                       first->second.string(), std::next(first)->second.string());
+    }
+    found /= first->second;
+  }
+  return found;
 }
 
 void warn_left_out(const std::vector<fs::path>& files, std::string_view reason) {

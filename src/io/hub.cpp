@@ -4,9 +4,12 @@
 
 #include <fcntl.h>
 #include <openssl/evp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cstring>
 #include <regex>
 #include <thread>
 
@@ -50,7 +53,8 @@ std::string endpoint() {
 }
 
 std::string token() {
-  std::string text = environment_variable("HF_TOKEN").value_or("");
+  std::string text = environment_variable("HF_TOKEN")
+                         .value_or(environment_variable("HUGGING_FACE_HUB_TOKEN").value_or(""));
   const fs::path saved = path_variable("HF_TOKEN_PATH").value_or(hub_home() / "token");
   std::error_code unreadable;
   if (text.empty() && fs::is_regular_file(saved, unreadable)) text = read_file(saved, 10'000);
@@ -61,11 +65,37 @@ bool is_hex(const std::string& text, size_t digits) {
   return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
+/// The server asks to be left alone for a while.
+struct RateLimited : NetworkError {
+  explicit RateLimited(int seconds)
+      : NetworkError("the hub limits the rate of requests"), seconds(seconds) {}
+  int seconds;
+};
+
+// From `RateLimit: "api";r=0;t=55`, or from `Retry-After: 120`. The second may also be a date.
+std::optional<int> seconds_to_wait(HttpReply& reply) {
+  static const std::regex reset(R"(;\s*t\s*=\s*(\d{1,9}))");
+  std::smatch match;
+  const std::string limit = reply.headers["ratelimit"].substr(0, 200);
+  if (reply.status == 429 && std::regex_search(limit, match, reset))
+    return parse_number<int>(match.str(1));
+  return parse_number<int>(reply.headers["retry-after"]);
+}
+
 // Follows redirects until `enough` accepts a reply. Only the hub itself ever sees the token.
 HttpReply follow(HttpRequest request, const std::function<bool(HttpReply&)>& enough) {
+  std::string own_token = token();
   for (int hops = 0; hops < 10; ++hops) {
-    request.bearer_token = request.url.starts_with(endpoint() + "/") ? token() : "";
+    request.bearer_token = request.url.starts_with(endpoint() + "/") ? own_token : "";
     HttpReply reply = http_exchange(request);
+    // The hub refuses an expired token even for a public file.
+    if (reply.status == 401 && !request.bearer_token.empty()) {
+      own_token.clear();
+      continue;
+    }
+    if (const std::optional<int> seconds = seconds_to_wait(reply);
+        reply.status == 429 || (reply.status == 503 && seconds))
+      throw RateLimited(seconds.value_or(0));
     if (enough(reply) || reply.redirect.empty()) return reply;
     request.url = reply.redirect;
   }
@@ -75,9 +105,23 @@ HttpReply follow(HttpRequest request, const std::function<bool(HttpReply&)>& eno
 // Repeats `attempt` after failures that may pass, for as long as `advanced` reports headway.
 void with_retries(const std::string& what, const std::function<void()>& attempt,
                   const std::function<bool()>& advanced) {
-  for (int failures = 0;;) {
+  // The hub counts requests in windows of five minutes.
+  constexpr int64_t longest_wait = 900;
+  for (int64_t failures = 0, waited = 0;;) {
     try {
       return attempt();
+    } catch (const RateLimited& limit) {
+      const int64_t seconds =
+          limit.seconds > 0 ? limit.seconds : std::clamp<int64_t>(waited, 1, 60);
+      if ((waited += seconds) > longest_wait) {
+        throw NetworkError(
+            fmt::format("cannot download {}: {}, for longer than {}. Try again later, or set "
+                        "HF_TOKEN, with which "
+                        "the limit is higher.",
+                        what, limit.what(), format_duration(longest_wait)));
+      }
+      log_info("{}; waiting {} s to download {}", limit.what(), seconds, what);
+      std::this_thread::sleep_for(std::chrono::seconds(seconds));
     } catch (const NetworkError& error) {
       failures = advanced() ? 0 : failures + 1;
       if (failures == 3) {
@@ -93,6 +137,41 @@ void with_retries(const std::string& what, const std::function<void()>& attempt,
 
 void require_success(const HttpReply& reply) {
   if (reply.status >= 400) throw NetworkError(fmt::format("the server answered {}", reply.status));
+}
+
+// Each download has a file of its own, since locks may keep no other process out. It takes over
+// one whose process has ended, or that has not grown for longer than a transfer may stall.
+fs::path claim_partial_file(const fs::path& blob) {
+  static std::atomic<int> counter = 0;
+  const std::string prefix = blob.filename().string() + ".";
+  fs::path own = fmt::format("{}.{}-{}.incomplete", blob.string(), process_mark(), counter++);
+  std::error_code taken;
+  for (const fs::path& other : fs::directory_iterator(blob.parent_path())) {
+    const std::string name = other.filename().string();
+    if (!name.starts_with(prefix) || !name.ends_with(".incomplete")) continue;
+    const auto age = fs::file_time_type::clock::now() - fs::last_write_time(other, taken);
+    if (taken || (!has_ended(name.substr(prefix.size())) && age < std::chrono::minutes(30)))
+      continue;
+    if (fs::rename(other, own, taken); !taken) break;
+  }
+  return own;
+}
+
+bool has_size(const fs::path& file, uint64_t size) {
+  std::error_code absent;
+  return fs::file_size(file, absent) == size;
+}
+
+// By renaming, so that a reader never finds the place empty.
+void place_in_snapshot(const fs::path& blob, const fs::path& link) {
+  fs::create_directories(link.parent_path());
+  const fs::path fresh =
+      link.parent_path() / fmt::format(".{}.{}", link.filename().string(), process_mark());
+  std::error_code error;
+  fs::create_symlink(blob.lexically_relative(link.parent_path()), fresh, error);
+  // On a file system without links, the snapshot holds the file itself.
+  fs::rename(error ? blob : fresh, link, error);
+  if (error && !fs::exists(link)) throw std::system_error(error, "cannot write " + link.string());
 }
 
 bool matches_checksum(const fs::path& path, const std::string& checksum) {
@@ -127,7 +206,8 @@ HubRepository::HubRepository(Kind kind, std::string id, std::string revision)
 }
 
 fs::path HubRepository::cache_folder() {
-  return path_variable("HF_HUB_CACHE").value_or(hub_home() / "hub");
+  return path_variable("HF_HUB_CACHE")
+      .value_or(path_variable("HUGGINGFACE_HUB_CACHE").value_or(hub_home() / "hub"));
 }
 
 std::map<std::string, uint64_t> HubRepository::cache_sizes() {
@@ -150,7 +230,9 @@ bool HubRepository::is_valid_id(const std::string& id) {
 }
 
 bool HubRepository::offline() {
-  const std::string value = lower(environment_variable("HF_HUB_OFFLINE").value_or(""));
+  const std::string value =
+      lower(environment_variable("HF_HUB_OFFLINE")
+                .value_or(environment_variable("TRANSFORMERS_OFFLINE").value_or("")));
   return value == "1" || value == "true" || value == "yes" || value == "on";
 }
 
@@ -181,8 +263,8 @@ std::optional<HubRepository::RemoteFile> HubRepository::look_up(const std::strin
   if (reply.status == 401 || reply.status == 403) {
     throw InputError(
         "the hub does not offer {} (it answered {}). Check the name; a private or "
-        "gated repository needs a valid HF_TOKEN.",
-        id_, reply.status);
+        "gated repository needs a valid HF_TOKEN.{}",
+        id_, reply.status, token().empty() ? "" : " The present token may have expired.");
   }
   if (reply.status == 404) return std::nullopt;
   require_success(reply);
@@ -206,8 +288,7 @@ std::optional<HubRepository::RemoteFile> HubRepository::look_up(const std::strin
 void HubRepository::download_blob(const std::string& name, const RemoteFile& remote,
                                   const fs::path& blob) const {
   const std::string what = fmt::format("{} of {}", name, id_);
-  const fs::path partial = blob.string() + ".incomplete";
-  fs::create_directories(blob.parent_path());
+  const fs::path partial = claim_partial_file(blob);
   const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
   if (file.number() < 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + partial.string());
@@ -244,7 +325,8 @@ void HubRepository::download_blob(const std::string& name, const RemoteFile& rem
 std::optional<fs::path> HubRepository::download(const std::string& name) {
   if (offline()) {
     throw InputError(
-        "{} is not in the cache ({}), and HF_HUB_OFFLINE is set. Run `mgc fetch` on a "
+        "{} is not in the cache ({}), and HF_HUB_OFFLINE is set, or TRANSFORMERS_OFFLINE. Run `mgc "
+        "fetch` on a "
         "machine with a network.",
         id_, folder_.parent_path().string());
   }
@@ -257,18 +339,37 @@ std::optional<fs::path> HubRepository::download(const std::string& name) {
 
   const fs::path link = folder_ / "snapshots" / commit_ / name;
   const fs::path blob = folder_ / "blobs" / remote->checksum;
-  const FileLock lock(folder_.parent_path() / ".locks" / folder_.filename() /
-                      (remote->checksum + ".lock"));
-  if (fs::exists(link) && fs::file_size(link) == remote->size) return link;
-  if (!fs::exists(blob) || fs::file_size(blob) != remote->size) download_blob(name, *remote, blob);
-  fs::create_directories(link.parent_path());
-  fs::remove(link);
-  fs::create_symlink(blob.lexically_relative(link.parent_path()), link);
+  if (has_size(link, remote->size)) return link;
+  std::error_code error;
+  fs::create_directories(blob.parent_path(), error);
+  if (error || access(blob.parent_path().c_str(), W_OK) != 0) {
+    throw InputError(
+        "the cache {} lacks {} of {}, and cannot be written ({}). Set HF_HUB_CACHE to a folder of "
+        "your own.",
+        cache_folder().string(), name, id_, error ? error.message() : std::strerror(errno));
+  }
+  std::optional<FileLock> lock;
+  try {
+    lock.emplace(cache_folder() / ".locks" / folder_.filename() / (remote->checksum + ".lock"));
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): it may be another user's
+  }
+  if (has_size(link, remote->size)) return link;
+  if (!has_size(blob, remote->size)) download_blob(name, *remote, blob);
+  place_in_snapshot(blob, link);
   return link;
 }
 
 void HubRepository::record_revision() const {
-  if (pinned_ && revision_ != commit_) write_file(folder_ / "refs" / revision_, commit_);
+  const fs::path reference = folder_ / "refs" / revision_;
+  if (!pinned_ || revision_ == commit_ ||
+      (fs::is_regular_file(reference) && trim(read_file(reference, 1000)) == commit_))
+    return;
+  try {
+    write_file(reference, commit_);
+  } catch (const std::system_error& error) {
+    if (is_disk_full(error)) throw;
+    log_warning("{}. To use these files, give the model as {}@{}", error.what(), id_, commit_);
+  }
 }
 
 }  // namespace mgc

@@ -115,6 +115,14 @@ std::vector<float> SafetensorsFile::read_floats(const std::string& name) const {
   return values;
 }
 
+bool is_own_tensor_file(const fs::path& path) {
+  try {
+    return !SafetensorsFile(path).metadata("mgc_format").empty();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 StoredTensors read_safetensors(const SafetensorsFile& file) {
   StoredTensors tensors;
   for (const auto& [name, record] : file.tensors()) {

@@ -129,12 +129,15 @@ class TorchZip : public TensorFile {
   void read_member(uint64_t index, uint64_t offset, std::span<std::byte> bytes) const {
     const std::lock_guard lock(mutex_);
     const Handle<zip_file_t, zip_fclose> stream(zip_fopen_index(archive_.get(), index, 0));
+    // Reading on past the end makes libzip compare the member's checksum. Under
+    // set_crc32_options(False), torch.save leaves that 0.
+    zip_stat_t status{};
+    zip_stat_index(archive_.get(), index, 0, &status);
     char past_end = 0;
-    // Reading on past the end makes libzip compare the member's checksum.
     if (!stream ||
         (offset > 0 && zip_fseek(stream.get(), static_cast<zip_int64_t>(offset), SEEK_SET) != 0) ||
         zip_fread(stream.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
-        zip_fread(stream.get(), &past_end, 1) < 0) {
+        (status.crc != 0 && zip_fread(stream.get(), &past_end, 1) < 0)) {
       throw InputError("{} is damaged: {}.", path().string(),
                        stream ? zip_file_strerror(stream.get()) : zip_strerror(archive_.get()));
     }

@@ -20,16 +20,22 @@ struct Softmax {
 
 struct CpuCrossEntropy : torch::autograd::Function<CpuCrossEntropy> {
   static at::Tensor forward(torch::autograd::AutogradContext* context, const at::Tensor& logits,
-                            const at::Tensor& labels) {
+                            const at::Tensor& labels, double smoothing) {
     const Softmax softmax(logits);
     const cpu::Output logarithms = as_output(softmax.logarithms);
     const cpu::Output errors = as_output(softmax.probabilities);
     const int64_t rows = logits.size(0);
     const auto label_of = labels.accessor<int64_t, 1>();
+    const int64_t classes = logits.size(1);
+    const auto spread = static_cast<float>(smoothing / static_cast<double>(classes));
     double sum = 0;
     for (int64_t row = 0; row < rows; ++row) {
-      sum -= logarithms.row(row)[label_of[row]];
-      errors.row(row)[label_of[row]] -= 1;
+      sum -= (1 - smoothing) * logarithms.row(row)[label_of[row]];
+      errors.row(row)[label_of[row]] -= static_cast<float>(1 - smoothing);
+      for (int64_t column = 0; smoothing > 0 && column < classes; ++column) {
+        sum -= spread * logarithms.row(row)[column];
+        errors.row(row)[column] -= spread;
+      }
     }
     context->saved_data["errors"] = softmax.probabilities;
     return at::scalar_tensor(sum / static_cast<double>(rows), at::kDouble);
@@ -39,7 +45,7 @@ struct CpuCrossEntropy : torch::autograd::Function<CpuCrossEntropy> {
                                                  torch::autograd::variable_list gradients) {
     const at::Tensor errors = context->saved_data["errors"].toTensor();
     return {errors * (gradients[0].item<double>() / static_cast<double>(errors.size(0))),
-            at::Tensor()};
+            at::Tensor(), at::Tensor()};
   }
 };
 
@@ -49,9 +55,12 @@ at::Tensor log_softmax(const at::Tensor& logits) {
   return uses_cpu_kernels(logits.device()) ? Softmax(logits).logarithms : logits.log_softmax(1);
 }
 
-at::Tensor cross_entropy(const at::Tensor& logits, const at::Tensor& labels) {
-  return uses_cpu_kernels(logits.device()) ? CpuCrossEntropy::apply(logits, labels)
-                                           : at::cross_entropy_loss(logits, labels);
+at::Tensor cross_entropy(const at::Tensor& logits, const at::Tensor& labels, double smoothing) {
+  constexpr int64_t no_ignored_label = -100;
+  return uses_cpu_kernels(logits.device())
+             ? CpuCrossEntropy::apply(logits, labels, smoothing)
+             : at::cross_entropy_loss(logits, labels, {}, at::Reduction::Mean, no_ignored_label,
+                                      smoothing);
 }
 
 }  // namespace mgc::nn

@@ -1,5 +1,6 @@
 #include "mgc/prediction/predictor.h"
 
+#include "mgc/audio/levels.h"
 #include "mgc/core/finite.h"
 #include "mgc/core/parallel.h"
 #include "mgc/data/screening.h"
@@ -18,7 +19,8 @@ FeatureSet::File held_rows(std::vector<float> values, int64_t width) {
 }  // namespace
 
 void to_json(Json& json, const Decision& decision) {
-  json = {{"genre", decision.genre}, {"probabilities", decision.probabilities}};
+  json = {{"genre", decision.genre.empty() ? Json() : Json(decision.genre)},
+          {"probabilities", decision.probabilities}};
   if (!decision.genres.empty()) json["genres"] = decision.genres;
 }
 
@@ -44,6 +46,14 @@ Predictor::Predictor(SavedModel model, nn::Device device, const std::string& enc
     for (const ModelInput& input : inputs_) {
       input.extractor->load({input.layers, std::nullopt});
       manifests.push_back(input.manifest());
+      const ExtractorFacts& facts = input.extractor->facts();
+      const FeatureForm::Kind kind = FeatureForm::of(facts.recipe).kind;
+      const double clip = facts.recipe.value("/preprocessing/clip_seconds"_json_pointer, 0.0);
+      clip_seconds_ = std::max({clip_seconds_, clip, head_.clips ? head_.clips->seconds : 0});
+      parts_.insert(
+          parts_.end(), input.layers.size(),
+          {static_cast<size_t>(facts.width), kind == FeatureForm::Kind::columns && clip == 0,
+           kind != FeatureForm::Kind::embeddings || !facts.has_spectrogram});
     }
     if (!manifests.empty()) form_ = form_of(manifests);
     segmenting_ = segmenting_for(settings, head_, form_);
@@ -95,37 +105,64 @@ std::vector<float> Predictor::predict(const FeatureSet& features) const {
   return mean;
 }
 
-void Predictor::listen(const Extractor::Source& source, const Take& take) const {
-  // Where each row is judged alone, long audio is never held whole.
-  const bool in_pieces = form_.parts.size() == 1 && segmenting_.pool == Pool::none &&
-                         !head_.clips && !head_.whole_tracks;
-  FeatureSet whole{.form = form_};
-  for (const auto& [extractor, layers] : inputs_) {
-    const ExtractorFacts& facts = extractor->facts();
+bool Predictor::reads_whole_tracks() const {
+  return segmenting_.pool != Pool::none || head_.whole_tracks || parts_.front().is_summary;
+}
+
+Predictor::Rows Predictor::extract(const Extractor::Source& source,
+                                   const std::function<void(Rows&)>& more) const {
+  Rows rows(parts_.size());
+  size_t first_part = 0;
+  for (const ModelInput& input : inputs_) {
+    const ExtractorFacts& facts = input.extractor->facts();
     require_long_enough(source.track, facts.sample_rate, facts.least_samples);
-    std::map<Layer, std::vector<float>> values;
-    extractor->extract(source, [&](const Extractor::Piece& piece) {
+    input.extractor->extract(source, [&](const Extractor::Piece& piece) {
       if (!all_finite(piece.segments))
         throw InputError("{} gives NaN or infinity for {}.", facts.model,
                          source.track.source.string());
-      std::vector<float>& own = values[piece.layer];
+      std::vector<float>& own = rows.at(
+          first_part + (std::ranges::find(input.layers, piece.layer) - input.layers.begin()));
       own.insert(own.end(), piece.segments.begin(), piece.segments.end());
-      if (in_pieces)
-        take(predict({.files = {held_rows(std::exchange(own, {}), facts.width)}, .form = form_}));
+      if (more) more(rows);
     });
-    for (const Layer layer : layers)
-      whole.parts.push_back({.files = {held_rows(std::move(values[layer]), facts.width)}});
+    first_part += input.layers.size();
   }
-  if (!in_pieces) take(predict(whole));
+  return rows;
+}
+
+Predictor::Rows Predictor::encode(std::span<const float> samples, int rate,
+                                  const std::string& name) const {
+  if (input_ != Input::audio) throw InputError("{} was not trained on audio.", model_.source);
+  const Track track{.source = name, .audio = {rate, std::ssize(samples)}};
+  return extract({.track = track, .samples = samples}, {});
+}
+
+std::vector<float> Predictor::judge(Rows rows) const {
+  FeatureSet features{.form = form_};
+  for (size_t part = 0; part < parts_.size(); ++part) {
+    features.parts.push_back(
+        {.files = {held_rows(std::move(rows[part]), static_cast<int64_t>(parts_[part].width))}});
+  }
+  return predict(features);
 }
 
 Decision Predictor::classify(const fs::path& file) const {
   Ballot ballot(classes_.size());
-  if (input_ == Input::audio) {
-    const Track track{.source = file, .file_hash = hash_file(file), .audio = examine_audio(file)};
-    listen({track}, [&](std::span<const float> probabilities) { ballot.add(probabilities); });
-  } else {
+  if (input_ != Input::audio) {
     ballot.add(predict({.files = {{file}}}));
+    return decide(ballot);
+  }
+  Levels levels;
+  const auto measure = [&](std::unique_ptr<AudioStream> audio) { levels = measure_levels(*audio); };
+  const Track track{
+      .source = file, .file_hash = hash_file(file), .audio = examine_audio(file, measure)};
+  if (levels.is_silent()) throw InputError("{} is silent, so it has no genre.", file.string());
+  const auto vote = [&](Rows& rows) { ballot.add(judge(std::exchange(rows, Rows(rows.size())))); };
+  // Where each row is judged alone, long audio is never held whole.
+  if (parts_.size() == 1 && !reads_whole_tracks() && !head_.clips) {
+    extract({track}, vote);
+  } else {
+    ballot.add(judge(extract({track}, {})));
   }
   return decide(ballot);
 }
@@ -148,23 +185,8 @@ std::vector<std::pair<std::string, Decision>> Predictor::classify_rows(
   return decisions;
 }
 
-void Predictor::hear(std::span<const float> samples, int rate, size_t newest,
-                     const std::string& name, Ballot& ballot) const {
-  if (input_ != Input::audio) throw InputError("{} was not trained on audio.", model_.source);
-  const Track track{.source = name, .audio = {rate, std::ssize(samples)}};
-  std::vector<float> all;
-  listen({.track = track, .samples = samples},
-         [&](std::span<const float> more) { all.insert(all.end(), more.begin(), more.end()); });
-  // AST's tokens are in order of frequency, so each counts.
-  const bool in_order =
-      form_.kind != FeatureForm::Kind::embeddings || !inputs_[0].extractor->facts().has_spectrogram;
-  const size_t segments = all.size() / classes_.size();
-  const size_t wanted =
-      in_order ? (segments * newest + samples.size() - 1) / samples.size() : segments;
-  ballot.add(std::span(all).last(wanted * classes_.size()));
-}
-
 Decision Predictor::decide(const Ballot& ballot) const {
+  if (ballot.is_empty()) return {};
   const std::vector<float> means = ballot.means();
   const std::vector<double> probabilities = multi_label_
                                                 ? std::vector<double>(means.begin(), means.end())

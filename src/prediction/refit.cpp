@@ -33,6 +33,17 @@ FeatureSource open_audio_features(const ChosenEntry& chosen, const ModelInput& i
   return source;
 }
 
+// The head is trained again on the columns that the run had, whatever mgc would choose today.
+Json config_for_columns(Json config, const SavedModel& model) {
+  const Json uses = model.description.value("/features/uses"_json_pointer, Json::object());
+  for (const auto& [name, use] : uses.items()) {
+    if ((use == "number" || use == "boolean" || use == "category") &&
+        name.find(',') == std::string::npos)
+      config["keep"] = config.value("keep", "") + "," + name;
+  }
+  return config;
+}
+
 // A network trains for as long as was best in the folds. A head that cannot be told so holds out
 // validation tracks once more.
 Fold fold_of_all(const Dataset& dataset, const Json& folds, TrainingSettings& settings) {
@@ -79,8 +90,12 @@ SavedModel refit_model(const fs::path& run, const ModelChoice& choice, const Run
     device.precision = nn::precision_named(chosen.entry.value("precision", "exact"));
     const std::vector<ModelInput> extractors = open_inputs(model, encoders, device);
     FeatureSource source = extractors.empty()
-                               ? inputs.features(config)
+                               ? inputs.features(config_for_columns(config, model))
                                : open_audio_features(chosen, extractors[0], inputs, scratch);
+    if (!config.contains("data")) {
+      drop_rare_genres(source, config.value("min_tracks", 0));
+      assign_groups(source.dataset, config.value("groups", "auto"));
+    }
     if (!extractors.empty()) {
       Fusion fusion;
       for (const ModelInput& input : std::span(extractors).subspan(1))
@@ -91,8 +106,6 @@ SavedModel refit_model(const fs::path& run, const ModelChoice& choice, const Run
                model.description["features"].value("recipe", Json())) {
       throw InputError("the columns of {} have changed since the run.", source.model);
     }
-    if (const std::string groups = config.value("groups", ""); !groups.empty())
-      assign_groups(source.dataset, groups);
     if (describe_dataset(source.dataset).at("hash") != chosen.results.at("dataset").at("hash"))
       throw InputError("the tracks or labels have changed since {} was run. Run it again first.",
                        chosen.folder.string());
@@ -100,13 +113,13 @@ SavedModel refit_model(const fs::path& run, const ModelChoice& choice, const Run
     log_info("training on {}", count_of(split[0].train.size(), "track"));
     const Robustness robustness({.noise_folder = config.value("noise_dir", ""),
                                  .noise_seed = config.value("noise_seed", uint64_t{0})});
-    const Json entry = LayerFolds({source, source.layers.front(), split, std::vector<Leak>(1),
-                                   settings, robustness, device, scratch})
-                           .train();
+    const Json entry =
+        LayerFolds({source, source.layers.front(), split, settings, robustness, device, scratch})
+            .train();
     model.heads.clear();
     add_head(model, scratch, entry.at("folds").at(0));
   });
-  fs::remove_all(scratch / "features");
+  FeatureStore(scratch / "features").remove();
   return model;
 }
 

@@ -1,4 +1,5 @@
 #include "mgc/eval/votes.h"
+#include "mgc/io/outputs.h"
 #include "prediction/from_run.h"
 
 namespace mgc {
@@ -80,8 +81,8 @@ SavedModel open_saved_model(const fs::path& path, const ModelChoice& choice) {
 }
 
 void require_replaceable_model(const fs::path& path) {
-  if (fs::exists(path) && !is_model_file(path))
-    throw InputError("{} is no model, and would be overwritten. Name another file.", path.string());
+  require_replaceable(path, {"a model", is_model_file});
+  require_extension(path, {".mgc", ".safetensors"});
 }
 
 }  // namespace mgc

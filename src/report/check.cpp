@@ -15,9 +15,9 @@ std::string read_layer(const CsvReader& csv) {
   return number ? fmt::format("{}", *number) : lower(csv.cell("layer"));
 }
 
-std::optional<double> read_points(const CsvReader& csv, std::string_view name) {
+std::optional<double> read_points(const CsvReader& csv, const std::string& name) {
   const std::optional<size_t> column = csv.find_column(name);
-  if (!column || csv.cell(*column).empty()) return std::nullopt;
+  if (!column || is_missing(csv.cell(*column))) return std::nullopt;
   const double value = csv.number(*column);
   if (value < 0 || value > 100)
     throw InputError("{}: {} is {}, and must be from 0 to 100.", csv.where(), name,
@@ -29,7 +29,7 @@ const ReportRow* find_row(const std::vector<ReportRow>& rows, const Verdict& ver
   for (const bool any_case : {false, true}) {
     const auto found = std::ranges::find_if(rows, [&](const ReportRow& row) {
       return row.layer == verdict.layer &&
-             (any_case ? lower(trim(row.label)) == lower(verdict.name) : row.label == verdict.name);
+             (any_case ? name_key(row.label) == name_key(verdict.name) : row.label == verdict.name);
     });
     if (found != rows.end()) return &*found;
   }
@@ -45,7 +45,7 @@ std::string explain_absence(const Report& report, const Verdict& verdict,
   std::vector<std::string> near;
   for (const ReportRow& row : report.rows()) {
     if (row.layer == verdict.layer &&
-        (lower(row.name) == lower(verdict.name) || row.model == model))
+        (name_key(row.name) == name_key(verdict.name) || row.model == model))
       near.push_back(fmt::format("\"{}\"", row.label));
   }
   return near.empty() ? "the results have no such row" : "the results call it " + list_some(near);

@@ -1,13 +1,17 @@
 #include "mgc/report/compare.h"
 
+#include <fmt/ranges.h>
+
 #include <set>
 
 #include "mgc/core/disjoint_sets.h"
+#include "mgc/core/hash.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
 #include "mgc/experiment/results.h"
 #include "report/hits.h"
 #include "report/table.h"
+#include "report/trust.h"
 
 namespace mgc {
 namespace {
@@ -15,12 +19,40 @@ namespace {
 constexpr size_t contender_limit = 200;
 constexpr double significance = 0.05;
 
+/// A row's folds, each by a hash of its test tracks.
+struct Folds {
+  /// Empty for votes on another model's probabilities, whose training is not known.
+  std::string split;
+  std::set<std::string> seeds;
+  /// As results.json describes each.
+  std::map<std::string, Json> by_tested;
+
+  Folds() = default;
+  Folds(const std::vector<const Json*>& entries, const Hits& hits)
+      : split(plain_text(entries[0]->at("split"))) {
+    std::map<std::string, std::string> tested;
+    for (const auto& [id, track] : hits) {
+      for (const std::string& fold : track.folds) tested[fold] += id + '\n';
+    }
+    for (const Json* entry : entries) {
+      const std::string seed = plain_text(entry->at("seed"));
+      seeds.insert(seed);
+      for (const Json& fold : entry->value("folds", Json::array())) {
+        const std::string name =
+            fmt::format("{} {} {}", seed, fold.at("repeat").dump(), fold.at("fold").dump());
+        by_tested[hash_text(tested[name])] = fold;
+      }
+    }
+  }
+};
+
 struct Contender {
   std::string title;
   size_t folder = 0;
   Hits hits;
   TrackGroups groups;
   double accuracy = 0;
+  Folds folds;
 };
 
 double share_of(const TrackHits& track) {
@@ -42,6 +74,7 @@ void add_contenders(std::vector<Contender>& contenders, const std::vector<fs::pa
                   : alone             ? folder.string()
                                       : fmt::format("{}: {}", folder.string(), title),
                   index, read_hits(report, entries), read_groups(folder / first.value("run", ""))});
+    one.folds = Folds(entries, one.hits);
     for (const auto& [id, track] : one.hits)
       one.accuracy += share_of(track) / static_cast<double>(one.hits.size());
   };
@@ -67,12 +100,50 @@ std::optional<std::string> difference_in_tracks(const Contender& first, const Co
       const auto found = other->hits.find(id);
       if (found == other->hits.end())
         return fmt::format("{} is tested in {}, and not in {}", id, one->title, other->title);
-      if (lower(found->second.label) != lower(track.label))
+      if (found->second.label != track.label &&
+          name_key(found->second.label) != name_key(track.label))
         return fmt::format("{} is {} in {}, and {} in {}", id, track.label, one->title,
                            found->second.label, other->title);
     }
   }
   return std::nullopt;
+}
+
+// On one split, a head that stops early holds out some of the tracks that another trains on.
+bool train_alike(const Json& first, const Json& second, bool on_one_split) {
+  const auto agree = [&](const char* key) {
+    return !first.contains(key) || !second.contains(key) || first[key] == second[key];
+  };
+  const auto count_untested = [](const Json& fold) {
+    return fold.at("train_tracks").get<size_t>() + fold.at("validation_tracks").get<size_t>();
+  };
+  return agree("untested") && count_untested(first) == count_untested(second) &&
+         (on_one_split || (agree("train_tracks") && agree("held_back")));
+}
+
+// A model that was trained on more tracks, or on easier ones, wins by that alone.
+std::optional<std::string> difference_in_folds(const Contender& first, const Contender& second) {
+  const Folds& mine = first.folds;
+  const Folds& theirs = second.folds;
+  const auto is_alike = [&](const auto& one, const auto& other) {
+    return one.first == other.first &&
+           train_alike(one.second, other.second, mine.split == theirs.split);
+  };
+  if (mine.split.empty() || theirs.split.empty() ||
+      std::ranges::equal(mine.by_tested, theirs.by_tested, is_alike))
+    return std::nullopt;
+  const auto describe = [](const Contender& one) {
+    std::set<size_t> sizes;
+    for (const auto& [tested, fold] : one.folds.by_tested)
+      sizes.insert(fold.at("train_tracks").get<size_t>());
+    return fmt::format("{} has the split {} with seed {} ({} of {} training tracks)", one.title,
+                       one.folds.split, fmt::join(one.folds.seeds, ", "),
+                       count_of(one.folds.by_tested.size(), "fold"), span_of(sizes));
+  };
+  const bool look_alike = mine.split == theirs.split && mine.seeds == theirs.seeds;
+  return fmt::format(
+      "{}, and {}{}", describe(first), describe(second),
+      look_alike ? ", with other tracks in them, as other data or --groups gives" : "");
 }
 
 // Tracks count as related if either run knows that they are.
@@ -98,23 +169,31 @@ std::vector<Tally> differences_by_group(const Contender& first, const Contender&
 
 using Pair = std::pair<const Contender*, const Contender*>;
 
-// One folder may hold several splits, so there only the rows with the same tracks meet.
-std::vector<Pair> find_pairs(std::vector<Contender>& contenders, bool one_folder) {
+// One folder may hold several splits, so there only the rows with the same folds meet.
+std::vector<Pair> find_pairs(std::vector<Contender>& contenders, bool one_folder,
+                             bool different_folds) {
   if (one_folder) std::ranges::stable_sort(contenders, std::greater(), &Contender::accuracy);
   std::vector<Pair> pairs;
-  std::optional<std::string> obstacle;
+  std::string obstacle;
   for (auto first = contenders.begin(); first != contenders.end(); ++first) {
     for (auto second = first + 1; second != contenders.end(); ++second) {
       if (!one_folder && first->folder == second->folder) continue;
-      if (const std::optional<std::string> difference = difference_in_tracks(*first, *second))
-        obstacle = obstacle.value_or(*difference);
-      else
+      if (const auto tracks = difference_in_tracks(*first, *second)) {
+        obstacle = fmt::format("the same test tracks with the same labels, but {}.", *tracks);
+      } else if (const auto folds = difference_in_folds(*first, *second);
+                 folds && !different_folds) {
+        obstacle = fmt::format(
+            "the same folds, but {}. A difference may come from that alone. To test it anyway, "
+            "give "
+            "--different-folds.",
+            *folds);
+      } else {
         pairs.emplace_back(&*first, &*second);
+      }
     }
   }
-  if (obstacle && (!one_folder || pairs.empty()))
-    throw InputError("a paired test needs the same test tracks with the same labels, but {}.",
-                     *obstacle);
+  if (!obstacle.empty() && (!one_folder || pairs.empty()))
+    throw InputError("a paired test needs {}", obstacle);
   if (pairs.empty())
     throw InputError("there is only one row. Give a second run to compare it with.");
   return pairs;
@@ -129,7 +208,8 @@ Json compare_results(const std::vector<fs::path>& folders, const CompareSettings
   std::vector<Contender> contenders;
   for (size_t index = 0; index < folders.size(); ++index)
     add_contenders(contenders, folders, index, settings);
-  const std::vector<Pair> pairs = find_pairs(contenders, folders.size() == 1);
+  const std::vector<Pair> pairs =
+      find_pairs(contenders, folders.size() == 1, settings.different_folds);
   std::vector<double> p_values(pairs.size());
   parallel_for(std::ssize(pairs), [&](int64_t index) {
     p_values[index] =
@@ -153,6 +233,7 @@ Json compare_results(const std::vector<fs::path>& folders, const CompareSettings
                       {"interval", {low, high}},
                       {"tracks", first->hits.size()},
                       {"groups", differences.size()},
+                      {"same_folds", !difference_in_folds(*first, *second)},
                       {"p", p_values[index]},
                       {"corrected_p", corrected[index]},
                       {"significant", corrected[index] < significance}});
@@ -182,12 +263,16 @@ std::string format_comparison(const Json& comparison) {
          : pair.at("difference") > 0     ? "A"
                                          : "B"});
   }
+  const Json& pairs = comparison.at("pairs");
+  const bool same_folds = std::all_of(
+      pairs.begin(), pairs.end(), [](const Json& pair) { return pair.at("same_folds") == true; });
   return fmt::format(
-      "{}\nA paired test on the test tracks under the {} rule, at the 5% level{}.\n",
+      "{}\nA paired test on the test tracks under the {} rule, at the 5% level{}.\n{}",
       align_columns(rows, 2), plain_text(comparison.at("rule")),
       many ? fmt::format(", with Holm's correction for {} pairs. The intervals are not corrected",
                          comparison.at("tests").dump())
-           : "");
+           : "",
+      same_folds ? "" : "The folds differ, so a difference need not come from the models.\n");
 }
 
 }  // namespace mgc

@@ -53,19 +53,22 @@ std::string DecisionFormat::lines(const Json& record) const {
                           ? fmt::format("{:.1f}", value.get<double>())
                           : plain_text(value));
     }
-    const std::string genre = fmt::format(
-        "{}", fmt::join(one.value("genres", Row{one.at("genre").get<std::string>()}), ";"));
+    const bool is_silent = one.at("genre").is_null();
+    const std::string genre =
+        fmt::format("{}", fmt::join(one.value("genres", Row{plain_text(one.at("genre"))}), ";"));
     if (kind == "csv") {
       cells.push_back(genre);
       for (const std::string& name : classes)
-        cells.push_back(fmt::format("{:.6f}", one.at("probabilities").at(name).get<double>()));
+        cells.push_back(
+            is_silent ? "" : fmt::format("{:.6f}", one.at("probabilities").at(name).get<double>()));
       text += csv_line(cells);
       continue;
     }
     Row likeliest;
     for (const auto& [name, probability] : likeliest_genres(one.at("probabilities"), top))
       likeliest.push_back(fmt::format("{} {:.1f}%", name, 100 * probability));
-    text += text_line(*this, cells, genre, list_some(likeliest, likeliest.size()));
+    text += is_silent ? text_line(*this, cells, "-", "silence")
+                      : text_line(*this, cells, genre, list_some(likeliest, likeliest.size()));
   }
   return text;
 }

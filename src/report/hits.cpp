@@ -7,8 +7,8 @@ namespace mgc {
 namespace {
 
 // `source` is an entry, or with `one_fold` a fold of the selected one.
-void add_hits(Hits& hits, const Report& report, const Json& source, bool one_fold,
-              bool multi_label) {
+void add_hits(Hits& hits, const Report& report, const Json& source, bool one_fold, bool multi_label,
+              const std::string& seed) {
   CsvReader csv(report.folder() / source.value("run", "") / "predictions.csv",
                 {"track", "label", "layer"});
   const std::string rule = source.value("rule", report.rule());
@@ -30,6 +30,7 @@ void add_hits(Hits& hits, const Report& report, const Json& source, bool one_fol
     else
       ++track.mistakes[guess];
     ++track.hits.weight;
+    track.folds.push_back(fmt::format("{} {} {}", seed, csv.cell("repeat"), csv.cell("fold")));
   }
 }
 
@@ -39,9 +40,10 @@ Hits read_hits(const Report& report, const std::vector<const Json*>& entries) {
   Hits hits;
   for (const Json* entry : entries) {
     const bool multi_label = entry->contains("multi_label");
-    if (!is_selection(*entry)) add_hits(hits, report, *entry, false, multi_label);
+    const std::string seed = plain_text(entry->at("seed"));
+    if (!is_selection(*entry)) add_hits(hits, report, *entry, false, multi_label, seed);
     for (const Json& fold : is_selection(*entry) ? entry->at("folds") : Json::array())
-      add_hits(hits, report, fold, true, multi_label);
+      add_hits(hits, report, fold, true, multi_label, seed);
   }
   if (hits.empty())
     throw InputError("the predictions.csv of {} does not go with its results.json.",

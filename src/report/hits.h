@@ -11,6 +11,8 @@ struct TrackHits {
   Tally hits;
   /// How often it was taken for each other genre.
   std::map<std::string, int> mistakes;
+  /// The folds that tested it, each as "SEED REPEAT FOLD".
+  std::vector<std::string> folds;
 };
 
 /// By track id.

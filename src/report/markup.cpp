@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "mgc/core/replace.h"
+
 namespace mgc {
 namespace {
 
@@ -22,7 +24,7 @@ std::string printable(std::string_view text) {
   std::string result(text);
   std::ranges::replace_if(
       result, [](unsigned char letter) { return letter < 0x20 || letter == 0x7f; }, ' ');
-  return result;
+  return replace_all(std::move(result), {"\uFFFE", "\uFFFF"}, "\uFFFD");  // which XML forbids too
 }
 
 std::string escape_xml(std::string_view text) {
@@ -59,12 +61,8 @@ std::string escape_latex(std::string_view text) {
                                                          {'`', "\\textasciigrave{}"},
                                                          {'"', "\\texttt{\\char34}"}};
   std::string result = substitute(text, commands);
-  for (const auto& [from, to] :
-       {std::pair<std::string_view, std::string_view>{"--", "-{}-"}, {"±", "$\\pm$"}}) {
-    for (size_t at = 0; (at = result.find(from, at)) != std::string::npos;)
-      result.replace(at, from.size(), to);
-  }
-  return result;
+  while (result.find("--") != std::string::npos) result = replace_all(result, {"--"}, "-{}-");
+  return replace_all(result, {"±"}, "$\\pm$");
 }
 
 size_t count_characters(std::string_view text) {

@@ -1,6 +1,7 @@
 #include "mgc/report/measure.h"
 
 #include <algorithm>
+#include <set>
 
 #include "mgc/features/feature_set.h"
 
@@ -18,7 +19,7 @@ Measure Measure::top_k(const std::string& rule, int k) {
 
 Measure Measure::calibration(bool calibrated) {
   const std::string key = calibrated ? "calibrated_error" : "error";
-  return {"Calibration error", key, "/calibration"_json_pointer / key};
+  return {"ECE", key, "/calibration"_json_pointer / key};
 }
 
 std::optional<Figure> Measure::of(const std::vector<const Json*>& entries) const {
@@ -39,6 +40,13 @@ std::optional<Figure> Measure::of(const std::vector<const Json*>& entries) const
   return figure;
 }
 
+bool has_uneven_genres(const Json& entry) {
+  std::set<int64_t> sizes;
+  for (const Json& genre : entry.at("track").front().at("per_genre"))
+    sizes.insert(genre.at("support").get<int64_t>());
+  return !sizes.empty() && 4 * *sizes.rbegin() > 5 * *sizes.begin();
+}
+
 bool has_layers(const Json& results) {
   const Json recipe = results.value("/features/recipe"_json_pointer, Json::object());
   return FeatureForm::of(recipe).kind == FeatureForm::Kind::embeddings;
@@ -55,8 +63,11 @@ std::vector<Measure> further_measures(const std::vector<const Json*>& entries,
   std::vector<Measure> measures;
   if (top_k > 0) measures.push_back(Measure::top_k(rule, top_k));
   if (std::ranges::none_of(entries,
-                           [](const Json* entry) { return entry->contains("multi_label"); }))
+                           [](const Json* entry) { return entry->contains("multi_label"); })) {
+    if (std::ranges::any_of(entries, [](const Json* entry) { return has_uneven_genres(*entry); }))
+      measures.push_back({"Macro F1", "macro_f1", "/track"_json_pointer / rule / "macro_f1"});
     return measures;
+  }
   for (const auto& [title, key] : {std::pair{"Exact set", "subset_accuracy"},
                                    {"Micro F1", "micro_f1"},
                                    {"Macro F1", "macro_f1"}})

@@ -38,12 +38,6 @@ std::map<std::string, Labels> labels_by_value(const Report& report, const std::s
   return labels;
 }
 
-// "3", or "1 to 3".
-std::string span_of(const std::set<size_t>& counts) {
-  return counts.size() == 1 ? std::to_string(*counts.begin())
-                            : fmt::format("{} to {}", *counts.begin(), *counts.rbegin());
-}
-
 // The head and the split, and any other setting that differs between models with no label saying
 // so.
 void note_settings(const Report& report, std::vector<std::string>& notes) {
@@ -146,7 +140,8 @@ std::vector<std::string> Report::notes() const {
   note_settings(*this, notes);
   note_oddities(*this, notes);
   note_classes(*this, notes);
-  std::ranges::move(describe_leaks(entries()), std::back_inserter(notes));
+  std::ranges::move(describe_splits(entries()), std::back_inserter(notes));
+  std::ranges::move(describe_balance(entries(), rule_), std::back_inserter(notes));
   std::map<Json, std::string> labels;
   for (const ReportRow& row : rows_) {
     for (const Json* entry : row.entries) {

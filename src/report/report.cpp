@@ -51,6 +51,15 @@ void label_rows(std::vector<ReportRow>& rows) {
       if (!value.is_null()) values[row.name][key].insert(value);
     }
   }
+  // Where heads are alike but for their own patience, naming the head says all.
+  std::map<std::string, std::set<Json>> patience_by_head;
+  for (const ReportRow& row : rows)
+    patience_by_head[row.name].insert(
+        Json{row.settings.at("head"), row.settings.value("patience", Json())});
+  for (auto& [name, own] : values) {
+    if (patience_by_head[name].size() == own["head"].size() && own["epochs"].size() == 1)
+      own.erase("patience");
+  }
   for (ReportRow& row : rows) {
     std::vector<std::string> parts;
     for (const auto& [key, value] : row.settings.items()) {
@@ -81,7 +90,8 @@ Report::Report(Json results, fs::path folder, const Selection& selection)
     collect_rows();
     // As a check of the entries.
     static_cast<void>(further_measures());
-    static_cast<void>(describe_leaks(entries()));
+    static_cast<void>(describe_splits(entries()));
+    static_cast<void>(describe_balance(entries(), rule_));
   });
   select(selection);
 }

@@ -85,14 +85,15 @@ std::string format_summary(const Json& results, int top_k) {
       text += fmt::format("{:>14}", format_figure(measure.of({entry}), 1));
     text += fmt::format("{:>21}", format_interval({entry}, rule));
   }
-  Row notes = describe_leaks(entries);
+  Row notes = describe_splits(entries);
+  std::ranges::move(describe_balance(entries, rule), std::back_inserter(notes));
   for (const Json* entry : selections) notes.push_back(describe_selection(*entry, false));
   const Json* shown = selections.empty() ? entries[0] : selections[0];
   if (const std::optional<Figure> after = Measure::calibration(true).of({shown});
       after && (entries.size() == 1 || !selections.empty())) {
-    notes.push_back(
-        fmt::format("Calibration error: {:.1f} points as trained, {:.1f} with a temperature.",
-                    Measure::calibration(false).of({shown}).value_or(Figure()).mean, after->mean));
+    notes.push_back(fmt::format("ECE: {:.1f}%, and {:.1f}% after temperature scaling.",
+                                Measure::calibration(false).of({shown}).value_or(Figure()).mean,
+                                after->mean));
   }
   text += notes.empty() ? "\n" : "\n\n";
   for (const std::string& note : notes) text += printable(note) + '\n';

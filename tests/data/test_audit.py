@@ -69,7 +69,7 @@ def test_every_kind_of_fault_is_named(faulty, tmp_path):
 def test_no_file_of_the_users_is_overwritten(data, tmp_path):
     own = write_csv(tmp_path / "manifest.csv", [{"path": "data/jazz/jazz0.wav", "label": "jazz"}])
     assert "would be overwritten" in refusal("audit", own, "--out", tmp_path)
-    assert "no audit wrote" in refusal("audit", data, "--out", tmp_path)
+    assert "not written by mgc" in refusal("audit", data, "--out", tmp_path)
     assert len(read_csv(own)) == 1
 
 

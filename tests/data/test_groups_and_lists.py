@@ -120,3 +120,16 @@ def test_a_refit_leaves_the_other_dataset_out(data, tmp_path):
     mgc("run", data, *QUICK, "--test", tmp_path / "other", "--out", tmp_path / "run")
     mgc("export", tmp_path / "run", "--refit", "--out", tmp_path / "m")
     assert len(load_file(tmp_path / "m")["head.0.rows"]) == len(NAMES)
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ("jazz0,#DIV/0!", 'line 2: the fold "#div/0!" is not a number'),
+        ("jazz0,0\nTotal,17", "line 3: the fold 17 has none"),
+    ],
+)
+def test_a_stray_cell_in_a_split_file_is_no_fold(row, words, data, tmp_path):
+    rest = "".join(f"{name},{index % 3}\n" for index, name in enumerate(NAMES[1:]))
+    (tmp_path / "folds.csv").write_text(f"track,fold\n{row}\n{rest}")
+    assert words in refusal("run", data, *QUICK, "--split", tmp_path / "folds.csv", "--out", tmp_path / "run")

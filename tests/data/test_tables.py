@@ -137,11 +137,10 @@ def test_an_empty_cell_takes_the_training_mean_and_a_category_stays_0_or_1(tmp_p
         assert list(fold["head"]["scaler.factor"][6:]) == [1, 1, 1]
 
 
-def test_a_category_alone_can_tell_the_genre(tmp_path):
+def test_a_category_that_is_kept_can_tell_the_genre_alone(tmp_path):
     rows = [{"id": index, "drums": f"kit {index % 3}", "genre": index % 3} for index in range(60)]
-    results, _, log = train(write_csv(tmp_path / "t.csv", rows))
+    results, _, _ = train(write_csv(tmp_path / "t.csv", rows), "--keep", "drums")
     assert results["results"][0]["track"]["sum"]["accuracy"]["mean"] == 1
-    assert "drums stands under one genre alone" in log
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def export(data, folder, *flags):
 
 
 def expect_match(row, expected):
-    assert set(row) - {"track", "clip", "label"} == set(expected)
+    assert set(row) - {"track", "clip", "label", "recording"} == set(expected)
     for name, value in expected.items():
         # A mean coefficient may lie near 0, far below the rounding of its frames.
         assert float(row[name]) == pytest.approx(value, rel=1e-3, abs=1e-3 if "mfcc" in name else 1e-9), name
@@ -80,7 +80,7 @@ def test_each_clip_is_described_alone_and_half_a_clip_counts(tmp_path):
         wave = soundfile.read(tmp_path / "data" / f"{row['track']}.wav", 3 * RATE, start, dtype="float32")[0]
         expect_match(row, descriptors(wave))
     stored = features(tmp_path / "store", "final", "a/7.6")
-    assert np.array_equal(stored, np.float32([list(row.values())[3:] for row in rows[3:]]))
+    assert np.array_equal(stored, np.float32([list(row.values())[-53:] for row in rows[3:]]))
     assert (
         mgc_json("extract", tmp_path / "data", "--model", "handcrafted", "--out", tmp_path / "store")[
             "computed"

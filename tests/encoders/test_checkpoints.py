@@ -237,3 +237,15 @@ def test_non_finite_features_are_never_stored(model, data, tmp_path):
         "extract", data, "--model", model, "--out", tmp_path / "out"
     )
     assert contents(tmp_path / "out") == before
+
+
+def test_a_checkpoint_saved_without_checksums(data, model, tmp_path):
+    mgc("extract", data, "--model", model, "--out", tmp_path / "expected")
+    torch.serialization.set_crc32_options(False)
+    try:
+        torch.save(load_file(model / "model.safetensors"), model / "pytorch_model.bin")
+    finally:
+        torch.serialization.set_crc32_options(True)
+    (model / "model.safetensors").unlink()
+    mgc("extract", data, "--model", model, "--out", tmp_path / "found")
+    assert distance(*(features(tmp_path / out, "final", "jazz/jazz0") for out in ("found", "expected"))) == 0

@@ -36,7 +36,7 @@ def test_the_interval_of_lone_tracks_is_jeffreys_and_copies_do_not_narrow_it(tmp
 
 def test_two_runs_get_mcnemars_test(tmp_path):
     train(tmp_path, "a", blobs(), "--head", "logreg")
-    train(tmp_path, "b", blobs(), "--head", "tree", "--seed", 1)
+    train(tmp_path, "b", blobs(), "--head", "tree")
     a, b = hits(tmp_path / "a"), hits(tmp_path / "b")
     fewer, differing = min((a & ~b).sum(), (b & ~a).sum()), (a != b).sum()
     (pair,) = mgc_json("compare", tmp_path / "a", tmp_path / "b")["pairs"]
@@ -48,7 +48,9 @@ def test_two_runs_get_mcnemars_test(tmp_path):
     assert "unclear" in mgc("compare", tmp_path / "a", tmp_path / "a").stdout
 
     train(tmp_path, "c", [row | {"group": index // 4} for index, row in enumerate(blobs())], "--head", "knn")
-    assert mgc_json("compare", tmp_path / "a", tmp_path / "c")["pairs"][0]["groups"] == 60
+    assert (
+        mgc_json("compare", tmp_path / "a", tmp_path / "c", "--different-folds")["pairs"][0]["groups"] == 60
+    )
 
 
 def test_runs_with_other_test_tracks_are_refused(tmp_path):
@@ -90,12 +92,11 @@ def test_the_temperature_is_fitted_on_validation_and_lowers_the_error(tmp_path):
             for side in ("validation", "test")
         }
 
-        def loss(temperature, logs=logs, truth=truth):
-            return -special.log_softmax(logs / temperature, 1)[
-                np.arange(len(logs)), truth["validation"]
-            ].mean()
+        def excess(temperature, logs=logs, truth=truth):
+            hits = (logs.argmax(1) == truth["validation"]).sum()
+            return special.softmax(logs / temperature, 1).max(1).mean() - (hits + 0.5) / (len(logs) + 1)
 
-        best = optimize.minimize_scalar(loss, bounds=(0.05, 20)).x
+        best = optimize.brentq(excess, 0.05, 20)
         assert fold["validation"]["temperature"] == pytest.approx(best, rel=0.01)
         tested = special.softmax(np.log(stored["probabilities"]) / fold["validation"]["temperature"], 1)
         gaps = np.bincount(

@@ -14,6 +14,7 @@ from helpers import (
     MGC,
     ROOT,
     can_unshare,
+    command,
     contents,
     mgc,
     mgc_json,
@@ -60,6 +61,26 @@ def test_processes_at_once_in_one_folder_repeat_no_work(shards, config, whole, t
     logs = finish_all([start("sweep", config, "--out", tmp_path, "--shard", shard) for shard in shards])
     assert outcome(tmp_path) == whole["outcome"]
     assert (logs.count("extracting 12 tracks"), logs.count("\njob ")) == (9, 18)
+
+
+@pytest.mark.parametrize("count", [4, 1], ids=["shards", "twins"])
+def test_four_processes_with_locks_that_always_succeed(count, config, whole, cluster_file_system, tmp_path):
+    shards = [["--shard", f"{index % count}/{count}"] for index in range(4)]
+    logs = finish_all(
+        [start("sweep", config, "--out", tmp_path, *shard, env=cluster_file_system) for shard in shards]
+    )
+    assert outcome(tmp_path) == whole["outcome"] and logs.count("\njob ") == 18
+
+
+def test_a_shard_that_cannot_download_deals_the_same_jobs(empty_hub, hub_models, data, tmp_path):
+    def jobs(shard):
+        flags = ["--data", data, "--out", tmp_path / "out", "--dry-run", "--shard", f"{shard}/3"]
+        return [job["run"] for job in mgc_json("sweep", "table1", *flags)["jobs"]]
+
+    without_hub = [jobs(shard) for shard in range(3)]
+    for name, folder in hub_models.items():
+        empty_hub.publish(name, {file.name: file.read_bytes() for file in folder.iterdir()})
+    assert [jobs(shard) for shard in range(3)] == without_hub
 
 
 def test_killed_at_random_moments(config, whole, tmp_path):
@@ -181,6 +202,51 @@ def test_a_slurm_array_with_a_cancelled_and_a_requeued_task(config, whole, tmp_p
     assert "Unfinished" in (out / "first-report.txt").read_text()
     assert (out / "report.txt").read_text() == mgc("report", config.parent / "whole").stdout
     assert (out / "report.html").read_text().count("<svg") == len(list(out.glob("plots/*.svg"))) > 6
+
+
+@pytest.mark.skipif(
+    not shutil.which("slurmctld") or not can_unshare("--net"), reason="needs root, and Slurm installed"
+)
+def test_slurm_takes_any_of_its_memory_flags(tmp_path):
+    script = """for flag in --mem-per-cpu=100M --mem=300M --comment=default; do
+      read -r _ job <<<"$("$0" --array=0 --cpus-per-task=1 --begin=now+1hour "$flag" config data out)"
+      scontrol show job "$job" | grep -o 'MinMemory[A-Za-z]*=[^ ]*'
+    done"""
+    arguments = [
+        ROOT / "scripts/slurm/with_local_cluster.sh",
+        "bash",
+        "-c",
+        script,
+        ROOT / "scripts/slurm/submit.sh",
+    ]
+    done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert done.stdout.split() == ["MinMemoryCPU=100M", "MinMemoryNode=300M", "MinMemoryNode=12G"], (
+        done.stderr
+    )
+
+
+@pytest.mark.skipif(not can_unshare("--map-root-user", "--mount"), reason="cannot mount a file system")
+@pytest.mark.parametrize(
+    ("line", "limit"),
+    [
+        ("0::/job/step", "job/memory.max"),
+        ("4:memory:/slurm/job/step", "memory/slurm/job/memory.limit_in_bytes"),
+    ],
+    ids=["v2", "v1"],
+)
+def test_a_cgroups_memory_limit_refuses_the_job(line, limit, data, model, tmp_path):
+    (tmp_path / "cgroup").write_text(f"1:cpu,cpuacct:/elsewhere\n{line}\n")
+    (file := tmp_path / "groups" / limit).parent.mkdir(parents=True)
+    file.write_text("5000\n")
+    script = 'mount --bind cgroup /proc/$$/cgroup && mount --bind groups /sys/fs/cgroup && exec "$@"'
+    run = command("run", data, "--model", model, "--out", "run")
+    done = subprocess.run(
+        ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "-", *run],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2 and "this process may use 5 kB" in done.stderr
 
 
 def test_several_devices_share_the_models(config, whole, tmp_path):

@@ -115,7 +115,7 @@ def test_the_best_preset_selects_among_its_candidates(place, tmp_path):
 
 
 def test_the_proper_preset_has_the_same_rows_and_no_oddity(place, tmp_path):
-    results = run_preset("proper", place, tmp_path, "--epochs", 1)
+    results = run_preset("proper", place, tmp_path, "--epochs", 1, "--groups", "none")
     assert identities(entries_of(results)) == identities(expected("table1") + expected("table2")[7:8])
     assert "As published" not in mgc("report", tmp_path).stdout
 
@@ -127,8 +127,8 @@ def test_shards_are_balanced_and_share_no_model(place, tmp_path):
     ]
     names = [{job["name"] for job in jobs} for jobs in shards]
     assert sum(map(len, shards)) == 48 and sum(map(len, names)) == 7
-    # With 24 heads, WavLM Large is a shard's work by itself.
-    assert names[0] == {"WavLM Large"} and [len(jobs) for jobs in shards] == [24, 12, 12]
+    # With 24 heads, WavLM Large is a shard's work by itself. A large model costs two base ones.
+    assert names[0] == {"WavLM Large"} and [len(jobs) for jobs in shards] == [24, 8, 16]
 
 
 def test_a_dry_run_lists_the_jobs_of_models_that_are_out_of_reach(place, tmp_path):

@@ -8,9 +8,9 @@ from safetensors.torch import load_file
 from sklearn import metrics
 
 import reference_head
-from helpers import ROOT, RULES, contents, entries_of, mgc, mgc_json, read_csv, read_json
+from helpers import ROOT, RULES, contents, entries_of, mgc, mgc_json, read_csv, read_json, write_csv
 
-FLAGS = ["--epochs", 60, "--patience", 4, "--batch-size", 200, "--learning-rate", 0.003]
+FLAGS = ["--epochs", 60, "--patience", 4, "--batch-size", 200, "--learning-rate", 0.003, "--scale", "none"]
 
 
 @pytest.fixture(scope="module")
@@ -98,8 +98,22 @@ def test_the_saved_head_is_the_best_epochs_and_gives_the_saved_probabilities(run
         loss = torch.nn.functional.cross_entropy(
             reference_head.predict_logits(head, validation), validation.labels
         )
-        assert float(loss) == pytest.approx(min(losses), rel=1e-5)
-        assert len(losses) == losses.index(min(losses)) + 1 + 4 < 60
+        accuracies = [epoch["validation_accuracy"] for epoch in fold["epochs"]]
+        kept = fold["best_epoch"] - 1
+        assert float(loss) == pytest.approx(losses[kept], rel=1e-5) and accuracies[kept] == max(accuracies)
+        assert len(losses) == max(kept, losses.index(min(losses))) + 1 + 4 < 60
+
+
+@pytest.mark.parametrize("kernels", ["", "libtorch"])
+def test_label_smoothing_bounds_the_confidence(kernels, tmp_path):
+    for index in range(18):
+        np.save(tmp_path / f"{index}.npy", np.float32(np.eye(2)[[index % 2] * 50] + 1e-3 * index))
+    write_csv(tmp_path / "labels.csv", [{"track": index, "label": index % 2} for index in range(18)])
+    head = ["--head", "mlp:smoothing=0.4", "--dropout", 0, "--patience", 200, "--out", tmp_path / "run"]
+    mgc("train", tmp_path, *head, env={"MGC_KERNELS": kernels})
+    last = read_json(fold_folders(tmp_path / "run")[0] / "fold.json")["epochs"][-1]
+    assert last["train_loss"] == pytest.approx(-0.8 * np.log(0.8) - 0.2 * np.log(0.2), abs=1e-3)
+    assert last["validation_loss"] == pytest.approx(-np.log(0.8), abs=0.01)
 
 
 @pytest.mark.parametrize("kernels", ["", "libtorch"])

@@ -1,10 +1,14 @@
+import json
+import os
 import subprocess
+import threading
+import time
 from pathlib import Path
 
 import huggingface_hub
 import pytest
 
-from helpers import ROOT, mgc, mgc_json, read_csv, refusal
+from helpers import ROOT, can_unshare, command, mgc, mgc_json, read_csv, refusal, start
 
 TOKEN = "hf_madeUpForThisTest"
 
@@ -63,7 +67,7 @@ def test_fetch_updates_and_a_revision_pins(hub):
 
 
 def test_every_checkpoint_of_the_paper_has_its_short_name(hub):
-    files = {"config.json": b"{}", "preprocessor_config.json": b"{}", "pytorch_model.bin": b"weights"}
+    files = hub.files
     for hub_id in [
         "facebook/hubert-large-ll60k",
         "facebook/wav2vec2-base-960h",
@@ -135,7 +139,7 @@ def test_a_proxy_is_used(hub):
 
 def test_missing_models(hub):
     assert "does not offer lab/gone" in refusal("fetch", "lab/gone")
-    hub.publish("lab/empty", {"config.json": b"{}", "preprocessor_config.json": b"{}"})
+    hub.publish("lab/empty", {name: content for name, content in hub.files.items() if name.endswith(".json")})
     assert "lacks model.safetensors or pytorch_model.bin" in refusal("fetch", "lab/empty")
 
 
@@ -159,3 +163,82 @@ def test_an_archive_cannot_write_outside_its_folder(hub, tmp_path):
     hub.publish_gtzan({"genres/../../outside.wav": b"x"})
     assert "points outside" in refusal("fetch", "gtzan", "--out", tmp_path / "gtzan")
     assert not (tmp_path / "outside.wav").exists()
+
+
+@pytest.mark.parametrize(
+    "answer", [(429, {"RateLimit": '"api";r=0;t=1'}), (429, {"Retry-After": 1}), (503, {"Retry-After": 1})]
+)
+def test_a_rate_limit_is_waited_out(answer, hub):
+    hub.refusals = [answer] * 4
+    began = time.monotonic()
+    assert fetch() == hub.files and time.monotonic() - began >= 4
+
+
+def test_a_rate_limit_of_hours_is_not(hub):
+    hub.refusals = [(429, {"Retry-After": 7200})]
+    assert "limits the rate" in mgc("fetch", "lab/tiny", code=3).stderr
+
+
+def test_an_expired_token_does_not_hide_a_public_model(hub):
+    hub.expired, hub.token = {TOKEN}, "hf_another"
+    assert "may have expired" in refusal("fetch", "lab/tiny", env={"HF_TOKEN": TOKEN})
+    hub.token = None
+    assert fetch(env={"HF_TOKEN": TOKEN}) == hub.files
+
+
+def test_the_older_variables_count(hub, tmp_path):
+    assert "is set" in refusal("fetch", "lab/tiny", env={"TRANSFORMERS_OFFLINE": 1})
+    hub.token = TOKEN
+    assert (
+        fetch(env={"HUGGING_FACE_HUB_TOKEN": TOKEN, "HUGGINGFACE_HUB_CACHE": tmp_path / "old"}) == hub.files
+    )
+    assert (tmp_path / "old/models--lab--tiny").exists()
+
+
+def test_downloads_at_once_without_locks_or_links_share_no_file(hub, cluster_file_system, tmp_path):
+    together, partial = threading.Barrier(4, timeout=60), set()
+
+    def note_files():
+        together.wait()
+        partial.update(tmp_path.rglob("*.incomplete"))
+        together.wait()
+
+    hub.before_sending = note_files
+    environment = os.environ | {"LD_PRELOAD": cluster_file_system["LD_PRELOAD"]}
+    processes = [start("fetch", "lab/tiny", env=environment) for _ in range(4)]
+    logs = [process.communicate()[1] for process in processes]
+    assert [process.returncode for process in processes] == [0] * 4, logs
+    assert len(partial) == 4 and not list(tmp_path.rglob("*.incomplete"))
+    assert fetch(env={"HF_HUB_OFFLINE": 1}) == hub.files
+
+
+@pytest.mark.skipif(not can_unshare("--map-root-user", "--mount"), reason="cannot mount a file system")
+def test_a_read_only_cache_serves_what_it_has(hub, tmp_path):
+    fetch()
+    hub.publish("lab/other", hub.files)
+
+    def fetch_read_only(name):
+        script = 'mount --bind -o ro "$HF_HOME" "$HF_HOME" && exec "$@"'
+        arguments = [
+            "unshare",
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            script,
+            "-",
+            *command("fetch", name),
+        ]
+        return subprocess.run(arguments, capture_output=True, text=True)
+
+    assert hub.commit in fetch_read_only("lab/tiny").stdout
+    refused = fetch_read_only("lab/other")
+    assert refused.returncode == 2 and "Set HF_HUB_CACHE to a folder of your own" in refused.stderr
+
+
+def test_a_model_that_cannot_run_is_refused_before_its_weights(hub, data, tmp_path):
+    config = json.loads(hub.files["config.json"]) | {"model_type": "bert"}
+    hub.publish("lab/text", hub.files | {"config.json": json.dumps(config).encode()})
+    for arguments in (["fetch"], ["run", data, "--out", tmp_path / "run", "--model"]):
+        assert "model_type bert" in refusal(*arguments, "lab/text")
+    assert ranges(hub) == []

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from helpers import command, ffmpeg, mgc, refusal, write_audio, write_tones
+from helpers import command, every_family, ffmpeg, mgc, refusal, write_audio, write_csv, write_tones
 
 RATE = 16000
 
@@ -135,3 +135,94 @@ def test_an_hour_takes_the_memory_of_a_minute(folder):
 def test_what_is_no_stream_is_explained(folder):
     assert "For raw PCM, give --rate" in refusal("predict", folder / "clips", "-", input="some text " * 100)
     assert "no samples" in refusal("predict", folder / "clips", "-", "--rate", RATE, "--json", input="")
+
+
+def floats(wave):
+    return [wave.astype("<f4").tobytes(), "--rate", RATE, "--encoding", "f32"]
+
+
+def medley(folder, seed, seconds):
+    """Seconds of all genres, so that a decision rests on the whole."""
+    random = np.random.default_rng(seed)
+    names = sorted(str(path.relative_to(folder / "data")) for path in folder.glob("data/*/*"))
+    return np.concatenate([song(folder, name, 1) for name in random.choice(names, 200)])[
+        : int(seconds * RATE)
+    ]
+
+
+@pytest.mark.parametrize("name", [*every_family(""), "whole", "pooled"])
+def test_a_stream_ends_as_its_file_does_for_every_kind_of_head(name, folder, checkpoints, tmp_path):
+    model = checkpoints("wav2vec2-group-post")
+    flags = every_family(model) | {
+        "whole": ["--model", "handcrafted", "--head", "svm"],
+        "pooled": ["--model", model, "--layers", 1, "--pool", "meanstd", "--head", "logreg"],
+    }
+    mgc("run", folder / "data", *flags[name], "--epochs", 2, "--out", tmp_path / "run")
+    wave = write_audio(tmp_path / "song.wav", medley(folder, 0, 8.3))
+    whole = json.loads(mgc("predict", tmp_path / "run", tmp_path / "song.wav", "--json").stdout)
+    last = decisions(tmp_path / "run", *floats(wave))[-1]
+    assert last["genre"] == whole["genre"]
+    assert last["probabilities"] == pytest.approx(whole["probabilities"], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "flags", [["--model", "handcrafted"], ["--model", "logmel:mels=8", "--pool", "meanstd"]]
+)
+def test_a_long_stream_is_judged_as_a_whole(flags, folder, tmp_path):
+    mgc(
+        "run",
+        folder / "data",
+        *flags,
+        "--head",
+        "logreg:c=0.001",
+        "--split",
+        "kfold:3",
+        "--out",
+        tmp_path / "run",
+    )
+    wave = np.concatenate([song(folder, "jazz/00.wav", 130), song(folder, "rock/02.wav", 40.5)])
+    write_audio(tmp_path / "song.wav", wave)
+    whole = json.loads(mgc("predict", tmp_path / "run", tmp_path / "song.wav", "--json").stdout)
+    last = decisions(tmp_path / "run", *floats(wave))[-1]
+    assert last["probabilities"] == pytest.approx(whole["probabilities"], abs=0.03)
+
+
+def test_the_readmes_svm_ends_on_each_real_files_genre(real_data, tmp_path):
+    files = sorted((real_data / "gtzan-mp3").glob("*/*"))
+    rows = [{"path": file, "label": file.parent.name} for file in files[::10]]
+    flags = ["--model", "handcrafted", "--head", "svm", "--groups", "none", "--out", tmp_path / "run"]
+    mgc("run", write_csv(tmp_path / "list.csv", rows), *flags)
+    for file in files[5::100]:
+        streamed = decisions(tmp_path / "run", ffmpeg("-i", file, "-c:a", "pcm_f32le", "-f", "wav", "-"))[-1]
+        assert (
+            streamed["genre"] == json.loads(mgc("predict", tmp_path / "run", file, "--json").stdout)["genre"]
+        )
+
+
+def test_silence_has_no_genre(folder, tmp_path):
+    wave = np.concatenate([np.zeros(3 * RATE, "f4"), song(folder, "rock/02.wav", 6)])
+    for flags in ([], ["--half-life", 2]):
+        genres = [one["genre"] for one in decisions(folder / "clips", *floats(wave), *flags)]
+        assert genres[:3] == [None] * 3 and genres[-1] == "rock"
+    write_audio(tmp_path / "song.wav", wave)
+    timeline = ["predict", folder / "clips", tmp_path / "song.wav", "--timeline", "--plots", tmp_path]
+    assert [one["genre"] for one in json.loads(mgc(*timeline, "--json").stdout)["timeline"]] == [
+        None,
+        "rock",
+        "rock",
+    ]
+    assert "silence" in mgc(*timeline).stdout and ",0.0,3.0,,,,\n" in mgc(*timeline, "--format", "csv").stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda wave: 0 * wave, "is silent"),
+        (lambda wave: 0 * wave + 0.1, "is silent"),
+        (lambda wave: np.stack([wave, -0.9 * wave], 1), "opposite phase"),
+        (lambda wave: 32768 * wave, "where full scale is 1"),
+    ],
+)
+def test_a_file_at_a_level_that_no_music_has_gets_no_genre(change, words, folder, tmp_path):
+    write_audio(tmp_path / "song.wav", change(song(folder, "rock/02.wav", 2)))
+    assert words in refusal("predict", folder / "clips", tmp_path / "song.wav", "--json")

@@ -1,6 +1,7 @@
 """The docs' commands run as they stand, on small stand-ins for the data and the models."""
 
 import gzip
+import itertools
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ import sysconfig
 
 import numpy as np
 
-from helpers import MGC, ROOT, blobs, ffmpeg, read_csv, write_audio, write_csv
+from helpers import MGC, ROOT, blobs, ffmpeg, read_csv, sound, write_audio, write_csv, write_tagged
 
 # The others use what these make.
 FIRST = [ROOT / page for page in ("README.md", "docs/data.md", "docs/networks.md")]
@@ -23,25 +24,27 @@ def commands_of(page):
 
 
 def write_gtzan(place, hub):
-    """Four tracks of each of the paper's folds in two genres, with their artists and lists."""
-    rows = read_csv(ROOT / "configs/paper_folds.csv")
-    tracks = []
-    for genre in ("jazz", "rock"):
-        for fold in sorted({row["fold"] for row in rows}):
-            own = [row["track"] for row in rows if row["track"].startswith(genre) and row["fold"] == fold]
-            tracks += [f"{genre}/{name}.wav" for name in own[:4]]
+    """In two genres, twelve artists' tracks, which lie in all parts of the published splits."""
+    paper, filtered, artists = (
+        {row["track"]: list(row.values())[1] for row in read_csv(ROOT / f"configs/{name}.csv")}
+        for name in ("paper_folds", "gtzan_fault_filtered", "gtzan_artists")
+    )
+    chosen = {}
+    for genre, fold in itertools.product(("disco", "country"), "123"):
+        for part in ("train", "validation", "test", "train"):
+            name = next(
+                name
+                for name in artists
+                if name.startswith(genre)
+                and (paper[name], filtered.get(name)) == (fold, part)
+                and artists[name] not in chosen
+            )
+            chosen[artists[name]] = f"{genre}/{name}.wav"
+    tracks = list(chosen.values())
     for seed, track in enumerate(tracks):
         write_audio(place / "gtzan-mp3" / track, 6000, 22050, seed)
     members = {f"genres/{track}": (place / "gtzan-mp3" / track).read_bytes() for track in tracks}
-    hub.publish_gtzan(members | {"genres/jazz/jazz.00054.wav": b"damaged, as in the real archive"})
-    (place / "gtzan-artists.txt").write_text(
-        "".join(
-            f"{track.split('/')[1]} ::: Band {index // 2} ::: Song\n" for index, track in enumerate(tracks)
-        )
-    )
-    (place / "gtzan-splits").mkdir()
-    for first, side in enumerate(["train", "valid", "test"]):
-        (place / f"gtzan-splits/{side}_filtered.txt").write_text("\n".join(tracks[first::3]))
+    hub.publish_gtzan(members | {"genres/disco/jazz.00054.wav": b"damaged, as in the real archive"})
 
 
 def write_tables(place):
@@ -62,11 +65,14 @@ def write_tables(place):
 
 
 def write_new_music(place):
-    for seed, genre in enumerate(["jazz", "metal", "Experimental"], 100):
+    for seed, genre in enumerate(["country", "Hip-Hop", "Experimental"], 100):
         write_audio(place / f"music/{genre}/{seed}.wav", 6000, 22050, seed)
     write_audio(place / "song.wav", 70_000, seed=200)
     ffmpeg("-i", place / "song.wav", place / "song.mp3")
     genres = re.search(r"(    from,to\n(?:    .*\n)+)", (ROOT / "docs/trust.md").read_text())[1]
+    for seed in range(6):
+        tags = {"artist": f"Band {seed}", "genre": ["Jazz", "Rock"][seed % 2]}
+        write_tagged(place / f"library/Band {seed}/Album/Title.flac", sound(6000, seed), **tags)
     (place / "genres.csv").write_text(genres.replace("    ", ""))
 
 

@@ -2,6 +2,7 @@
 
 #include "common_options.h"
 #include "mgc/experiment/sweep.h"
+#include "overwriting.h"
 
 namespace mgc::cli {
 namespace {
@@ -22,10 +23,11 @@ class AggregateCommand : public Command {
   void run(const Json& /*config*/) override {
     const std::vector<Rule> rules = select_rules(rules_);
     const fs::path out = out_;
-    if (!out.empty() && (fs::exists(out / "heads") || is_sweep_folder(out) ||
-                         is_inside(input_, out / "predictions.csv"))) {
-      throw InputError(
-          "{} holds a run or the input, which would be overwritten. Choose another --out.", out_);
+    if (!out.empty()) {
+      if (fs::exists(out / "heads"))
+        throw InputError("{} holds a run, which would be overwritten. Choose another --out.", out_);
+      require_no_input(out / "predictions.csv", {input_});
+      require_free_for_results(out);
     }
     if (is_sweep_folder(input_))
       throw InputError(

@@ -3,7 +3,6 @@
 #include "common_options.h"
 #include "mgc/core/log.h"
 #include "mgc/report/summary.h"
-#include "overwriting.h"
 
 namespace mgc::cli {
 namespace {
@@ -26,8 +25,7 @@ class AuditCommand : public Command {
     nn::select_device("cpu");
     Dataset dataset = data_.load();
     if (!out_.empty()) {
-      for (const fs::path& file : Audit::files_in(out_)) require_other_file(file, data_.files());
-      Audit::require_replaceable(out_);
+      Audit::require_replaceable(out_, data_.files());
       prepare_output_folder(out_);
     }
     const Audit audit(std::move(dataset));

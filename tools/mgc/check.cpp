@@ -1,7 +1,7 @@
 #include "mgc/report/check.h"
 
 #include "common_options.h"
-#include "overwriting.h"
+#include "mgc/report/outputs.h"
 #include "presets.h"
 
 namespace mgc::cli {
@@ -28,7 +28,7 @@ class CheckCommand : public Command {
 
   void run(const Json& /*config*/) override {
     expect_ = find_preset(expect_, "expected", ".csv");
-    if (!junit_.empty()) require_other_file(junit_, {expect_, fs::path(results_) / "results.json"});
+    if (!junit_.empty()) require_replaceable_junit(junit_);
     const std::vector<Verdict> verdicts =
         check_results(Report(read_results(results_), results_), expect_, tolerance_, only_);
     if (!junit_.empty()) write_file(junit_, format_junit(verdicts));

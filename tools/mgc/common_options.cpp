@@ -25,23 +25,31 @@ void DataOptions::add_to(Options& options, const std::string& name) {
         .value = &subset,
         .help = "FMA's small, medium, large or full",
         .choices = {"small", "medium", "large", "full"}},
+       {.name = "--labels",
+        .value = &labels,
+        .help = "Where a folder's genres are: in its folders, or in the files' tags",
+        .choices = {"folders", "tags"}},
        {"--skip-bad", &skip_bad, "Leave out files that cannot be used, and record them"},
        {"--test", &test, "Another dataset to test on, after training on all of the first"},
        {"--genre-map", &genre_map,
         "A CSV of from,to that renames genres; an empty `to` leaves one out"}});
+  add_min_tracks_option(options, min_tracks);
   add_groups_option(options, groups);
 }
 
 Dataset DataOptions::load(bool multi_label) const {
-  Dataset dataset = load_dataset(path, subset);
-  if (!test.empty()) add_test_data(dataset, load_dataset(test), test);
+  Dataset dataset = load_dataset(path, {subset, labels == "tags"});
+  if (!test.empty())
+    add_test_data(dataset, load_dataset(test, {"", labels == "tags" && fs::is_directory(test)}),
+                  test);
   if (!genre_map.empty()) map_genres(dataset, genre_map, multi_label);
-  if (!groups.empty()) assign_groups(dataset, groups);
+  assign_groups(dataset, groups);
+  if (multi_label) dataset.allow_several_genres();
+  drop_rare_genres(dataset, min_tracks);
   const std::vector<std::string> genres = dataset.classes();
   log_info("{}: {} in {} ({})", test.empty() ? path : path + " and " + test,
            count_of(dataset.tracks.size(), "track"), count_of(genres.size(), "genre"),
            list_some(genres, 10));
-  if (multi_label) dataset.allow_several_genres();
   return dataset;
 }
 
@@ -69,22 +77,30 @@ FeatureSource TableOptions::open(const std::string& path, const std::string& lay
   return open_table(path, settings, multi_label);
 }
 
+void TableOptions::select(FeatureSource& source, int min_tracks, const std::string& groups) const {
+  drop_rare_genres(source, min_tracks);
+  assign_groups(source.dataset, groups);
+  if (source.dataset.is_ungrouped && !settings.group.empty())
+    throw InputError(
+        "--group cannot go with --groups none, which a preset may have. Give --groups auto.");
+}
+
 void TableOptions::add_to(Options& options) {
   const auto list = [](const std::string& name, std::string& value, const std::string& help) {
     return Option{.name = name, .value = &value, .help = "In a table: " + help, .adds_up = true};
   };
-  add(options,
-      {{"--label", &settings.label,
-        "In a table: the column of genres [label, genre or track_genre]"},
-       {"--id", &settings.id,
-        "In a table: the column that names each row's track [found by its name]"},
-       {"--group", &settings.group,
-        "In a table: a column, such as the artist, whose rows stay together [group]"},
-       list("--drop", settings.drop, "columns that are no features"),
-       list("--keep", settings.keep, "columns that are features, although they look like names"),
-       list("--categories", settings.categories,
-            "columns that are categories, although they hold numbers"),
-       list("--exclude-labels", settings.exclude_labels, "genres to leave out")});
+  add(options, {{"--label", &settings.label,
+                 "In a table: the column of genres [label, genre or track_genre]"},
+                {"--id", &settings.id,
+                 "In a table: the column that names each row's track [found by its name]"},
+                {"--group", &settings.group,
+                 "In a table: a column, such as the artist, whose rows stay together [group]"},
+                list("--drop", settings.drop, "columns that are no features"),
+                list("--keep", settings.keep,
+                     "columns that are features, although mgc would leave them out"),
+                list("--categories", settings.categories,
+                     "columns that are categories, although they hold numbers"),
+                list("--exclude-labels", settings.exclude_labels, "genres to leave out")});
 }
 
 std::vector<std::string> TableOptions::keys() {
@@ -238,9 +254,15 @@ void add_top_k_option(Options& options, int& top_k) {
 }
 
 void add_groups_option(Options& options, std::string& groups) {
+  add(options, {{"--groups", &groups,
+                 "What stays in one fold beyond repeated recordings: auto (songs, albums, artists "
+                 "and groups), none, "
+                 "or a CSV of track,group"}});
+}
+
+void add_min_tracks_option(Options& options, int& min_tracks) {
   add(options,
-      {{"--groups", &groups,
-        "Tracks to keep together: a CSV of track,group, or Sturm's index of GTZAN's artists"}});
+      {{"--min-tracks", &min_tracks, "Leave out the genres with fewer tracks", false, {{0, 1e6}}}});
 }
 
 void add_selection_options(Options& options, Selection& selection) {
@@ -265,7 +287,8 @@ void add_training_options(Options& options, TrainingSettings& settings) {
         "search, layer-sum, stats-pool, attentive-pool, cross-attention, finetune, or a network "
         "such as choi-crnn, with options as in forest:trees=1000:depth=10"},
        {"--split", &settings.split,
-        "3fold, paper, official, kfold:10, kfold:10x3, holdout:80/20, holdout:70/15/15, a CSV of "
+        "3fold, paper, fault-filtered, official, kfold:10, kfold:10x3, holdout:80/20, "
+        "holdout:70/15/15, a CSV of "
         "track,fold, or a folder of train, valid and test lists"},
        {"--validate", &settings.validate,
         "Hold out validation tracks for any head, so that a layer, vote or head can be selected"},
@@ -298,7 +321,7 @@ void add_training_options(Options& options, TrainingSettings& settings) {
         {{1, 1e6}}},
        {"--patience",
         &head.patience,
-        "Stop after this many epochs with no better validation loss [for mlp 30]",
+        "Stop after this many epochs with no gain on the validation tracks [for mlp 10]",
         false,
         {{1, 1e6}}},
        {"--batch-size",

@@ -13,7 +13,9 @@ struct DataOptions {
   std::string path;
   std::string subset;
   bool skip_bad = false;
-  std::string groups;
+  std::string labels = "folders";
+  int min_tracks = 0;
+  std::string groups = "auto";
   std::string test;
   std::string genre_map;
 
@@ -31,6 +33,8 @@ struct TableOptions {
   static std::vector<std::string> keys();
   /// Refuses any of them, since `data` is no table.
   void require_unused(const std::string& data);
+  /// Applies --min-tracks and --groups to what `open` gave.
+  void select(FeatureSource& source, int min_tracks, const std::string& groups) const;
   /// A table, or else a folder of features.
   FeatureSource open(const std::string& path, const std::string& layers, const std::string& labels,
                      bool multi_label);
@@ -90,6 +94,7 @@ void add_augment_option(Options& options, std::string& augment);
 void add_robustness_options(Options& options, RobustnessSettings& settings);
 void add_multi_label_option(Options& options, bool& multi_label);
 void add_top_k_option(Options& options, int& top_k);
+void add_min_tracks_option(Options& options, int& min_tracks);
 void add_groups_option(Options& options, std::string& groups);
 void add_selection_options(Options& options, Selection& selection);
 void add_only_option(Options& options, std::string& only);

@@ -11,11 +11,13 @@ class CompareCommand : public Command {
     name = "compare";
     summary = "Test whether two runs, or the rows of a sweep, differ by more than chance";
     example = "mgc compare runs/wavlm runs/hubert";
-    options = {{"first", &first_, "The folder of a run or a sweep", true},
-               {"second", &second_, "Another; without it, the rows of the first meet each other"},
-               {"--selected", &settings_.selected, "Compare what each selected on validation"},
-               {"--all-pairs", &settings_.all_pairs,
-                "In one folder, list more than the best row's pairs"}};
+    options = {
+        {"first", &first_, "The folder of a run or a sweep", true},
+        {"second", &second_, "Another; without it, the rows of the first meet each other"},
+        {"--selected", &settings_.selected, "Compare what each selected on validation"},
+        {"--all-pairs", &settings_.all_pairs, "In one folder, list more than the best row's pairs"},
+        {"--different-folds", &settings_.different_folds,
+         "Compare although the folds differ, if the test tracks are the same"}};
     add_selection_options(options, settings_.selection);
     threads_.add_to(options);
     output_.add_to(options);

@@ -42,14 +42,15 @@ class ExportCommand : public Command {
   }
 
   void run(const Json& /*config*/) override {
-    require_other_file(out_, {});
+    require_no_input(out_, {model_.path});
     require_replaceable_model(out_);
-    prepare_output_folder(fs::absolute(out_).parent_path());
+    if (!is_stream(out_)) prepare_output_folder(fs::absolute(out_).parent_path());
     const RunInputs inputs{reopen_audio, reopen_features};
     const SavedModel model =
         refit_ ? refit_model(model_.path, model_.choice, inputs, model_.encoders, device_.start())
                : open_saved_model(model_.path, model_.choice);
     model.write(out_);
+    if (is_stream(out_)) return;  // which may be standard output
     Json facts = model.description;
     facts.update({{"out", out_}, {"heads", model.heads.size()}});
     output_.print(facts,

@@ -69,9 +69,8 @@ class ExtractCommand : public Command {
     if (csv_.empty()) return;
     if (!settings_.is_handcrafted())
       throw InputError("--csv is for --model handcrafted, whose columns have names.");
-    if (extension_of(csv_) != ".csv")
-      throw InputError("--csv needs a name that ends in .csv, not {}.", csv_);
-    require_other_file(csv_, data_.files());
+    require_no_input(csv_, data_.files());
+    require_replaceable_table(csv_);
   }
 
   DataOptions data_;

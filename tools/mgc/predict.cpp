@@ -4,6 +4,7 @@
 #include "mgc/core/text.h"
 #include "mgc/prediction/input_files.h"
 #include "mgc/report/decisions.h"
+#include "mgc/report/outputs.h"
 #include "model_options.h"
 
 namespace mgc::cli {
@@ -102,6 +103,7 @@ class PredictCommand : public Command {
               fs::path(plots_) /
               (plots.take("timeline " + fs::path(plain_text(record.at("file"))).stem().string()) +
                ".svg");
+          require_replaceable_plot(plot);
           write_file(plot, draw_timeline(record));
           log_info("drew {}", plot.string());
         });

@@ -2,8 +2,8 @@
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
 #include "mgc/report/html.h"
+#include "mgc/report/outputs.h"
 #include "mgc/report/tables.h"
-#include "overwriting.h"
 
 namespace mgc::cli {
 namespace {
@@ -28,12 +28,9 @@ class ReportCommand : public Command {
 
   void run(const Json& /*config*/) override {
     const fs::path folder = results_;
-    if (!out_.empty())
-      require_other_file(
-          out_, {folder / "results.json", folder / "results.csv", folder / "predictions.csv"});
+    const std::string format = choose_report_format(output_.json ? "json" : format_, out_);
     const Report report(read_results(folder), folder, selection_);
     if (report.rows().empty()) throw InputError("{} has no finished job to report.", results_);
-    const std::string format = output_.json ? "json" : chosen_format();
     const bool draws = format == "html" || !plots_.empty();
     const std::vector<Plot> plots = draws ? draw_plots(report) : std::vector<Plot>();
     const std::string text = format == "json"    ? to_text(to_json(report))
@@ -48,19 +45,13 @@ class ReportCommand : public Command {
         log_warning("these tracks are under the {} rule, and `check` compares under sum",
                     report.rule());
     }
-    out_.empty() ? fmt::print("{}", text) : write_file(out_, text);
     if (draws) save(plots, plots_.empty() ? folder / "plots" : fs::path(plots_));
+    out_.empty() ? fmt::print("{}", text) : write_file(out_, text);
   }
 
  private:
-  [[nodiscard]] std::string chosen_format() const {
-    static const std::map<std::string, std::string> by_extension{
-        {".csv", "csv"}, {".htm", "html"}, {".html", "html"}, {".md", "md"}, {".tex", "latex"}};
-    const auto found = by_extension.find(extension_of(out_));
-    return format_.empty() && found != by_extension.end() ? found->second : format_;
-  }
-
   static void save(const std::vector<Plot>& plots, const fs::path& folder) {
+    for (const Plot& plot : plots) require_replaceable_plot(folder / (plot.name + ".svg"));
     prepare_output_folder(folder);
     for (const Plot& plot : plots) write_file(folder / (plot.name + ".svg"), plot.svg);
     log_info("{} in {}", count_of(plots.size(), "plot"), folder.string());

@@ -1,4 +1,5 @@
 #include "common_options.h"
+#include "mgc/core/log.h"
 #include "mgc/core/progress.h"
 #include "mgc/experiment/sweep.h"
 #include "mgc/features/fusion.h"
@@ -26,13 +27,18 @@ class RunCommand : public Command {
     output_.add_to(options);
   }
 
-  void run(const Json& config) override {
+  void run(const Json& given) override {
+    Json config = given;
+    const bool takes_last_layer = layers_.empty();
+    if (takes_last_layer) config["layers"] = layers_ = "final";
     const Stopwatch watch;
     const nn::Device device = compute_.start();
     // All that can be refused is tried before the long work.
     if (extraction_.model == table_model)
       throw InputError("a table has nothing to extract. Use `mgc train {}`.", data_.path);
-    refuse_sweep_folder(out_);
+    require_free_for_results(out_);
+    require_no_input(fs::path(out_) / "predictions.csv",
+                     {data_.path, data_.groups, training_.split});
     require_valid(training_);
     const Robustness robustness(robustness_);
     Dataset dataset = data_.load(multi_label_);
@@ -40,6 +46,8 @@ class RunCommand : public Command {
     const FeatureStore store(features_.empty() ? fs::path(out_) / "features" : fs::path(features_));
     const ExtractorFacts& facts = extractor->facts();
     const std::vector<Layer> layers = select_layers(layers_, facts.layers, facts.model);
+    if (takes_last_layer && facts.layers.size() > 1)
+      log_info("taking the last layer, final; --layers chooses others");
     const std::vector<std::vector<Layer>> sets =
         select_layer_sets(layers_, facts.layers, facts.model);
     const Fusion fusion(training_.fuse, device);
@@ -64,6 +72,11 @@ class RunCommand : public Command {
     results.set_timing("total_seconds", watch.seconds());
     results.write(out_);
     output_.print(results);
+    if (!takes_last_layer || facts.layers.size() == 1) return;
+    const std::string advice =
+        "No --layers was given, so this is the last layer, which is often the worst for music. Try "
+        "others with --layers 2,5,final, or all of them with --layers all.";
+    output_.output.json ? log_info("{}", advice) : fmt::print("{}\n", advice);
   }
 
  private:
@@ -74,7 +87,7 @@ class RunCommand : public Command {
   ComputeOptions compute_;
   SummaryOptions output_;
   bool multi_label_ = false;
-  std::string layers_ = "final";
+  std::string layers_;
   std::string out_;
   std::string features_;
 };

@@ -1,7 +1,6 @@
 #include "common_options.h"
 #include "grid.h"
 #include "mgc/core/text.h"
-#include "mgc/data/annotations.h"
 #include "mgc/report/summary.h"
 #include "mgc/report/tables.h"
 
@@ -74,9 +73,9 @@ class SweepCommand : public Command {
                         {"multi_label", multi_label_}};
     for (const std::string& key :
          is_table ? TableOptions::keys()
-                  : std::vector<std::string>{"subset", "skip_bad", "test", "genre_map"})
+                  : std::vector<std::string>{"subset", "labels", "skip_bad", "test", "genre_map"})
       sweep.run_config[key] = config.at(key);
-    for (const char* key : {"groups", "conditions", "noise_dir", "noise_seed"})
+    for (const char* key : {"groups", "min_tracks", "conditions", "noise_dir", "noise_seed"})
       sweep.run_config[key] = config.at(key);
     for (const Variant& variant : sweep.variants)
       static_cast<void>(sweep.robustness.copies(variant.training.augment));
@@ -107,11 +106,12 @@ class SweepCommand : public Command {
 
   [[nodiscard]] SweepInput load(bool is_table, Sweep& sweep) const {
     if (is_table) {
-      if (!(data_.subset + data_.test + data_.genre_map).empty())
-        throw InputError("--subset, --test and --genre-map are for audio, and {} is a table.",
-                         data_.path);
+      if (!(data_.subset + data_.test + data_.genre_map).empty() || data_.labels == "tags")
+        throw InputError(
+            "--subset, --labels, --test and --genre-map are for audio, and {} is a table.",
+            data_.path);
       FeatureSource table = open_table(data_.path, table_.settings, multi_label_);
-      if (!data_.groups.empty()) assign_groups(table.dataset, data_.groups);
+      table_.select(table, data_.min_tracks, data_.groups);
       return table;
     }
     Dataset dataset = data_.load(multi_label_);

@@ -1,5 +1,4 @@
 #include "common_options.h"
-#include "mgc/data/annotations.h"
 #include "mgc/features/fusion.h"
 #include "overwriting.h"
 
@@ -19,6 +18,7 @@ class TrainCommand : public Command {
         {"--layers", &layers_, "Which of the store's layers; 2+5 or all+ are read side by side"},
         {"--labels", &labels_, "For other embeddings, a CSV of track,label [FEATURES/labels.csv]"}};
     add_groups_option(options, groups_);
+    add_min_tracks_option(options, min_tracks_);
     add_training_options(options, settings_);
     add_robustness_options(options, robustness_);
     add_multi_label_option(options, multi_label_);
@@ -29,14 +29,14 @@ class TrainCommand : public Command {
 
   void run(const Json& config) override {
     const nn::Device device = compute_.start();
-    refuse_sweep_folder(out_);
+    require_free_for_results(out_);
     require_valid(settings_);
     const Robustness robustness(robustness_);
     const Fusion fusion(settings_.fuse, device);
-    if (fs::is_regular_file(features_))
-      require_other_file(fs::path(out_) / "predictions.csv", {features_});
+    require_no_input(fs::path(out_) / "predictions.csv",
+                     {features_, labels_, groups_, settings_.split});
     FeatureSource source = table_.open(features_, layers_, labels_, multi_label_);
-    if (!groups_.empty()) assign_groups(source.dataset, groups_);
+    table_.select(source, min_tracks_, groups_);
     suit_split_to(source.dataset, settings_);
     const Split split = draw_split(source.dataset, settings_);
     fusion.join(source, layer_sets(source), fs::path(out_) / "features");
@@ -66,7 +66,8 @@ class TrainCommand : public Command {
   std::string out_;
   std::string layers_ = "all";
   std::string labels_;
-  std::string groups_;
+  std::string groups_ = "auto";
+  int min_tracks_ = 0;
 };
 
 }  // namespace

@@ -19,7 +19,8 @@ class AudioStream {
   virtual size_t read(std::span<float> samples) = 0;
 };
 
-/// Opens a file of any format, told by its content. The samples are the mean of its channels.
+/// Opens a file of any format that libsndfile or ffmpeg knows. The samples are the mean of its
+/// channels.
 std::unique_ptr<AudioStream> open_audio(const fs::path& path);
 
 bool has_audio_extension(const fs::path& path);

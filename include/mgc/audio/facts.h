@@ -13,6 +13,9 @@ namespace mgc {
 /// the stretch comes there.
 using Repeats = std::map<std::string, double>;
 
+/// Raise this with any change that gives some file other samples.
+inline constexpr int decoding_version = 2;
+
 /// What decoding a whole file shows.
 struct AudioFacts {
   int rate = 0;

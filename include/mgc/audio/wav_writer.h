@@ -8,6 +8,6 @@ namespace mgc {
 void write_wav(const fs::path& path, AudioStream& audio, int64_t samples);
 
 /// Refuses if `path` holds anything that write_wav did not write, such as someone's original.
-void require_replaceable(const fs::path& path);
+void require_replaceable_wav(const fs::path& path);
 
 }  // namespace mgc

@@ -164,6 +164,8 @@ struct Head {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   bool prefers_raw_frames = false;
   /// If not, a multi-label task takes one of these for each class.
   bool learns_several_labels = false;
+  /// Raise it when the same name comes to train another head, so that stored ones are not reused.
+  int revision = 0;
   /// Every option, resolved.
   Json options;
 };

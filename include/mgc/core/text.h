@@ -17,6 +17,14 @@ std::vector<std::string> split(std::string_view text, char separator);
 /// The same, trimmed and without the empty parts.
 std::vector<std::string> split_list(std::string_view text, char separator = ',');
 bool is_utf8(std::string_view text);
+/// Unicode's normal form C.
+std::string composed(std::string_view text);
+/// The same for names that differ only in Unicode form, in the letter case of any script, or in
+/// their blanks.
+std::string name_key(std::string_view name);
+/// A `name_key` without punctuation, blanks and Latin accents: "AC/DC" is "acdc". Digits that were
+/// apart stay so.
+std::string bare_key(std::string_view key);
 
 /// Lower-case letters, digits, dots and dashes that recall `text`: at most 80 of them.
 std::string file_name_from(std::string_view text);

@@ -5,9 +5,13 @@
 
 namespace mgc {
 
-/// From a CSV of track and group, or from Sturm's index of GTZAN. A track that the file gives no
-/// group keeps its own.
-void assign_groups(Dataset& dataset, const fs::path& file);
+/// Takes a value of --groups: auto, none, a CSV of track and group, or Sturm's index of GTZAN. A
+/// track that a file gives no group keeps its own.
+void assign_groups(Dataset& dataset, const std::string& groups);
+
+/// Leaves out the genres with fewer tracks than `least`. Returns the positions that the remaining
+/// tracks had.
+std::vector<size_t> drop_rare_genres(Dataset& dataset, size_t least);
 
 /// Renames the genres as a CSV of `from` and `to` says. An empty `to` leaves a genre out.
 /// With `multi_label`, each of the genres that a label lists is renamed.

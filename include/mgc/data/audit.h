@@ -14,10 +14,8 @@ class Audit {
   /// As docs/trust.md describes it.
   [[nodiscard]] const Json& findings() const { return findings_; }
 
-  /// The files that `write` makes.
-  static std::vector<fs::path> files_in(const fs::path& folder);
-  /// Refuses a folder whose manifest.csv is someone's own.
-  static void require_replaceable(const fs::path& folder);
+  /// Refuses a folder in which `write` would replace an input, or a file that no audit wrote.
+  static void require_replaceable(const fs::path& folder, const std::vector<fs::path>& inputs);
   void write(const fs::path& folder) const;
 
  private:

@@ -14,12 +14,34 @@ enum class Role { train, validation, test };
 /// From a name such as "training", "val" or "Test".
 std::optional<Role> parse_role(const std::string& name);
 
+/// Why tracks belong together.
+enum class Evidence {
+  /// The same samples or a repetition of them, or a table's rows of one track.
+  recording,
+  /// Clips and altered copies that are named after one track.
+  name,
+  album,
+  artist_tag,
+  artist_column,
+  /// By the name of a track of GTZAN.
+  gtzan_artist,
+  /// As a manifest, a table or --groups gives it.
+  group
+};
+
+/// Something that a track shares with those that belong with it.
+struct Bond {
+  Evidence evidence;
+  /// For Evidence::name, a further name of the track.
+  std::string text;
+};
+
 struct Track {
   /// Its relative path without the extension, which stays only where two would clash.
   std::string id;
   fs::path source;
   std::string label;
-  /// Such as the artist. Tracks of one group stay on one side of the default split.
+  /// As the user or the dataset gives it.
   std::string group;
   /// Its side in the dataset's own split, if there is one: train, validation or test.
   std::string partition;
@@ -30,8 +52,13 @@ struct Track {
   /// Why it was left out, or empty.
   std::string fault;
 
-  /// For a table's row: names that it shares with the other rows of the same track.
-  std::vector<std::string> aliases;
+  /// Its artists, and what else its tags or columns say. See Relations for the rest.
+  std::vector<Bond> bonds;
+  /// Whether --groups gave it its group, which then stands for its artist and album.
+  bool is_regrouped = false;
+
+  /// Those of its bonds, with semicolons between them.
+  [[nodiscard]] std::string artists() const;
 };
 
 struct Dataset {
@@ -41,6 +68,8 @@ struct Dataset {
   std::vector<Track> skipped;
   /// If tracks may have several genres: those that each label lists, sorted.
   std::map<std::string, std::vector<std::string>> listed_genres;
+  /// `--groups none`: only repeated recordings are kept in one fold.
+  bool is_ungrouped = false;
 
   /// Reads every label as a list of genres from now on.
   void allow_several_genres();
@@ -58,9 +87,18 @@ struct Dataset {
 /// The genres in "rock;pop", "rock|pop", "rock, pop" or "['rock', 'pop']".
 std::vector<std::string> split_genres(std::string label);
 
-/// Lists a folder of genres, a CSV manifest, FMA or ISMIR 2004, without decoding anything.
-/// `subset` chooses among FMA's small, medium and large.
-Dataset load_dataset(const fs::path& path, const std::string& subset = "");
+struct DatasetSettings {
+  /// Chooses among FMA's small, medium and large.
+  std::string subset;
+  /// Whether a folder's genres are in its files' tags.
+  bool labels_from_tags = false;
+};
+
+/// Lists a folder of audio, a CSV manifest, FMA or ISMIR 2004, without decoding anything.
+Dataset load_dataset(const fs::path& path, const DatasetSettings& settings = {});
+
+/// Adds the artists in the files' tags to the tracks that have none.
+void read_artist_tags(std::vector<Track>& tracks);
 
 /// The name under which `resample` leaves a manifest, when folders alone would lose something.
 inline constexpr std::string_view own_manifest_name = "mgc-manifest.csv";

@@ -15,27 +15,19 @@ namespace mgc {
 /// that holds them all. So an id never has a `..` in it.
 void assign_ids(std::vector<Track>& tracks, const fs::path& root);
 
-/// The same for names that differ only in letter case or in their blanks, no-break spaces too.
-std::string name_key(std::string_view name);
-
-/// Gives values of one key their commonest spelling.
+/// Gives values of one `name_key` their commonest spelling.
 void unify_spelling(std::vector<Track>& tracks, std::string Track::*field, const fs::path& source);
 
 /// Orders the tracks, sets those with a fault aside, drops repeated rows, and gives labels and
-/// groups that differ only in letter case one spelling. `source` names the listing in errors.
+/// groups of one `name_key` one spelling. `source` names the listing in errors.
 Dataset make_dataset(std::vector<Track> tracks, const fs::path& source);
-
-/// The label, group and split of the current row of a manifest.
-Track read_track_columns(const CsvReader& csv);
-
-/// A manifest of the tracks, whose sources must be relative to its folder.
-std::string manifest_of(const std::vector<Track>& tracks, bool with_faults = false);
 
 /// An id less the audio extension that it kept: the name that `a.wav` and `a.mp3` share.
 std::string shared_name(const std::string& id);
 
 /// Finds tracks by the names that split and label files give them: an id, a path with any
-/// extension, or a file stem that only one folder has.
+/// extension, or a file stem that only one folder has. Names that differ only in Unicode form or
+/// letter case match, unless several tracks would.
 class TrackFinder {
  public:
   explicit TrackFinder(const std::vector<Track>& tracks);
@@ -46,8 +38,12 @@ class TrackFinder {
 
  private:
   using Index = std::map<std::string, std::vector<size_t>>;
+
+  void add(const std::string& name, size_t track);
+
   std::set<std::string> folders_;
   Index by_name_;
+  std::map<std::string, Index> by_key_;
   /// By stem and folder; the empty folder stands for any.
   std::map<std::pair<std::string, std::string>, Index> by_stem_;
 };

@@ -31,6 +31,9 @@ Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed,
 /// Refuses a name that is a split for no dataset.
 void require_split_name(const std::string& name);
 
+/// Whether mgc draws the split of this name, and so keeps related tracks in one fold.
+bool is_drawn(const std::string& name);
+
 /// Of the file or the lists that `name` stands for; empty for any other split.
 std::string hash_split_files(const std::string& name);
 

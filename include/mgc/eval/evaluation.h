@@ -70,6 +70,8 @@ class Evaluation {
   [[nodiscard]] Json segment_metrics() const;
   /// Under each fold's chosen rule, if none is given.
   [[nodiscard]] Json track_metrics(std::optional<size_t> rule, const TrackGroups& groups) const;
+  /// The accuracy of always answering with the commonest genre of the test tracks.
+  [[nodiscard]] Json majority_baseline() const;
   [[nodiscard]] Json top_k(size_t rule) const;
   [[nodiscard]] Json set_metrics() const;
 

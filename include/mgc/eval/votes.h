@@ -45,6 +45,10 @@ class Ballot {
   /// Counts any number of them: [segments, classes].
   void add(std::span<const float> probabilities);
 
+  /// Counts all that `other` has, as if that were `weight` segments.
+  void add(const Ballot& other, double weight);
+  [[nodiscard]] bool is_empty() const { return weight_ == 0; }
+
   /// Lets all that is counted so far weigh `factor` times as much.
   void fade(double factor);
   /// A tie goes to the larger sum of probabilities, then to the first class.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mgc/data/dataset.h"
+#include "mgc/data/relations.h"
 #include "mgc/eval/evaluation.h"
 #include "mgc/nn/device.h"
 
@@ -19,7 +19,10 @@ inline bool is_selection(const Json& entry) {
 }
 
 /// The families that have several tracks.
-TrackGroups groups_of(const Dataset& dataset);
+TrackGroups groups_of(const Dataset& dataset, const Relations& relations);
+
+/// The key `relations` of an entry of results.json.
+Json describe_relations(const Dataset& dataset, const Relations& relations);
 
 /// The same as a run stored them; none for an older run.
 TrackGroups read_groups(const fs::path& run);
@@ -40,6 +43,8 @@ class Results {
 
   [[nodiscard]] const Json& json() const { return json_; }
   void write(const fs::path& folder) const;
+  /// Refuses a folder in which that would replace a file that mgc did not write.
+  static void require_replaceable(const fs::path& folder);
 
  private:
   Json json_;

@@ -66,6 +66,9 @@ FeatureSource open_stored_features(const FeatureStore& store, const Manifest& ma
 FeatureSource open_features(const fs::path& folder, const std::string& layers,
                             const fs::path& labels);
 
+/// See the function of that name for a Dataset. No layer may have parts yet.
+void drop_rare_genres(FeatureSource& source, size_t least);
+
 bool is_embedding_file(const fs::path& path);
 
 /// A CSV of features, as a model with the one layer `final`.
@@ -73,6 +76,8 @@ FeatureSource open_table(const fs::path& path, const TableSettings& settings, bo
 /// Writes features that have named columns as a CSV that `open_table` reads, a row for each
 /// segment.
 void export_table(const FeatureSource& source, const fs::path& path);
+/// Refuses a `path` at which that would replace anything but such a table.
+void require_replaceable_table(const fs::path& path);
 
 /// How rows are reduced to one: not at all, to their mean, or to their mean and then their standard
 /// deviation.

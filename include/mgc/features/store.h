@@ -21,6 +21,8 @@ struct Manifest {
   Dataset dataset;
   /// See location_of.
   std::string location;
+  /// False if it is from an earlier `decoding_version`, the first of which read no tags.
+  bool is_current = true;
 };
 
 /// The absolute path of an encoder that is not from the hub, as seen from here; or else empty.
@@ -48,11 +50,16 @@ class FeatureStore {
   [[nodiscard]] Manifest read_manifest() const;
   /// What an earlier run with this recipe learnt of the audio, by file hash.
   [[nodiscard]] std::map<std::string, AudioFacts> known_audio(const Json& recipe) const;
+  /// Deletes the features of those tracks that were made from other samples of the same file.
+  void forget_misread(const Dataset& dataset) const;
   /// Moves another model's features to a shelf inside the store, and takes this one's off it, so
   /// that a reused --out costs nobody hours of work.
   void switch_model(const std::string& model, const Json& recipe) const;
   /// Fills in `manifest.layers` from the files, which other processes may have added to.
   void write_manifest(Manifest& manifest) const;
+  /// Deletes what mgc wrote there, the stores inside it included, and the folders that this
+  /// empties.
+  void remove() const;
 
  private:
   fs::path folder_;

@@ -55,7 +55,11 @@ std::string hash_file(const fs::path& path);
 void write_bytes(const Descriptor& file, uint64_t offset, std::span<const std::byte> bytes,
                  const fs::path& path);
 
-/// A file that appears whole at `commit()`, or not at all. It makes its folders.
+/// Whether `path` is a pipe, a device, or an open file of this process such as /dev/stdout.
+bool is_stream(const fs::path& path);
+
+/// A file that appears whole at `commit()`, or not at all. It makes its folders. Through a link it
+/// replaces the link's target, and to a stream it writes all at `commit()`.
 class AtomicFile {
  public:
   explicit AtomicFile(fs::path path);
@@ -70,7 +74,10 @@ class AtomicFile {
   [[nodiscard]] int descriptor() const { return descriptor_.number(); }
 
  private:
+  void copy_to_stream() const;
+
   fs::path path_;
+  bool is_stream_;
   fs::path temporary_;
   Descriptor descriptor_;
   uint64_t size_ = 0;
@@ -90,6 +97,11 @@ class ScratchFile {
 };
 
 void write_file(const fs::path& path, std::string_view content);
+
+/// Names this process among all that share a file system, as a part of a file's name.
+std::string process_mark();
+/// Whether the process that `mark` begins with ran on this host, and has ended.
+bool has_ended(std::string_view mark);
 
 /// For a process that is about to exit: deletes its unfinished files, and blocks for good any
 /// thread that would begin or commit another.
@@ -113,7 +125,8 @@ bool is_contained_name(const fs::path& name);
 /// The extension with its dot, in lower case.
 std::string extension_of(const fs::path& path);
 
-/// Holds an exclusive advisory lock on `path`, waiting for it if need be.
+/// Holds an exclusive advisory lock on `path`, waiting for it if need be. On many cluster file
+/// systems it succeeds for everyone, so it may only spare repeated work.
 class FileLock {
  public:
   explicit FileLock(const fs::path& path, const std::function<void()>& before_waiting = {});

@@ -24,6 +24,9 @@ class SafetensorsFile : public TensorFile {
   Metadata metadata_;
 };
 
+/// Whether it is a whole safetensors file that carries mgc's mark.
+bool is_own_tensor_file(const fs::path& path);
+
 /// A tensor to write: float32 `values`, or else `bytes`.
 struct StoredTensor {
   Shape shape;

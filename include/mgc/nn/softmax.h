@@ -9,7 +9,8 @@ namespace mgc::nn {
 /// Of each row of [rows, classes]. It has no gradient.
 at::Tensor log_softmax(const at::Tensor& logits);
 
-/// The mean over the rows, differentiable. `labels` is int64, [rows].
-at::Tensor cross_entropy(const at::Tensor& logits, const at::Tensor& labels);
+/// The mean over the rows, differentiable. `labels` is int64, [rows]. `smoothing` is the share of
+/// each target that is spread over all classes.
+at::Tensor cross_entropy(const at::Tensor& logits, const at::Tensor& labels, double smoothing = 0);
 
 }  // namespace mgc::nn

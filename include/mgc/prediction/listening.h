@@ -12,7 +12,8 @@ struct Listening {
   double half_life = 0;
 };
 
-/// Calls `announce` after each second of `stream`, and at its end, with the seconds heard so far.
+/// Calls `announce` after each second of `stream`, with the seconds heard so far; and at its end,
+/// if that adds audio or changes the genre.
 void follow_stream(const Predictor& predictor, AudioStream& stream, const Listening& listening,
                    const std::function<void(double, const Decision&)>& announce);
 

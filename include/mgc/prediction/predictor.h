@@ -11,7 +11,7 @@ namespace mgc {
 struct ModelInput;
 
 struct Decision {
-  /// By the model's vote.
+  /// By the model's vote. Silence has none, and no probabilities.
   std::string genre;
   /// By class: the mean over the segments, calibrated.
   std::map<std::string, double> probabilities;
@@ -44,22 +44,37 @@ class Predictor {
   [[nodiscard]] std::vector<std::pair<std::string, Decision>> classify_rows(
       const fs::path& table) const;
 
-  /// Adds the segments of mono audio to `ballot`: those of its last `newest` samples, as far as the
-  /// model tells them apart. `name` is for errors.
-  void hear(std::span<const float> samples, int rate, size_t newest, const std::string& name,
-            Ballot& ballot) const;
+  /// One of the layers or extractors that the head reads side by side.
+  struct Part {
+    size_t width = 0;
+    /// Whether any audio gives one row, of handcrafted descriptors.
+    bool is_summary = false;
+    /// AST's tokens are in order of frequency.
+    bool is_in_order = true;
+  };
+  /// Those of one track, for each part.
+  using Rows = std::vector<std::vector<float>>;
+
+  [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
+  /// Whether the head reads a track as a whole, and not segments that vote.
+  [[nodiscard]] bool reads_whole_tracks() const;
+  /// How many seconds one segment needs, if that is more than a frame.
+  [[nodiscard]] double clip_seconds() const { return clip_seconds_; }
+
+  /// Of mono audio. `name` is for errors.
+  [[nodiscard]] Rows encode(std::span<const float> samples, int rate,
+                            const std::string& name) const;
+  /// [segments, classes]
+  [[nodiscard]] std::vector<float> judge(Rows rows) const;
+  /// An empty ballot stands for silence.
   [[nodiscard]] Decision decide(const Ballot& ballot) const;
 
-  /// How many seconds one segment needs, if that is more than a frame.
-  [[nodiscard]] double clip_seconds() const { return head_.clips ? head_.clips->seconds : 0; }
-
  private:
-  using Take = std::function<void(std::span<const float> probabilities)>;
-
   void load_heads(const SegmentMatrix& features) const;
   /// [segments, classes] of all its tracks, averaged over the heads.
   [[nodiscard]] std::vector<float> predict(const FeatureSet& features) const;
-  void listen(const Extractor::Source& source, const Take& take) const;
+  /// Calls `more` whenever the rows have grown. It may take them away.
+  Rows extract(const Extractor::Source& source, const std::function<void(Rows&)>& more) const;
 
   SavedModel model_;
   nn::Device device_;
@@ -69,6 +84,8 @@ class Predictor {
   double temperature_ = 1;
   bool multi_label_ = false;
   std::vector<ModelInput> inputs_;
+  std::vector<Part> parts_;
+  double clip_seconds_ = 0;
   Head head_;
   FeatureForm form_;
   Segmenting segmenting_;

@@ -10,6 +10,8 @@ struct CompareSettings {
   bool selected = false;
   /// Within one folder: whether to list every pair, or those with the best row.
   bool all_pairs = false;
+  /// Whether rows with the same test tracks meet although their folds differ.
+  bool different_folds = false;
 };
 
 /// Paired tests of each row of one folder against each of another, or between the rows of a single

@@ -32,10 +32,14 @@ struct Measure {
   [[nodiscard]] std::optional<Figure> of(const std::vector<const Json*>& entries) const;
 };
 
+/// Whether one genre has over a quarter more test tracks than another.
+bool has_uneven_genres(const Json& entry);
+
 /// Whether the features of a run, or of a sweep's entry, are an encoder's or made elsewhere.
 bool has_layers(const Json& results);
 
-/// What these entries show beside their accuracy: top-k, and the figures of multi-label. A `top_k`
+/// What these entries show beside their accuracy: top-k, macro F1 where the genres are uneven, and
+/// the figures of multi-label. A `top_k`
 /// of 0 stands for 3 where there are no votes and over 3 classes, and otherwise for none.
 std::vector<Measure> further_measures(const std::vector<const Json*>& entries,
                                       const std::string& rule, int top_k);

@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include "mgc/core/error.h"
 #include "mgc/nn/layers.h"
 
 namespace mgc {
@@ -12,8 +13,14 @@ class Distances {
   explicit Distances(const at::Tensor& references) : centre_(references.mean(0)) {
     // Far from the origin, the squares would cancel.
     const at::Tensor centred = references - centre_;
-    product_ = nn::Linear(at::cat({-2 * centred, at::ones({centred.size(0), 1})}, 1),
-                          centred.square().sum(1));
+    const at::Tensor squares = centred.square().sum(1);
+    if (!(8 * squares).isfinite().all().item<bool>()) {
+      throw InputError(
+          "the features are too large for this head, whose squared distances overflow float32. "
+          "Give "
+          "--scale standard.");
+    }
+    product_ = nn::Linear(at::cat({-2 * centred, at::ones({centred.size(0), 1})}, 1), squares);
   }
 
   /// [rows, references]. Rounding may leave a distance just below 0.

@@ -20,6 +20,10 @@ class AdamTraining {
         reader_(features, learner.device, /*resident=*/true),
         optimiser_(learner.network->parameters(), settings_.learning_rate),
         training_(features, task.train, task) {
+    if (training_.size() > std::ssize(task.train) && !task.multi_label) {
+      smoothing_ = solver.label_smoothing;
+      by_accuracy_ = solver.keeps_most_accurate;
+    }
     Examples validation(features, task.validation, task);
     if (settings_.epoch_size > 0) {
       Random sampler(task.seed, "validation");
@@ -44,7 +48,7 @@ class AdamTraining {
     while (goes_on()) {
       const Epoch& epoch = log_.epochs.emplace_back(run_epoch());
       if (!early_stopping_ || log_.best_epoch == 0 ||
-          epoch.validation_loss < log_.epochs[log_.best_epoch - 1].validation_loss) {
+          merit(epoch) > merit(log_.epochs[log_.best_epoch - 1])) {
         log_.best_epoch = done();
         for (const auto& [name, tensor] : weights) best[name].copy_(tensor);
       }
@@ -56,8 +60,15 @@ class AdamTraining {
 
  private:
   [[nodiscard]] int done() const { return static_cast<int>(log_.epochs.size()); }
+  [[nodiscard]] std::pair<double, double> merit(const Epoch& epoch) const {
+    return {by_accuracy_ ? epoch.validation_accuracy : 0, -epoch.validation_loss};
+  }
+
+  // On few segments accuracy moves in jumps, so a loss that still falls is headway too.
   [[nodiscard]] bool goes_on() const {
-    return done() < settings_.epochs && done() - log_.best_epoch < settings_.patience;
+    const auto lowest = std::ranges::min_element(log_.epochs, {}, &Epoch::validation_loss);
+    const auto last_gain = std::max<int64_t>(log_.best_epoch, lowest - log_.epochs.begin() + 1);
+    return done() < settings_.epochs && done() - last_gain < settings_.patience;
   }
 
   Epoch run_epoch() {
@@ -89,7 +100,8 @@ class AdamTraining {
       const int64_t size = std::min<int64_t>(settings_.batch_size, count - begin);
       const at::Tensor logits =
           learner_.network->forward({reader_, std::span(rows).subspan(begin, size)}, &random_);
-      const at::Tensor loss = learner_.objective.loss(logits, targets.narrow(0, begin, size));
+      const at::Tensor loss =
+          learner_.objective.loss(logits, targets.narrow(0, begin, size), smoothing_);
       optimiser_.minimise(learner_.with_penalty(loss, size));
       total.add_(loss.detach(), size);
       if (task_.on_progress)
@@ -102,6 +114,8 @@ class AdamTraining {
   const TrainingTask& task_;
   const AdamSettings& settings_;
   bool early_stopping_;
+  bool by_accuracy_ = false;
+  double smoothing_ = 0;
   Random& random_;
   SegmentReader reader_;
   nn::Adam optimiser_;

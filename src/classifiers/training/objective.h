@@ -13,9 +13,10 @@ struct Objective {
   bool double_softmax = false;
 
   /// The mean over the rows.
-  [[nodiscard]] at::Tensor loss(const at::Tensor& logits, const at::Tensor& targets) const {
+  [[nodiscard]] at::Tensor loss(const at::Tensor& logits, const at::Tensor& targets,
+                                double smoothing = 0) const {
     if (multi_label) return at::binary_cross_entropy_with_logits(logits, targets) * logits.size(1);
-    return nn::cross_entropy(double_softmax ? logits.softmax(1) : logits, targets);
+    return nn::cross_entropy(double_softmax ? logits.softmax(1) : logits, targets, smoothing);
   }
 
   /// What the functions below take: log probabilities, or for multi-label the logits themselves.

@@ -4,7 +4,9 @@
 #include <climits>
 #include <limits>
 
+#include "data/table/giveaways.h"
 #include "mgc/core/log.h"
+#include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
 
 namespace mgc {
@@ -26,7 +28,7 @@ std::vector<std::string> Column::feature_names() const {
   std::vector<std::string> names;
   if (use == Use::number || use == Use::boolean) names.push_back(name);
   if (use != Use::category) return names;
-  for (const auto& value : profile.values) names.push_back(name + "=" + value.first);
+  for (const std::string& value : categories) names.push_back(name + "=" + value);
   return names;
 }
 
@@ -35,7 +37,7 @@ void Column::encode(const CsvReader& csv, size_t index, std::vector<float>& valu
   const TableCell cell(csv, index);
   if (use == Use::category) {
     const std::string own = cell.category();
-    for (const auto& value : profile.values) values.push_back(value.first == own ? 1 : 0);
+    for (const std::string& value : categories) values.push_back(value == own ? 1 : 0);
   } else if (cell.number) {
     if (std::abs(*cell.number) > std::numeric_limits<float>::max())
       throw InputError("{}, column {}: {} is too large for float32.", csv.where(), name, cell.text);
@@ -65,7 +67,7 @@ Columns::Columns(const CsvReader& csv, const TableSettings& settings, const std:
 }
 
 size_t Columns::find(const std::string& name, std::string_view flag) const {
-  if (const std::optional<size_t> column = csv_.find_column(trim(name))) return *column;
+  if (const std::optional<size_t> column = csv_.find_column(name)) return *column;
   throw InputError("{} names \"{}\", and {} has no such column. It has {}.", flag, name,
                    csv_.path().string(), list_some(csv_.header(), 30));
 }
@@ -83,19 +85,27 @@ std::optional<size_t> Columns::first_with(Meaning meaning) const {
   return std::nullopt;
 }
 
-void Columns::profile_row(const std::string* label) {
-  for (size_t index = 0; index < columns_.size(); ++index) {
-    const TableCell cell(csv_, index);
-    columns_[index].counter.add(cell.number);
-    if (label != nullptr) columns_[index].profile.add(cell, *label);
-  }
+// A "band" may be one of frequencies.
+BondColumns Columns::bonds() const {
+  BondColumns columns = bond_columns(csv_);
+  std::erase_if(columns, [&](const auto& column) {
+    const ColumnProfile& profile = columns_[column.first].profile;
+    return column.first == label_ || profile.is_measured() || profile.booleans == profile.filled;
+  });
+  return columns;
+}
+
+void Columns::profile_row(const std::string& label) {
+  labels_.push_back(label_numbers_.try_emplace(label, label_numbers_.size()).first->second);
+  for (size_t index = 0; index < columns_.size(); ++index)
+    columns_[index].profile.add(TableCell(csv_, index), label);
 }
 
 // --drop has no say here: rows of one track belong together whether or not the column is wanted.
 void Columns::find_ids() {
   std::multimap<int, size_t> by_priority;
   for (size_t index = 0; index < columns_.size(); ++index) {
-    const auto& [name, meaning, use, reason, profile, counter] = columns_[index];
+    const auto& [name, meaning, use, reason, profile, categories] = columns_[index];
     const bool is_place_on_album = lower(name) == "track" && profile.is_numeric() &&
                                    profile.mixes_labels && profile.values.size() <= 40;
     if (index == label_ || is_chosen(index) || profile.values.size() < 2 || profile.is_measured() ||
@@ -120,12 +130,17 @@ std::string Columns::reason_to_leave(size_t index) const {
   if (column.profile.filled == 0) return "empty";
   if (is_chosen(index)) return "";
   if (column.meaning == Meaning::unnamed) return "an unnamed index";
-  if (column.profile.is_numeric() && column.counter.counts_rows()) return "a count of the rows";
-  if (column.meaning == Meaning::none || column.profile.is_measured()) return "";
+  // A length such as 3:45 is the song's.
+  const bool is_duration = column.meaning == Meaning::duration ||
+                           (lower(column.name) == "length" && !column.profile.is_numeric());
+  if (is_duration ? is_nearly_constant(column.profile) : column.meaning == Meaning::file_property)
+    return file_property_use;
+  if (column.meaning == Meaning::none || is_duration || column.profile.is_measured()) return "";
   if (column.meaning == Meaning::label) return "another label";
   if (column.meaning == Meaning::split || column.meaning == Meaning::position)
     return "a position or a split";
-  return column.profile.booleans == column.profile.filled ? "" : "an identifier";
+  if (column.profile.booleans == column.profile.filled) return "";
+  return column.meaning == Meaning::artist ? "the artist" : "an identifier";
 }
 
 void require_one_decimal_mark(const std::vector<Column>& columns, const CsvReader& csv) {
@@ -185,6 +200,19 @@ void Columns::decide_by_content(size_t index) {
     throw InputError("the column {} of {} has over {} distinct values, too many for a category.",
                      column.name, csv_.path().string(), profile.value_limit);
   }
+  if (column.use != Use::category) return;
+  for (const auto& [value, label] : profile.values) column.categories.push_back(value);
+}
+
+void Columns::leave_out_giveaways() {
+  parallel_for(std::ssize(columns_), [&](size_t index) {
+    Column& column = columns_[index];
+    if (column.use != Use::none && !is_chosen(index)) {
+      column.reason = find_giveaway(column.profile, labels_);
+      if (!column.reason.empty()) column.use = Use::none;
+    }
+    column.profile.cells = std::vector<float>();  // which frees them
+  });
 }
 
 void Columns::decide() {
@@ -194,9 +222,10 @@ void Columns::decide() {
     Column& column = columns_[index];
     column.reason = reason_to_leave(index);
     if (column.reason.empty()) decide_by_content(index);
-    if (column.use != Use::none && !features.insert(lower(column.name)).second)
+    if (column.use != Use::none && !features.insert(name_key(column.name)).second)
       throw InputError("{} has two columns named {}.", csv_.path().string(), column.name);
   }
+  leave_out_giveaways();
   require_one_decimal_mark(columns_, csv_);
 }
 
@@ -217,18 +246,16 @@ Json describe_columns(const Columns& columns) {
     }
     if (!remarks.empty()) text += fmt::format(" ({})", list_some(remarks));
     names[{column.use, describe_use(column)}].push_back(text);
-    if (column.use != Use::none && !profile.mixes_labels && !profile.has_many_values() &&
-        3 * profile.values.size() <= profile.filled) {
-      log_warning(
-          "each value of the column {} stands under one genre alone. If it gives the label away, "
-          "pass --drop.",
-          column.name);
-    }
   }
   for (const auto& [use, listed] : names) {
     log_info("  {}{}: {}", use.first == Use::none ? "no feature, " : "", use.second,
              list_some(listed, 100));
   }
+  if (names.contains({Use::none, row_count_use}) ||
+      names.contains({Use::none, recoded_label_use}) ||
+      names.contains({Use::none, file_property_use}))
+    log_info(
+        "  counts, other codings and properties of files give the label away; --keep restores one");
   return uses;
 }
 

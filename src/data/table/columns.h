@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "data/table/names.h"
+#include "data/column_names.h"
 #include "data/table/profile.h"
 #include "mgc/data/table.h"
 
@@ -17,7 +17,8 @@ struct Column {
   /// What it is taken for, if it is no feature.
   std::string reason;
   ColumnProfile profile;
-  RowCounter counter;
+  /// A category's values, one for each of its features.
+  Row categories;
 
   [[nodiscard]] std::vector<std::string> feature_names() const;
   /// Appends its features for the current row of `csv`, in which it is at `index`.
@@ -30,14 +31,14 @@ class Columns {
  public:
   Columns(const CsvReader& csv, const TableSettings& settings, const std::string& label);
 
-  /// `label` is null for a row that is left out.
-  void profile_row(const std::string* label);
+  void profile_row(const std::string& label);
   void decide();
 
   [[nodiscard]] const std::vector<Column>& all() const { return columns_; }
   /// The columns that name a row's track, the best first.
   [[nodiscard]] const std::vector<size_t>& ids() const { return ids_; }
   [[nodiscard]] std::optional<size_t> first_with(Meaning meaning) const;
+  [[nodiscard]] BondColumns bonds() const;
   [[nodiscard]] size_t label() const { return label_; }
   [[nodiscard]] std::optional<size_t> group() const { return group_; }
 
@@ -51,6 +52,7 @@ class Columns {
   /// Why a column is no feature whatever its cells are, or nothing.
   [[nodiscard]] std::string reason_to_leave(size_t index) const;
   void decide_by_content(size_t index);
+  void leave_out_giveaways();
 
   const CsvReader& csv_;
   std::vector<Column> columns_;
@@ -60,6 +62,8 @@ class Columns {
   std::set<size_t> dropped_;
   std::set<size_t> kept_;
   std::set<size_t> categories_;
+  std::map<std::string, int> label_numbers_;
+  std::vector<int> labels_;  // row by row
 };
 
 inline const std::string id_column_use = "the track's id";

@@ -1,4 +1,5 @@
 #include "data/table/columns.h"
+#include "mgc/core/text.h"
 
 namespace mgc {
 namespace {
@@ -18,7 +19,7 @@ std::vector<Column> columns_behind(const Json& uses, const std::vector<std::stri
       mark = feature.find('=', mark + 1);
     if (columns.empty() || columns.back().name != feature.substr(0, mark))
       columns.push_back({.name = feature.substr(0, mark), .use = Column::Use::category});
-    columns.back().profile.values[feature.substr(mark + 1)];
+    columns.back().categories.push_back(name_key(feature.substr(mark + 1)));
   }
   return columns;
 }
@@ -30,7 +31,7 @@ NewRows read_new_rows(const fs::path& path, const Json& uses,
   std::vector<Column> columns = columns_behind(uses, features);
   Row names(columns.size());
   std::ranges::transform(columns, names.begin(), &Column::name);
-  CsvReader csv(path, names);
+  CsvReader csv(path, {names.begin(), names.end()});
   std::vector<size_t> places(columns.size());
   std::ranges::transform(names, places.begin(), [&](const std::string& name) {
     return csv.find_column(name).value_or(0);

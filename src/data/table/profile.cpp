@@ -1,7 +1,6 @@
 #include "data/table/profile.h"
 
 #include <algorithm>
-#include <set>
 
 #include "mgc/audio/decoder.h"
 #include "mgc/core/text.h"
@@ -19,11 +18,6 @@ void note_mark(MarkUse& use, const TableCell& cell, size_t at) {
 }
 
 }  // namespace
-
-bool is_missing(const std::string& cell) {
-  static const std::set<std::string> words{"#n/a", "<na>", "n/a", "na", "nan", "none", "null"};
-  return cell.empty() || (cell.size() <= 4 && words.contains(lower(cell)));
-}
 
 TableCell::TableCell(const CsvReader& csv, size_t column)
     : text(csv.cell(column)), line(csv.line()) {
@@ -44,17 +38,22 @@ std::optional<bool> TableCell::boolean() const {
 }
 
 std::string TableCell::category() const {
-  return number ? fmt::format("{}", *number) : lower(text);
+  return number ? fmt::format("{}", *number) : name_key(text);
 }
 
 void ColumnProfile::add(const TableCell& cell, const std::string& label) {
   const std::string& text = cell.text;
   if (!cell.number && is_missing(text)) {
     ++missing;
+    cells.push_back(NAN);
     if (!text.empty() && !first_missing_word) first_missing_word = {text, cell.line};
     return;
   }
   ++filled;
+  constexpr double largest = std::numeric_limits<float>::max();
+  cells.push_back(cell.number
+                      ? static_cast<float>(std::clamp(*cell.number, -largest, largest))
+                      : static_cast<float>(std::hash<std::string>()(cell.category()) % (1 << 24)));
   if (cell.number) {
     ++numbers;
     has_fractions = has_fractions || *cell.number != std::floor(*cell.number);
@@ -71,26 +70,6 @@ void ColumnProfile::add(const TableCell& cell, const std::string& label) {
   }
   if (!has_many_values() && values.try_emplace(cell.category(), label).first->second != label)
     mixes_labels = true;
-}
-
-void RowCounter::add(std::optional<double> number) {
-  if (!number) return;
-  whole_ = whole_ && *number == std::floor(*number);
-  if (count_ == 0 || *number > last_) ++rises_;
-  last_ = *number;
-  least_ = std::min(least_, *number);
-  most_ = std::max(most_, *number);
-  sum_ += *number;
-  ++count_;
-}
-
-// A count survives some rows being removed, repeated or moved. A measure that the table is sorted
-// by rises too, but seldom has about one value for each row.
-bool RowCounter::counts_rows() const {
-  const double span = most_ - least_ + 1;
-  const bool in_order = rises_ >= 0.9 * count_ && 2 * span >= count_ && span <= 10 * count_;
-  const bool shuffled = span == count_ && 2 * sum_ == count_ * (least_ + most_);
-  return whole_ && count_ >= 10 && (in_order || shuffled);
 }
 
 }  // namespace mgc

@@ -7,9 +7,6 @@
 
 namespace mgc {
 
-/// Whether a cell is empty, or says so as R, pandas and spreadsheets do.
-bool is_missing(const std::string& cell);
-
 /// One cell of the current row.
 struct TableCell {
   TableCell(const CsvReader& csv, size_t column);
@@ -59,27 +56,13 @@ struct ColumnProfile {
   std::map<std::string, std::string> values;
   /// Whether some value stands under two labels.
   bool mixes_labels = false;
+  /// Row by row: the number, a hash of the text, or NaN where it is missing.
+  std::vector<float> cells;
 
   void add(const TableCell& cell, const std::string& label);
   [[nodiscard]] bool has_many_values() const { return values.size() > value_limit; }
   [[nodiscard]] bool is_numeric() const { return 2 * numbers > filled; }
   [[nodiscard]] bool is_measured() const { return is_numeric() && has_fractions; }
-};
-
-/// Tells whether a column only counts the rows, in their present order or an earlier one.
-class RowCounter {
- public:
-  void add(std::optional<double> number);
-  [[nodiscard]] bool counts_rows() const;
-
- private:
-  bool whole_ = true;
-  double count_ = 0;
-  double rises_ = 0;
-  double last_ = 0;
-  double sum_ = 0;
-  double least_ = HUGE_VAL;
-  double most_ = -HUGE_VAL;
 };
 
 }  // namespace mgc

@@ -4,14 +4,15 @@
 
 #include <algorithm>
 #include <numeric>
-#include <regex>
 #include <unordered_map>
 
+#include "data/relations/artists.h"
 #include "data/table/columns.h"
 #include "mgc/core/hash.h"
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
 #include "mgc/data/listing.h"
+#include "mgc/data/track_list.h"
 
 namespace mgc {
 namespace {
@@ -19,12 +20,11 @@ namespace {
 constexpr size_t row_limit = 1'000'000;
 constexpr size_t value_limit = 1'000'000'000;
 constexpr size_t genre_limit = 1000;
-constexpr std::string_view parent_mark = "parent ";
 
 std::string find_label_column(const fs::path& path, const std::string& given) {
   if (!given.empty()) return std::string(trim(given));
   std::map<size_t, std::vector<std::string>> by_line;
-  for (const char* name : {"label", "genre", "track_genre"}) {
+  for (const std::string& name : label_heading().names) {
     if (const std::optional<size_t> line = CsvReader::header_line(path, {name}))
       by_line[*line].emplace_back(name);
   }
@@ -40,24 +40,13 @@ std::string find_label_column(const fs::path& path, const std::string& given) {
   return names.front();
 }
 
-// The track that a clip is named after: blues.00000 for blues.00000.7.wav, and a for a_clip3.
-std::string parent_of_clip(const std::string& id) {
-  static const std::regex numbered(
-      R"((.+?)[._ -]+(?:clip|chunk|part|seg|segment|slice)[._ -]?\d+|(.+)[._-]\d+)");
-  std::smatch match;
-  const std::string name = shared_name(id);
-  const bool may_be_clip = name.size() < 1000 && name.find_first_of("._ -") != std::string::npos;
-  return may_be_clip && std::regex_match(name, match, numbered) ? match.str(1) + match.str(2)
-                                                                : name;
-}
-
 class TableReader {
  public:
   TableReader(const fs::path& path, const TableSettings& settings, const std::string& label,
               bool multi_label)
       : csv_(path, {label}), columns_(csv_, settings, label), multi_label_(multi_label) {
     for (const std::string& genre : split_list(settings.exclude_labels))
-      excluded_[lower(genre)] = 0;
+      excluded_[name_key(genre)] = 0;
   }
 
   FeatureTable read() {
@@ -67,7 +56,8 @@ class TableReader {
     for (const Column& column : columns_.all())
       std::ranges::move(column.feature_names(), std::back_inserter(table.features));
     const size_t width = table.features.size();
-    if (width == 0) throw InputError("{} has no column of features.", source());
+    if (width == 0)
+      throw InputError("{} has no column of features. --keep makes one of any other.", source());
     if (rows_ * width > value_limit) {
       throw InputError("{} has {} rows of {} features; the limit is {} values.", source(), rows_,
                        width, value_limit);
@@ -76,7 +66,6 @@ class TableReader {
     read_rows();
     if (tracks_.size() < rows_)
       log_info("the rows of one id are joined, which leaves {}", count_of(tracks_.size(), "track"));
-    drop_false_parents();
 
     // A dataset's tracks are in order of id, and their values must follow.
     std::vector<size_t> order(tracks_.size());
@@ -104,7 +93,8 @@ class TableReader {
     std::vector<std::string> genres = multi_label_ ? split_genres(cell) : std::vector{cell};
     std::erase_if(genres, [&](const std::string& genre) {
       // A name with commas has been split, as the rest of the list was.
-      const std::vector<std::string> parts = excluded_.empty() ? Row() : split_list(lower(genre));
+      const std::vector<std::string> parts =
+          excluded_.empty() ? Row() : split_list(name_key(genre));
       if (parts.empty() ||
           !std::ranges::all_of(parts, [&](auto& part) { return excluded_.contains(part); }))
         return false;
@@ -117,7 +107,7 @@ class TableReader {
   // It lacks a genre; or it holds nothing else, as a note below the table does.
   [[nodiscard]] bool is_no_example() const {
     const std::string& cell = csv_.cell(columns_.label());
-    if (is_missing(cell) && lower(cell) != "none") return true;
+    if (is_missing_label(cell)) return true;
     for (size_t column = 0; column < csv_.cells(); ++column) {
       if (column != columns_.label() && !csv_.cell(column).empty()) return false;
     }
@@ -138,10 +128,9 @@ class TableReader {
       }
       if (csv_.cells() < columns) short_rows.push_back(std::to_string(csv_.line()));
       const std::vector<std::string> own = read_genres();
-      const std::string label = lower(csv_.cell(columns_.label()));
-      columns_.profile_row(own.empty() ? nullptr : &label);
+      if (!own.empty()) columns_.profile_row(name_key(csv_.cell(columns_.label())));
       ++(own.empty() ? excluded_rows : rows_);
-      for (const std::string& genre : own) genres.insert(lower(genre));
+      for (const std::string& genre : own) genres.insert(name_key(genre));
       if (rows_ > row_limit) throw InputError("{} has over {} rows.", source(), row_limit);
       if (genres.size() > genre_limit) {
         throw InputError(
@@ -165,7 +154,6 @@ class TableReader {
     if (!short_rows.empty())
       log_warning("{} has fewer cells than its header in line {}; the rest count as empty",
                   source(), list_some(short_rows));
-    genres_ = genres.size();
     for (const std::string& genre : genres) {
       const std::vector<std::string> parts = split_genres(genre);
       if (parts.size() < 2 || !genres.contains(parts.front())) continue;
@@ -191,6 +179,7 @@ class TableReader {
     const auto title = columns_.first_with(Meaning::title);
     const auto artist = columns_.first_with(Meaning::artist);
     const auto partition = columns_.first_with(Meaning::split);
+    const BondColumns bonds = columns_.bonds();
     const bool equal_rows_are_one = columns_.ids().empty() || features_tell_tracks_apart();
     csv_.rewind();
     for (size_t number = 1; csv_.next(); ++number) {
@@ -203,18 +192,11 @@ class TableReader {
       if (is_missing(track.id)) track.id = fmt::format("row-{:07}", number);
       if (const auto group = columns_.group(); group && !is_missing(csv_.cell(*group))) {
         track.group = lower(csv_.cell(*group));
-        if (multi_label_)
-          track.aliases.push_back("group " + track.group);  // joined rows may bring several
+        // Rows that are joined may bring several.
+        if (multi_label_) track.bonds.push_back({Evidence::group, track.group});
       }
-      for (const size_t column : columns_.ids()) {
-        if (!is_missing(csv_.cell(column))) add_aliases(track, column);
-      }
-      if (title && !artist && columns_.ids().empty() && !is_missing(csv_.cell(*title)))
-        add_aliases(track, *title);
-      // A song that is on two albums has two ids.
-      if (title && artist && !is_missing(csv_.cell(*title)) && !is_missing(csv_.cell(*artist)))
-        track.aliases.push_back(
-            lower(fmt::format("\n{}\n{}", csv_.cell(*artist), csv_.cell(*title))));
+      add_names(track, title, artist);
+      add_bonds(track, csv_, bonds);
 
       const size_t first = values_.size();
       for (size_t column = 0; column < columns_.all().size(); ++column)
@@ -226,33 +208,22 @@ class TableReader {
     }
   }
 
-  void add_aliases(Track& track, size_t column) {
-    const std::string id = lower(csv_.cell(column));
-    track.aliases.push_back(fmt::format("id {} {}", column, id));
-    track.aliases.push_back(fmt::format("{}{} {}", parent_mark, column, parent_of_clip(id)));
-  }
-
-  // A "track" that has most of a genre's rows is none: rock_1 and rock_2 only count.
-  void drop_false_parents() {
-    std::unordered_map<std::string_view, size_t> sizes;  // of labels and parents
-    for (const Track& track : tracks_) {
-      ++sizes[track.label];
-      for (const std::string& alias : track.aliases) {
-        if (alias.starts_with(parent_mark)) ++sizes[alias];
-      }
+  // The rows of one id or one song repeat a recording.
+  void add_names(Track& track, std::optional<size_t> title, std::optional<size_t> artist) const {
+    const auto cell = [&](std::optional<size_t> column) {
+      return column && !is_missing(csv_.cell(*column)) ? csv_.cell(*column) : "";
+    };
+    std::vector<size_t> names = columns_.ids();
+    if (title && !artist && names.empty()) names.push_back(*title);
+    for (const size_t column : names) {
+      if (cell(column).empty()) continue;
+      track.bonds.push_back({Evidence::recording, fmt::format("{} {}", column, cell(column))});
+      if (cell(column) != track.id) track.bonds.push_back({Evidence::name, cell(column)});
     }
-    std::set<std::string> false_parents;
-    for (const Track& track : tracks_) {
-      const size_t genre =
-          std::min(tracks_.size() / genres_, multi_label_ ? tracks_.size() : sizes[track.label]);
-      for (const std::string& alias : track.aliases) {
-        if (alias.starts_with(parent_mark) && sizes[alias] > 1 && 4 * sizes[alias] > 3 * genre)
-          false_parents.insert(alias);
-      }
-    }
-    for (Track& track : tracks_)
-      std::erase_if(track.aliases,
-                    [&](const std::string& alias) { return false_parents.contains(alias); });
+    // A song that is on two albums has two ids.
+    if (!cell(title).empty() && !is_placeholder(cell(artist)))
+      track.bonds.push_back(
+          {Evidence::recording, fmt::format("{}\n{}", cell(artist), cell(title))});
   }
 
   // The earlier track to which a multi-label row only adds genres: the one with its id and values,
@@ -264,8 +235,8 @@ class TableReader {
     const auto first = seen_.find(track.id);
     if (first == seen_.end()) return std::nullopt;
     const std::vector<std::string> known =
-        split_genres(lower(tracks_[first->second.position].label));
-    for (const std::string& genre : split_genres(lower(track.label))) {
+        split_genres(name_key(tracks_[first->second.position].label));
+    for (const std::string& genre : split_genres(name_key(track.label))) {
       if (std::ranges::count(known, genre) == 0) return equal->second = first->second.position;
     }
     return std::nullopt;
@@ -276,7 +247,7 @@ class TableReader {
     if (const std::optional<size_t> position = multi_label_ ? track_to_join(track) : std::nullopt) {
       Track& whole = tracks_[*position];
       whole.label += ";" + track.label;
-      std::ranges::move(track.aliases, std::back_inserter(whole.aliases));
+      std::ranges::move(track.bonds, std::back_inserter(whole.bonds));
       return false;
     }
     const auto [earlier, is_new] = seen_.try_emplace(track.id, Seen{tracks_.size()});
@@ -301,7 +272,6 @@ class TableReader {
   bool multi_label_;
   std::map<std::string, size_t> excluded_;  // with how often each was met
   size_t rows_ = 0;
-  size_t genres_ = 0;
   std::unordered_map<std::string, Seen> seen_;          // by id
   std::unordered_map<std::string, size_t> by_content_;  // positions, by id and values
   std::vector<Track> tracks_;

@@ -12,7 +12,8 @@ constexpr int audio_facts_format = 1;
 std::map<std::string, AudioFacts> read_audio_facts(const fs::path& path) {
   try {
     const Json json = read_json(path);
-    if (json.at("format") != audio_facts_format) return {};
+    if (json.at("format") != audio_facts_format || json.value("decoding", 1) != decoding_version)
+      return {};
     return json.at("files");
   } catch (const std::exception&) {
     return {};
@@ -37,13 +38,19 @@ const Dataset& SweepData::dataset() const {
   return table() != nullptr ? table()->dataset : std::get<Dataset>(input_);
 }
 
+const TrackGroups& SweepData::groups() {
+  if (!groups_) groups_ = groups_of(dataset(), Relations(dataset()));
+  return *groups_;
+}
+
 void SweepData::remember() const {
   Json files = Json::object();
   for (const Track& track :
        table() == nullptr ? std::span(dataset().tracks) : std::span<const Track>()) {
     files[track.file_hash] = track.audio;
   }
-  write_json(audio_facts_, {{"format", audio_facts_format}, {"files", files}});
+  write_json(audio_facts_,
+             {{"format", audio_facts_format}, {"decoding", decoding_version}, {"files", files}});
 }
 
 std::string SweepData::identity(const TrainingSettings& settings) {
@@ -51,9 +58,10 @@ std::string SweepData::identity(const TrainingSettings& settings) {
   if (identity.empty()) {
     std::string content = hash_split_files(settings.split);
     if (dataset().multi_label()) content += "multi-label";
+    if (dataset().is_ungrouped) content += "ungrouped";
     for (const Track& track : dataset().all_tracks()) {
       content += Json{track.id, track.label, track.group, track.partition, track.file_hash}.dump();
-      for (const std::string& alias : track.aliases) content += alias;
+      for (const Bond& bond : track.bonds) content += bond.text;
     }
     identity = hash_text(content);
   }

@@ -27,6 +27,7 @@ class SweepData {
 
   void remember() const;
   [[nodiscard]] const Dataset& dataset() const;
+  const TrackGroups& groups();
   /// Null for audio.
   [[nodiscard]] const FeatureSource* table() const { return std::get_if<FeatureSource>(&input_); }
   /// Changes with the audio, the labels or the content of a split's file. It needs no model, so
@@ -39,6 +40,7 @@ class SweepData {
   SweepInput input_;
   bool skip_bad_;
   fs::path audio_facts_;
+  std::optional<TrackGroups> groups_;
   std::map<std::string, std::string> identities_;  // by split
   std::map<std::pair<int, int64_t>, Corpus> corpora_;
 };

@@ -7,6 +7,7 @@
 #include "experiment/sweep/tidy_csv.h"
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
+#include "mgc/io/outputs.h"
 
 namespace mgc {
 namespace {
@@ -40,7 +41,7 @@ Json make_entry(const Job& job, const Json& run, const std::string& condition) {
 }
 
 // One for each split and seed, once all its jobs are finished.
-void add_selections(Json& results, const Dataset& dataset, const fs::path& out) {
+void add_selections(Json& results, const TrackGroups& groups, const fs::path& out) {
   std::map<Json, std::vector<const Json*>> candidates;
   for (Json& entry : results.at("results")) {
     if (!is_clean(entry)) continue;
@@ -54,11 +55,29 @@ void add_selections(Json& results, const Dataset& dataset, const fs::path& out) 
     Json entry = select_on_validation(entries, all_rules());
     if (entry.is_null()) continue;
     const Evaluation evaluation = score_folds(entry, out);
-    entry.update(evaluation.metrics(all_rules(), groups_of(dataset)));
+    entry.update(evaluation.metrics(all_rules(), groups));
     entry.update({{"name", "selected"}, {"paper_layer", nullptr}});
     selections.push_back(std::move(entry));
   }
   std::ranges::move(selections, std::back_inserter(results["results"]));
+}
+
+// Changes when a job ends or is taken back, and when a model's layers are noted.
+std::string state_of_jobs(const fs::path& out) {
+  std::set<std::string> files;
+  std::error_code absent;
+  const auto note = [&](const fs::path& file) {
+    if (const auto time = fs::last_write_time(file, absent); !absent)
+      files.insert(fmt::format("{} {}", file.string(), time.time_since_epoch().count()));
+  };
+  for (const fs::path& job : fs::directory_iterator(out / "jobs")) {
+    note(job / "results.json");
+    note(job / "error.txt");
+  }
+  for (const fs::path& file : fs::directory_iterator(SweepFolder::notes(out))) {
+    if (file.extension() == ".json") files.insert(file.string());
+  }
+  return to_text(files, -1);
 }
 
 Json paper_layer(const Job& job, const std::vector<Layer>& available) {
@@ -84,6 +103,11 @@ SweepData SweepFolder::open_data(const Sweep& sweep, SweepInput input) {
     }
   }
   read_if_whole(out / "results.json");
+  // Both are gathered anew, so one that is cut short is no loss.
+  require_replaceable(out / "results.json",
+                      {"a sweep's results", begins_like(R"(\{\s*("config"|"?$))")});
+  require_replaceable(out / "results.csv",
+                      {"a sweep's results", begins_like("name,model,layer,paper_layer,")});
   return {std::move(input), sweep.skip_bad, notes(out) / "audio.json"};
 }
 
@@ -161,9 +185,18 @@ size_t SweepFolder::count_other_jobs(const Json& gathered) const {
       }));
 }
 
+// Another process may finish a job and gather it while this one writes what it saw before. So
+// whoever writes looks again afterwards, and the last to write has seen all.
 Json SweepFolder::gather(nn::Device device) const {
-  // The last process to take the lock sees every job that the others have finished.
   const FileLock lock(sweep_.out / ".lock");
+  for (;;) {
+    const std::string before = state_of_jobs(sweep_.out);
+    Json results = gather_once(device);
+    if (state_of_jobs(sweep_.out) == before) return results;
+  }
+}
+
+Json SweepFolder::gather_once(nn::Device device) const {
   Json results{{"format", results_format},
                {"config", sweep_.config},
                {"environment", describe_environment(device)},
@@ -194,7 +227,7 @@ Json SweepFolder::gather(nn::Device device) const {
   }
   write_file(sweep_.out / "results.csv", tidy_csv(results["results"]));
   try {
-    add_selections(results, data_.dataset(), sweep_.out);
+    add_selections(results, data_.groups(), sweep_.out);
   } catch (const InputError& error) {
     log_warning("nothing is selected: {}", error.what());
   }

@@ -40,6 +40,7 @@ class SweepFolder {
   [[nodiscard]] size_t count_other_jobs(const Json& gathered) const;
 
  private:
+  [[nodiscard]] Json gather_once(nn::Device device) const;
   [[nodiscard]] std::set<std::string> condition_ids() const;
   [[nodiscard]] fs::path error_file(const Job& job) const;
 

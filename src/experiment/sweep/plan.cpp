@@ -52,6 +52,8 @@ void check_job(PlannedJob& planned, ChainPlan& plan, const SweepFolder& folder, 
   for (const Fold& fold : split) inputs.push_back({fold.train, fold.validation, fold.test});
   for (const dsp::Degradation& copy : folder.robustness().copies(training.augment))
     inputs.push_back(copy.recipe());
+  if (const int revision = planned.training->head().revision; revision > 0)
+    inputs.push_back(revision);
   planned.inputs = hash_text(inputs.dump());
   planned.finished =
       facts.has_weights ? folder.is_current(job, planned.inputs) : folder.finished(job).has_value();

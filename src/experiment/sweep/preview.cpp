@@ -107,8 +107,7 @@ Json preview_sweep(const Sweep& sweep, SweepInput input) {
   Json jobs = Json::array();
   Needs needs;
   std::string last_warning;
-  for (const Chain& chain :
-       take_shard(std::move(chains), sweep.shard, sweep, data, folder, false)) {
+  for (const Chain& chain : take_shard(std::move(chains), sweep.shard)) {
     const ChainPlan plan = plan_chain(chain, data, folder, {}, Download::settings);
     const ChainSize size(plan);
     needs.add_features(plan, size, sweep);

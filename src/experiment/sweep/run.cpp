@@ -7,6 +7,7 @@
 #include "mgc/core/progress.h"
 #include "mgc/core/text.h"
 #include "mgc/features/extraction.h"
+#include "mgc/io/lease.h"
 
 namespace mgc {
 namespace {
@@ -25,9 +26,7 @@ class SweepRun {
   // `share` is this device's part of the shard.
   SweepRun(const Sweep& sweep, SweepData& data, nn::Device device, Shard share)
       : sweep_(sweep), table_(data.table()), folder_(sweep, data), device_(device) {
-    chains_ = take_shard(select_chains(sweep.variants, sweep.only), sweep.shard, sweep, data,
-                         folder_, true);
-    chains_ = take_shard(std::move(chains_), share, sweep, data, folder_, true);
+    chains_ = take_shard(take_shard(select_chains(sweep.variants, sweep.only), sweep.shard), share);
     withdraw_stale_results_of_others(data);
     // Every model is opened first, so that what cannot run shows in the first minutes.
     for (const Chain& chain : chains_)
@@ -97,7 +96,7 @@ class SweepRun {
     const FeatureStore scratch = store_of(plan, false);
     if (plan.corpus == nullptr || (plan.pending_layers().empty() && !fs::exists(scratch.folder())))
       return;
-    const FileLock lock(sweep_.features / fmt::format(".{}.lock", id), [&] {
+    const Lease lease(sweep_.features / fmt::format(".{}.lease", id), [&] {
       log_info("waiting for another process that works on {}", plan.facts.model);
     });
     for (PlannedJob& planned : plan.jobs) {
@@ -121,7 +120,7 @@ class SweepRun {
     const auto may_pass = [](const PlannedJob& job) {
       return job.fault && (!is_a<InputError>(job.fault) || is_a<NoRoom>(job.fault));
     };
-    if (std::ranges::none_of(plan.jobs, may_pass)) fs::remove_all(scratch.folder());
+    if (std::ranges::none_of(plan.jobs, may_pass)) scratch.remove();
   }
 
   // Memory is checked here and not in the plan, which must be the same on every machine.

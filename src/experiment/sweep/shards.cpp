@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <regex>
+#include <set>
 
-#include "mgc/core/hash.h"
 #include "mgc/core/text.h"
 
 namespace mgc {
@@ -13,51 +14,32 @@ std::optional<int> slurm_array(const std::string& name) {
   return parse_number<int>(environment_variable(("SLURM_ARRAY_TASK_" + name).c_str()).value_or(""));
 }
 
-// Floating-point operations, roughly. Finished jobs count too: a requeued task must get the
-// chains that it had.
-std::optional<double> estimate_cost(const ChainPlan& plan) {
-  if (plan.corpus == nullptr) return std::nullopt;
-  const ExtractorFacts& facts = plan.facts;
-  const auto width = static_cast<double>(facts.width);
+// Floating-point operations for a second of audio, roughly. Finished jobs count too: a requeued
+// task must get the chains that it had.
+double estimate_cost(const Chain& chain) {
+  static const std::regex large("large|xls|330m|300m");
+  const bool is_large = std::regex_search(chain.id, large);
+  const bool is_encoder = !chain.variants[0]->is_table() && !chain.extraction().is_built_in();
+  const double width = !is_encoder ? 50 : is_large ? 1024 : 768;
+  std::vector<Layer> layers{Layer::final()};
+  for (int index = is_large ? 24 : 12; is_encoder && index >= 0; --index)
+    layers.insert(layers.begin(), {index});
+  constexpr double frames = 50;
   constexpr double front_end = 1e8;
-  const double block = 24 * width * width + 6000 * width;  // products, and attention over 30 s
+  constexpr double network = 1e10;                         // in an epoch
+  const double block = 24 * width * width + 6000 * width;  // its layers, and attention over 30 s
   const double epoch = 6 * 128 * (width + 100);  // a segment trains one fold and validates one
   int depth = 0;
-  double epochs = 0;
-  for (const PlannedJob& planned : plan.jobs) {
-    if (planned.fault) continue;
-    const AdamSettings adam = planned.training->head().adam.value_or(AdamSettings());
-    depth = std::max(depth, depth_of(planned.layers.back(), facts.layers));
-    epochs += std::min(adam.epochs, 2 * adam.patience);
+  double training = 0;
+  for (const Job& job : chain.jobs(layers)) {
+    const Head head = find_head(job.variant->training.head);
+    const AdamSettings adam = head.adam.value_or(AdamSettings());
+    training += std::min(adam.epochs, 2 * adam.patience) * (head.clips ? network : frames * epoch);
+    depth = std::max(
+        depth,
+        parse_number<int>(split(job.layer, '+').back()).value_or(depth_of(Layer::final(), layers)));
   }
-  if (plan.form.rows_per_second > 0) {
-    constexpr double network = 1e10;  // for a second of audio in an epoch
-    return static_cast<double>(plan.rows) / plan.form.rows_per_second * epochs * network;
-  }
-  return static_cast<double>(plan.rows) * (front_end + depth * block + epochs * epoch);
-}
-
-// Each chain's shard.
-std::vector<int> deal(const std::vector<Chain>& chains, int shards, SweepData& data,
-                      const SweepFolder& folder) {
-  std::vector<std::optional<double>> costs;
-  double highest = 1;
-  for (const Chain& chain : chains) {
-    costs.push_back(estimate_cost(plan_chain(chain, data, folder, {}, Download::settings)));
-    highest = std::max(highest, costs.back().value_or(0));
-  }
-  const auto cost = [&](size_t chain) { return costs[chain].value_or(highest); };
-  std::vector<size_t> order(chains.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), cost);
-  std::vector<double> loads(std::min(chains.size(), static_cast<size_t>(shards)));
-  std::vector<int> owners(chains.size());
-  for (const size_t chain : order) {
-    const auto lightest = std::ranges::min_element(loads);
-    *lightest += cost(chain);
-    owners[chain] = static_cast<int>(lightest - loads.begin());
-  }
-  return owners;
+  return training + (is_encoder ? frames * (front_end + depth * block) : 0);
 }
 
 }  // namespace
@@ -87,29 +69,21 @@ Shard select_shard(const std::string& text) {
   return {(*id - first) / step, count, true};
 }
 
-std::vector<Chain> take_shard(std::vector<Chain> chains, Shard shard, const Sweep& sweep,
-                              SweepData& data, const SweepFolder& folder, bool record) {
+std::vector<Chain> take_shard(std::vector<Chain> chains, Shard shard) {
   if (shard.count == 1) return chains;
-  std::string jobs = std::to_string(shard.count);
-  for (const Chain& chain : chains) {
-    for (const Job& job : chain.jobs({}))
-      jobs += job.folder().string() + data.identity(job.variant->training);
+  std::vector<double> costs(chains.size());
+  std::ranges::transform(chains, costs.begin(), estimate_cost);
+  std::vector<size_t> order(chains.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t chain) { return costs[chain]; });
+  std::vector<double> loads(std::min(chains.size(), static_cast<size_t>(shard.count)));
+  std::set<std::string> own;
+  for (const size_t chain : order) {
+    const auto lightest = std::ranges::min_element(loads);
+    *lightest += costs[chain];
+    if (lightest - loads.begin() == shard.index) own.insert(chains[chain].id);
   }
-  const fs::path notes = SweepFolder::notes(sweep.out);
-  const fs::path path = notes / fmt::format("shards-{}.json", hash_text(jobs).substr(0, 10));
-  std::optional<FileLock> lock;
-  if (record) lock.emplace(notes / ".lock");
-  Json owners;
-  if (fs::exists(path)) {
-    owners = read_json(path)["shards"];
-  } else {
-    const std::vector<int> dealt = deal(chains, shard.count, data, folder);
-    for (size_t index = 0; index < chains.size(); ++index) owners[chains[index].id] = dealt[index];
-    if (record) write_json(path, {{"format", results_format}, {"shards", owners}});
-  }
-  interpret_json(path.string(), [&] {
-    std::erase_if(chains, [&](const Chain& chain) { return owners.at(chain.id) != shard.index; });
-  });
+  std::erase_if(chains, [&](const Chain& chain) { return !own.contains(chain.id); });
   return chains;
 }
 

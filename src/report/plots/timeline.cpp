@@ -20,7 +20,7 @@ std::string draw_timeline(const Json& record) {
     for (const Json& stretch : timeline) {
       series.samples.push_back(
           {(stretch.at("start").get<double>() + stretch.at("end").get<double>()) / 2,
-           100 * stretch.at("probabilities").at(name).get<double>(), 0, timeline.size() <= 60});
+           100 * stretch.at("probabilities").value(name, 0.0), 0, timeline.size() <= 60});
     }
   }
   return draw(chart);

@@ -1,0 +1,17 @@
+#pragma once
+// The files that reports are saved as.
+
+#include "mgc/io/file.h"
+
+namespace mgc {
+
+/// text, md, csv, latex, html or json: the `format` that was asked for, or else the one that the
+/// extension of `out` names. Refuses an `out` that names none, or that holds another kind of file.
+/// Either may be empty.
+std::string choose_report_format(const std::string& format, const fs::path& out);
+
+/// These refuse a file of another kind in the same way.
+void require_replaceable_plot(const fs::path& path);
+void require_replaceable_junit(const fs::path& path);
+
+}  // namespace mgc

@@ -1,0 +1,59 @@
+#include "mgc/report/outputs.h"
+
+#include <algorithm>
+
+#include "mgc/io/csv.h"
+#include "mgc/io/outputs.h"
+
+namespace mgc {
+namespace {
+
+struct ReportFormat {
+  std::string name;
+  Row extensions;
+  /// How such a report begins.
+  std::string pattern;
+};
+
+const std::vector<ReportFormat> formats{
+    {"text", {".txt"}, "Accuracy in % of .*\n\nModel "},
+    {"md", {".md", ".markdown"}, R"(Accuracy in % of .*\n\n\| Model )"},
+    {"csv", {".csv"}, R"(name,paper_layer,model,layer(,\w+_(mean|std))+\r?\n)"},
+    {"latex", {".tex"}, R"(\\begin\{table\}\[htbp\]\n\\centering\n\\caption\{Accuracy in )"},
+    {"html", {".html", ".htm"}, R"(<!DOCTYPE html>\n(.*\n){4}<title>mgc report<)"},
+    {"json", {".json"}, R"(\{\n  "notes": \[)"}};
+
+}  // namespace
+
+std::string choose_report_format(const std::string& format, const fs::path& out) {
+  auto chosen = std::ranges::find_if(formats, [&](const ReportFormat& one) {
+    return format.empty() ? std::ranges::count(one.extensions, extension_of(out)) > 0
+                          : one.name == format;
+  });
+  if (chosen == formats.end()) chosen = formats.begin();
+  if (out.empty()) return chosen->name;
+  require_replaceable(
+      out, {fmt::format("a report in the format {}", chosen->name), begins_like(chosen->pattern)});
+  Row extensions = chosen->extensions;
+  for (const ReportFormat& other : formats) {
+    // Any of them is plain text too.
+    if (&other != &*chosen && (format.empty() || other.name == "text"))
+      extensions.push_back(other.extensions.front());
+  }
+  require_extension(out, extensions);
+  return chosen->name;
+}
+
+void require_replaceable_plot(const fs::path& path) {
+  require_replaceable(path,
+                      {"a plot", begins_like(R"(<svg [^>]*role="img" font-family="Helvetica)")});
+}
+
+void require_replaceable_junit(const fs::path& path) {
+  require_replaceable(path,
+                      {"a file of verdicts",
+                       begins_like(R"(<\?xml.*\n<testsuites>\n  <testsuite name="mgc check")")});
+  require_extension(path, {".xml", ".junit", ".txt"});
+}
+
+}  // namespace mgc
