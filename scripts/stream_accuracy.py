@@ -23,20 +23,24 @@ def main() -> None:
     parser.add_argument("run", type=Path, help="a run on one layer")
     parser.add_argument("data", type=Path, help="its folder of audio")
     parser.add_argument("--fold", default="1")
+    parser.add_argument("--every", type=int, default=1, help="take one track in so many")
     parser.add_argument("--mgc", default=str(Path(__file__).resolve().parents[1] / "build/mgc"))
     arguments, flags = parser.parse_known_args()
     predict = [arguments.mgc, "predict", str(arguments.run), "-", "--fold", arguments.fold]
     predict += ["--rule", "sum", "--json", *flags]
     with (arguments.run / "predictions.csv").open(newline="", encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if row["fold"] == arguments.fold]
+    rows = rows[:: arguments.every]
     hits = []
+    agreed = 0
     for row in rows:
         heard = decisions(next(arguments.data.glob(row["track"] + ".*")), predict)
-        guesses = [heard[:seconds][-1] for seconds in SECONDS] + [row["sum"]]
+        guesses = [heard[:seconds][-1] for seconds in SECONDS] + [heard[-1]]
+        agreed += heard[-1] == row["sum"]
         hits.append([guess == row["label"] for guess in guesses])
-    print(f"{len(rows)} tracks")
+    print(f"{agreed} of {len(rows)} streams end on their file's genre")
     for name, column in zip(
-        [f"{seconds} s" for seconds in SECONDS] + ["whole"], zip(*hits, strict=True), strict=True
+        [f"{seconds} s" for seconds in SECONDS] + ["end"], zip(*hits, strict=True), strict=True
     ):
         print(f"{name}: {100 * sum(column) / len(column):.1f}")
 

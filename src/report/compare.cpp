@@ -184,8 +184,7 @@ std::vector<Pair> find_pairs(std::vector<Contender>& contenders, bool one_folder
                  folds && !different_folds) {
         obstacle = fmt::format(
             "the same folds, but {}. A difference may come from that alone. To test it anyway, "
-            "give "
-            "--different-folds.",
+            "give --different-folds.",
             *folds);
       } else {
         pairs.emplace_back(&*first, &*second);

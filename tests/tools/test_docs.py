@@ -65,7 +65,7 @@ def write_tables(place):
 
 
 def write_new_music(place):
-    for seed, genre in enumerate(["country", "Hip-Hop", "Experimental"], 100):
+    for seed, genre in enumerate(["country", "Disco", "Experimental"], 100):
         write_audio(place / f"music/{genre}/{seed}.wav", 6000, 22050, seed)
     write_audio(place / "song.wav", 70_000, seed=200)
     ffmpeg("-i", place / "song.wav", place / "song.mp3")
