@@ -30,7 +30,9 @@ def attempt(*arguments):
 
 def played(path):
     """ffmpeg's samples and their rate, or None if it cannot read the file."""
-    content = attempt("-i", path, "-map", "0:a:0", "-c:a", "pcm_f32be", "-f", "au", "-")
+    # On what ffmpeg's experimental Vorbis encoder writes, its own decoder is 12% off the reference one.
+    decoder = ["-c:a", "libvorbis"] if path.stem == "ogg-vorbis" else []
+    content = attempt(*decoder, "-i", path, "-map", "0:a:0", "-c:a", "pcm_f32be", "-f", "au", "-")
     if not content:
         return None
     samples, rate = soundfile.read(io.BytesIO(content), always_2d=True)
