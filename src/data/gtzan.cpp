@@ -50,7 +50,8 @@ std::vector<std::string> gtzan_names(const std::vector<Track>& tracks) {
   std::vector<std::string> names;
   names.reserve(parsed.size());
   for (const auto& [genre, number, has_dot] : parsed)
-    names.push_back(has_dot || (is_gtzan && !genre.empty()) ? fmt::format("{}.{}", genre, number) : "");
+    names.push_back(has_dot || (is_gtzan && !genre.empty()) ? fmt::format("{}.{}", genre, number)
+                                                            : "");
   return names;
 }
 
