@@ -55,7 +55,7 @@ def time_command(*command: Any) -> Measurement:
 
 
 def plain_operations(cut: Cut) -> float:
-    """Of a 30 s track, with every product done in the textbook way."""
+    """Of a 30 s track, with every matrix multiplication done in the textbook way."""
     config = json.loads(Path(cut.model, "config.json").read_text(encoding="utf-8"))
     width, tokens, windows = config["hidden_size"], *((1214, 3) if cut.model_type == AST else (1499, 1))
     products = cut.layer * tokens * width * (4 * width + 2 * config["intermediate_size"] + 2 * tokens)

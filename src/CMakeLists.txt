@@ -15,16 +15,17 @@ mgc_module(core PUBLIC fmt::fmt PRIVATE spdlog::spdlog TBB::tbb external::utf8pr
                                           external::xxhash)
 mgc_module(io PUBLIC mgc_core nlohmann_json::nlohmann_json
            PRIVATE CURL::libcurl OpenSSL::Crypto ZLIB::ZLIB external::archive external::zip)
+mgc_module(settings PUBLIC mgc_io)
 mgc_module(audio PUBLIC mgc_io
            PRIVATE external::hwy external::mpg123 external::samplerate external::sndfile
                    external::soxr external::tag)
 mgc_module(dsp PUBLIC mgc_audio PRIVATE LibTorch::LibTorch)
 mgc_module(nn PUBLIC mgc_io PRIVATE LibTorch::LibTorch external::hwy external::lbfgs
                                   ${CMAKE_DL_LIBS})
-mgc_module(data PUBLIC mgc_dsp)
+mgc_module(data PUBLIC mgc_dsp mgc_settings)
 mgc_module(encoders PUBLIC mgc_dsp mgc_nn PRIVATE LibTorch::LibTorch)
 mgc_module(features PUBLIC mgc_data mgc_encoders PRIVATE LibTorch::LibTorch)
-mgc_module(eval PUBLIC mgc_io)
+mgc_module(eval PUBLIC mgc_settings)
 mgc_module(classifiers PUBLIC mgc_features mgc_eval
            PRIVATE LibTorch::LibTorch external::svm external::xgboost)
 mgc_module(experiment PUBLIC mgc_classifiers)

@@ -4,7 +4,7 @@ if(MGC_BUILD_TESTS)
   # The fuzzer's entry point is compiled here too, so that it cannot fall behind the readers.
   add_executable(mgc_tests ${sources} io/fuzzer.cpp)
   target_include_directories(mgc_tests PRIVATE .)
-  target_link_libraries(mgc_tests PRIVATE mgc_experiment GTest::gmock GTest::gtest_main
+  target_link_libraries(mgc_tests PRIVATE mgc_report GTest::gmock GTest::gtest_main
                         LibTorch::LibTorch external::samplerate)
 endif()
 

@@ -40,7 +40,7 @@ VARIANTS = {
         {"sampling_rate": 24000},
     ),
     "ast": (AST, SMALL, {}),
-    # Wide enough for products in 8 bits.
+    # Wide enough for matrix multiplications in 8 bits.
     "wavlm-wide": (
         "wavlm",
         SPEECH

@@ -41,15 +41,4 @@ AudioFacts examine_audio(const fs::path& path,
   return facts;
 }
 
-void to_json(Json& json, const AudioFacts& facts) {
-  json = {{"sample_rate", facts.rate}, {"samples", facts.samples}, {"recording", facts.recording}};
-  if (facts.repeats) json["repeats"] = *facts.repeats;
-}
-
-void from_json(const Json& json, AudioFacts& facts) {
-  facts = {json.value("sample_rate", 0), json.value("samples", int64_t{0}),
-           json.value("recording", "")};
-  if (json.contains("repeats")) facts.repeats = json["repeats"].get<Repeats>();
-}
-
 }  // namespace mgc

@@ -2,19 +2,9 @@
 
 #include "classifiers/heads.h"
 #include "mgc/core/registry.h"
+#include "mgc/settings/option.h"
 
 namespace mgc {
-
-AdamSettings HeadSettings::over(const AdamSettings& own) const {
-  return {epochs.value_or(own.epochs),
-          patience.value_or(own.patience),
-          batch_size.value_or(own.batch_size),
-          learning_rate.value_or(own.learning_rate),
-          dropout.value_or(own.dropout),
-          epoch_size,
-          double_softmax,
-          test_in_training_mode};
-}
 
 void to_json(Json& json, const Epoch& epoch) {
   json = {{"train_loss", epoch.train_loss},
@@ -39,38 +29,9 @@ std::vector<LabelledTrack> TrainingTask::without_holding_out() const {
 }
 
 Head find_head(const HeadSettings& settings) {
-  static const std::map<std::string, Head (*)(HeadOptions&)> heads{
-      {"ensemble", ensemble_head},
-      {"forest", forest_head},
-      {"knn", knn_head},
-      {"logreg", logreg_head},
-      {"mlp", mlp_head},
-      {"naive-bayes", naive_bayes_head},
-      {"paper-mlp", paper_mlp_head},
-      {"svm", svm_head},
-      {"tree", tree_head},
-      {"xgboost", xgboost_head},
-      {"attentive-pool", attentive_pool_head},
-      {"average", average_head},
-      {"cross-attention", cross_attention_head},
-      {"finetune", finetune_head},
-      {"layer-sum", layer_sum_head},
-      {"search", search_head},
-      {"stats-pool", stats_pool_head},
-      {"abdoli-cnn", abdoli_cnn_head},
-      {"allamy-resnet", allamy_resnet_head},
-      {"bbnn", bbnn_head},
-      {"choi-crnn", choi_crnn_head},
-      {"dieleman-cnn", dieleman_cnn_head},
-      {"hassan-cnn", hassan_cnn_head},
-      {"hassan-crnn", hassan_crnn_head},
-      {"hassan-mlp", hassan_mlp_head},
-      {"hassan-transformer", hassan_transformer_head},
-      {"indrnn", indrnn_head},
-      {"koerich-cnn", koerich_cnn_head},
-      {"koerich-stft-cnn", koerich_stft_cnn_head},
-      {"pons-cnn", pons_cnn_head},
-      {"poonia-cnn", poonia_cnn_head}};
+#define MGC_ENTRY(name) {flag_of(#name).substr(2), name##_head},
+  static const std::map<std::string, Head (*)(HeadOptions&)> heads{MGC_HEADS(MGC_ENTRY)};
+#undef MGC_ENTRY
   // Heads that hold other heads nest no deeper than their names are long.
   if (settings.name.size() > 2000)
     throw InputError("the name of a head may have 2,000 characters at most.");
@@ -88,9 +49,9 @@ Head find_head(const HeadSettings& settings) {
   return head;
 }
 
-std::unique_ptr<Classifier> make_classifier(const Head& head, Preparation preparation,
-                                            bool multi_label, nn::Device device) {
-  std::unique_ptr<Classifier> classifier = head.learns_several_labels || !multi_label
+std::unique_ptr<Classifier> make_classifier(const Head& head, Preparation preparation, Task task,
+                                            nn::Device device) {
+  std::unique_ptr<Classifier> classifier = head.learns_tags || task == Task::single_label
                                                ? head.make(device)
                                                : make_one_against_rest(head, device);
   if (preparation == Preparation::none) return classifier;

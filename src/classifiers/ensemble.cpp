@@ -38,13 +38,11 @@ class Ensemble : public Classifier {
   }
 
   [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
-                                           const std::vector<size_t>& tracks) const override {
-    return mean_of(&Classifier::predict, features, tracks);
-  }
-
-  [[nodiscard]] std::vector<float> test(const SegmentMatrix& features,
-                                        const std::vector<size_t>& tracks) const override {
-    return mean_of(&Classifier::test, features, tracks);
+                                           const std::vector<size_t>& tracks,
+                                           bool is_test_fold) const override {
+    return mean_probabilities(members_.size(), [&](size_t index) {
+      return members_[index]->predict(seen_by(index, features), tracks, is_test_fold);
+    });
   }
 
   [[nodiscard]] StoredTensors state() const override {
@@ -68,19 +66,11 @@ class Ensemble : public Classifier {
   void add_members(const HeadShape& shape) {
     if (by_part_) heads_ = std::vector(shape.form.parts.size(), heads_.front());
     for (const Head& head : heads_)
-      members_.push_back(make_classifier(head, Preparation::none, shape.multi_label, device_));
+      members_.push_back(make_classifier(head, Preparation::none, shape.kind, device_));
   }
 
   [[nodiscard]] SegmentMatrix seen_by(size_t member, const SegmentMatrix& features) const {
     return by_part_ ? columns_of_part(features, member) : features;
-  }
-
-  [[nodiscard]] std::vector<float> mean_of(decltype(&Classifier::test) question,
-                                           const SegmentMatrix& features,
-                                           const std::vector<size_t>& tracks) const {
-    return mean_probabilities(members_.size(), [&](size_t index) {
-      return (*members_[index].*question)(seen_by(index, features), tracks);
-    });
   }
 
   std::vector<Head> heads_;
@@ -121,10 +111,10 @@ Head average_head(HeadOptions& options) {
   Head head = text.find("average") == std::string::npos
                   ? voting_head({text.empty() ? "logreg" : text}, true, options)
                   : Head();
-  if (!head.make || head.parts != Head::Parts::any)
+  if (!head.make || head.input.parts != HeadInput::Parts::any)
     throw InputError("the head {} must name a head for single parts, as in average:svm.",
                      options.settings().name);
-  head.parts = Head::Parts::several;
+  head.input.parts = HeadInput::Parts::several;
   return head;
 }
 

@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include "classifiers/training/objective.h"
 #include "mgc/core/parallel.h"
 #include "mgc/nn/tensors.h"
 
@@ -39,19 +40,10 @@ at::Tensor SegmentReader::operator()(std::span<const int64_t> rows) const {
 
 Examples::Examples(const SegmentMatrix& features, const std::vector<LabelledTrack>& tracks,
                    const TrainingTask& task)
-    : by_track_(task.multi_label ? at::zeros({std::ssize(tracks), task.classes}, at::kFloat)
-                                 : at::empty({std::ssize(tracks)}, at::kLong)) {
-  int64_t owner = 0;
-  for (const auto& [track, labels] : tracks) {
-    for (const int64_t row : rows_of(features, {track})) examples_.push_back({row, owner});
-    for (const int label : labels) {
-      if (task.multi_label) {
-        by_track_.mutable_data_ptr<float>()[owner * task.classes + label] = 1;
-      } else {
-        by_track_.mutable_data_ptr<int64_t>()[owner] = label;
-      }
-    }
-    ++owner;
+    : by_track_(Objective{task.kind}.targets(tracks, task.classes)) {
+  for (int64_t owner = 0; owner < std::ssize(tracks); ++owner) {
+    for (const int64_t row : rows_of(features, {tracks[owner].track}))
+      examples_.push_back({row, owner});
   }
 }
 

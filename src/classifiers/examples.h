@@ -49,7 +49,7 @@ class Examples {
   }
 
   [[nodiscard]] std::vector<int64_t> rows() const;
-  /// Classes as int64, [rows]; or for a multi-label task zeros and ones, [rows, classes].
+  /// See Objective::targets.
   [[nodiscard]] at::Tensor targets() const;
 
  private:

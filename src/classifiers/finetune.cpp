@@ -3,7 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "classifiers/heads.h"
-#include "classifiers/parameters.h"
+#include "classifiers/network.h"
 #include "mgc/encoders/encoder.h"
 
 namespace mgc {
@@ -35,15 +35,14 @@ std::unique_ptr<TunableBlocks> open_blocks(const FeatureForm& form, int blocks, 
   return model->tune(pass_after(*model, *form.origin, blocks), device);
 }
 
-class FineTuned : public NamedNetwork {
+class FineTuned : public Network {
  public:
   FineTuned(int blocks, double dropout, const HeadShape& shape, nn::Device device, Random& random)
-      : NamedNetwork(device, random),
-        blocks_(open_blocks(shape.form, blocks, {device.cuda_index})),
-        classify_(add_dense("classify", shape.segment.width, shape.classes, 0)),
+      : blocks_(open_blocks(shape.form, blocks, {device.cuda_index})),
+        classify_(add_dense("classify", shape.segment.width, shape.classes, device, random, 0)),
         dropout_(dropout),
         segment_(shape.segment) {
-    for (const auto& [name, parameter] : blocks_->parameters()) add_parameter(name, parameter);
+    for (const auto& [name, parameter] : blocks_->parameters()) parameters_.add(name, parameter);
   }
 
   at::Tensor forward(const Batch& batch, Random* training) const override {
@@ -79,14 +78,14 @@ Head finetune_head(HeadOptions& options) {
     return 9 * weights +
            4 * weights / width * static_cast<uint64_t>(shape.segment.rows * adam.batch_size);
   };
-  return network_head(
+  Head head = network_head(
       [=](const HeadShape& shape, nn::Device device, Random& random) {
         return std::make_unique<FineTuned>(blocks, adam.dropout, shape, device, random);
       },
       {.adam = adam},
-      Clips{.of = FeatureForm::Kind::embeddings,
-            .working_bytes = working_bytes,
-            .rows = options.whole("frames", 250, 1, 30'000)});
+      Clips{.of = FeatureForm::Kind::embeddings, .rows = options.whole("frames", 250, 1, 30'000)});
+  head.cost.large_network = working_bytes;
+  return head;
 }
 
 }  // namespace mgc

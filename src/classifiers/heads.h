@@ -17,38 +17,18 @@ class HeadOptions : public NamedOptions {
   const HeadSettings& settings_;
 };
 
-// A new head is one such function, and one line in classifier.cpp.
-Head mlp_head(HeadOptions& options);
-Head paper_mlp_head(HeadOptions& options);
-Head logreg_head(HeadOptions& options);
-Head knn_head(HeadOptions& options);
-Head svm_head(HeadOptions& options);
-Head naive_bayes_head(HeadOptions& options);
-Head tree_head(HeadOptions& options);
-Head forest_head(HeadOptions& options);
-Head xgboost_head(HeadOptions& options);
-Head ensemble_head(HeadOptions& options);
-Head average_head(HeadOptions& options);
-Head search_head(HeadOptions& options);
-Head layer_sum_head(HeadOptions& options);
-Head stats_pool_head(HeadOptions& options);
-Head attentive_pool_head(HeadOptions& options);
-Head cross_attention_head(HeadOptions& options);
-Head finetune_head(HeadOptions& options);
-Head abdoli_cnn_head(HeadOptions& options);
-Head allamy_resnet_head(HeadOptions& options);
-Head bbnn_head(HeadOptions& options);
-Head choi_crnn_head(HeadOptions& options);
-Head dieleman_cnn_head(HeadOptions& options);
-Head hassan_cnn_head(HeadOptions& options);
-Head hassan_crnn_head(HeadOptions& options);
-Head hassan_mlp_head(HeadOptions& options);
-Head hassan_transformer_head(HeadOptions& options);
-Head indrnn_head(HeadOptions& options);
-Head koerich_cnn_head(HeadOptions& options);
-Head koerich_stft_cnn_head(HeadOptions& options);
-Head pons_cnn_head(HeadOptions& options);
-Head poonia_cnn_head(HeadOptions& options);
+// A head is a function NAME_head, and its name here. Users write dashes for the underscores.
+// clang-format off
+#define MGC_HEADS(X) \
+  X(mlp) X(paper_mlp) X(logreg) X(knn) X(svm) X(naive_bayes) X(tree) X(forest) X(xgboost) \
+  X(ensemble) X(average) X(search) X(layer_sum) X(stats_pool) X(attentive_pool) X(cross_attention) \
+  X(finetune) X(abdoli_cnn) X(allamy_resnet) X(bbnn) X(choi_crnn) X(dieleman_cnn) X(hassan_cnn) \
+  X(hassan_crnn) X(hassan_mlp) X(hassan_transformer) X(indrnn) X(koerich_cnn) X(koerich_stft_cnn) \
+  X(pons_cnn) X(poonia_cnn)
+// clang-format on
+#define MGC_DECLARE(name) Head name##_head(HeadOptions& options);
+MGC_HEADS(MGC_DECLARE)
+#undef MGC_DECLARE
 
 /// One of `head` for each class of a multi-label task.
 std::unique_ptr<Classifier> make_one_against_rest(const Head& head, nn::Device device);

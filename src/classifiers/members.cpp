@@ -21,31 +21,30 @@ std::vector<std::string> member_names(const std::string& text) {
 Head head_of_members(const std::vector<Head>& members, const std::vector<std::string>& names) {
   Json described = Json::array();
   for (size_t index = 0; index < members.size(); ++index) {
-    if (members[index].clips)
+    if (members[index].input.clips)
       throw InputError(
           "{} cuts clips of its own, so it cannot be part of another head. Let a sweep try it.",
           names[index]);
-    if (members[index].whole_tracks != members[0].whole_tracks)
+    if (members[index].input.whole_tracks != members[0].input.whole_tracks)
       throw InputError(
           "of {} and {}, only one hears whole tracks, so they cannot be parts of one head.",
           names[0], names[index]);
     described.push_back({{"head", names[index]}, {"options", members[index].options}});
   }
-  return {
-      .copes_with =
-          [members](MatrixSize size) {
-            return std::ranges::all_of(members,
-                                       [&](const Head& member) { return member.copes_with(size); });
-          },
-      .needs_validation = std::ranges::any_of(members, &Head::needs_validation),
-      .adam =
-          std::ranges::max(members, {}, [](const Head& one) { return one.adam.has_value(); }).adam,
-      .whole_tracks = members[0].whole_tracks,
-      .parts = std::ranges::max(members, {}, &Head::parts).parts,
-      .copies = std::ranges::max(members, {}, &Head::copies).copies,
-      .learns_several_labels = true,
-      .revision = std::ranges::max(members, {}, &Head::revision).revision,
-      .options = {{"members", described}}};
+  Head whole{.input = {.whole_tracks = members[0].input.whole_tracks},
+             .learns_tags = true,
+             .options = {{"members", described}}};
+  for (const Head& member : members) {
+    whole.input.parts = std::max(whole.input.parts, member.input.parts);
+    whole.cost.copies = std::max(whole.cost.copies, member.cost.copies);
+    whole.needs_validation = whole.needs_validation || member.needs_validation;
+    whole.revision = std::max(whole.revision, member.revision);
+    if (!whole.adam) whole.adam = member.adam;
+  }
+  whole.cost.copes_with = [members](MatrixSize size) {
+    return std::ranges::all_of(members, [&](const Head& one) { return one.cost.copes_with(size); });
+  };
+  return whole;
 }
 
 uint64_t member_seed(uint64_t seed, size_t index) {

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "classifiers/heads.h"
-#include "classifiers/parameters.h"
+#include "classifiers/network.h"
 #include "mgc/io/csv.h"
 #include "mgc/nn/tensors.h"
 
@@ -25,9 +25,9 @@ struct MlpLayout {
   /// Whether the input is a weighted sum of the features' parts.
   bool sums_parts = false;
 
-  [[nodiscard]] double bound(int64_t inputs, int64_t outputs) const {
-    if (start == Start::glorot) return std::sqrt(6 / static_cast<double>(inputs + outputs));
-    return start == Start::pytorch ? 1 / std::sqrt(static_cast<double>(inputs)) : 0;
+  [[nodiscard]] std::optional<double> bound(int64_t inputs, int64_t outputs) const {
+    if (start == Start::pytorch) return std::nullopt;
+    return start == Start::glorot ? std::sqrt(6 / static_cast<double>(inputs + outputs)) : 0;
   }
 };
 
@@ -43,12 +43,22 @@ class Mlp : public Network {
     }
     widths.insert(widths.begin(), layout.sums_parts ? parts_[0].width : shape.segment.width);
     widths.push_back(shape.classes);
-    for (size_t index = 0; index + 1 < widths.size(); ++index) {
-      const double bound = layout.bound(widths[index], widths[index + 1]);
-      layers_.push_back({Dense::draw(widths[index], widths[index + 1], bound, device, random)});
-      if (layout.batch_norm && index + 2 < widths.size())
-        layers_.back().norm = nn::BatchNorm::create(widths[index + 1], nn::torch_device(device));
+    // The names are those of Sequential(Linear, [BatchNorm1d,] ReLU, Dropout, Linear, ...).
+    for (size_t index = 0, place = 0; index + 1 < widths.size(); ++index, place += 3) {
+      const int64_t outputs = widths[index + 1];
+      layers_.push_back({add_dense(std::to_string(place), widths[index], outputs, device, random,
+                                   layout.bound(widths[index], outputs))});
+      if (!layout.batch_norm || index + 2 == widths.size()) continue;
+      const nn::BatchNorm& norm =
+          layers_.back().norm.emplace(nn::BatchNorm::create(outputs, nn::torch_device(device)));
+      ++place;
+      for (const auto& [name, tensor] : {std::pair{"weight", norm.scale},
+                                         {"bias", norm.shift},
+                                         {"running_mean", norm.running_mean},
+                                         {"running_var", norm.running_variance}})
+        parameters_.add(fmt::format("{}.{}", place, name), tensor);
     }
+    if (mix_.defined()) parameters_.add("mix", mix_);
   }
 
   at::Tensor forward(const Batch& batch, Random* training) const override {
@@ -58,58 +68,24 @@ class Mlp : public Network {
         return &layer != &layers_.back() ? relu_and_dropout(dropout_, training)
                                          : nn::DenseOptions();
       };
-      const auto product = [&](const at::Tensor& rows) {
+      const auto linear = [&](const at::Tensor& rows) {
         nn::DenseOptions options = layer.norm ? nn::DenseOptions() : activation();
         // Nearly all the work is in the first layer.
         if (&layer == layers_.data())
-          options.narrowest = nn::allowed(precision_, nn::Arithmetic::int8);
+          options.lowest = nn::allowed(precision_, nn::Arithmetic::int8);
         return layer(rows, options);
       };
-      x = x.defined() ? product(x)
-                      : batch.map([&](const at::Tensor& rows) { return product(mixed(rows)); });
+      x = x.defined() ? linear(x)
+                      : batch.map([&](const at::Tensor& rows) { return linear(mixed(rows)); });
       if (layer.norm) x = (*layer.norm)(x, training != nullptr, activation());
     }
     return x;
   }
 
-  [[nodiscard]] std::vector<at::Tensor> parameters() const override {
-    std::vector<at::Tensor> all;
-    for (const Stage& layer : layers_) {
-      all.insert(all.end(), {layer.weight, layer.bias});
-      if (layer.norm) all.insert(all.end(), {layer.norm->scale, layer.norm->shift});
-    }
-    if (mix_.defined()) all.push_back(mix_);
-    return all;
-  }
-
-  // As in Sequential(Linear, [BatchNorm1d,] ReLU, Dropout, Linear, ...).
-  [[nodiscard]] std::map<std::string, at::Tensor> state_dict() const override {
-    std::map<std::string, at::Tensor> state;
-    int position = 0;
-    const auto put = [&](const char* name, const at::Tensor& tensor) {
-      state[fmt::format("{}.{}", position, name)] = tensor.detach();
-    };
-    for (const Stage& layer : layers_) {
-      put("weight", layer.weight.t());
-      put("bias", layer.bias);
-      if (layer.norm) {
-        ++position;
-        put("weight", layer.norm->scale);
-        put("bias", layer.norm->shift);
-        put("running_mean", layer.norm->running_mean);
-        put("running_var", layer.norm->running_variance);
-      }
-      position += 3;
-    }
-    if (mix_.defined()) state["mix"] = mix_.detach();
-    return state;
-  }
-
-  [[nodiscard]] Json findings() const override {
-    Json findings;
+  [[nodiscard]] Findings findings() const override {
+    Findings findings;
     for (int64_t index = 0; const FeatureForm::Part& part : parts_)
-      findings["layer_weights"].push_back(
-          {{"layer", part.name}, {"weight", shares()[index++].item<double>()}});
+      findings.layer_weights.push_back({part.name, shares()[index++].item<double>()});
     return findings;
   }
 
@@ -178,8 +154,8 @@ Head layer_sum_head(HeadOptions& options) {
                                         .dropout = adam.dropout,
                                         .sums_parts = true}),
                            {.adam = adam});
-  head.parts = Head::Parts::several_of_one_width;
-  head.prefers_raw_frames = false;  // or the layer with the largest values would start ahead
+  head.input.parts = HeadInput::Parts::several_of_one_width;
+  head.input.prefers_raw_frames = false;  // or the layer with the largest values would start ahead
   return head;
 }
 

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
-#include <map>
-
 #include "classifiers/examples.h"
+#include "mgc/nn/dense.h"
+#include "mgc/nn/parameters.h"
 
 namespace mgc {
 
@@ -35,18 +33,36 @@ class Batch {
   std::span<const int64_t> rows_;
 };
 
+/// Uniform from -`bound` to `bound`.
+at::Tensor draw_parameter(at::IntArrayRef sizes, double bound, nn::Device device, Random& random);
+
+struct Dense {
+  at::Tensor weight;  // [in, out]
+  at::Tensor bias;
+
+  at::Tensor operator()(const at::Tensor& x, const nn::DenseOptions& options = {}) const {
+    return nn::dense(x.contiguous(), weight, bias, options);
+  }
+};
+
+/// For a hidden layer. `training` is that of Network::forward.
+nn::DenseOptions relu_and_dropout(double dropout, Random* training);
+
 /// A neural head, as the one trainer sees it.
 class Network {
  public:
   virtual ~Network() = default;
   /// Returns logits, [rows, classes]. `training` draws the dropout; null is evaluation mode.
   virtual at::Tensor forward(const Batch& batch, Random* training) const = 0;
-  [[nodiscard]] virtual std::vector<at::Tensor> parameters() const = 0;
-  /// Views of the weights and running statistics, named and laid out as in PyTorch.
-  [[nodiscard]] virtual std::map<std::string, at::Tensor> state_dict() const = 0;
+  [[nodiscard]] const nn::Parameters& parameters() const { return parameters_; }
+  [[nodiscard]] virtual Findings findings() const { return {}; }
 
-  /// See TrainingLog.
-  [[nodiscard]] virtual Json findings() const { return nullptr; }
+ protected:
+  /// Its weights start uniform from -`bound` to `bound`, by default as those of PyTorch's Linear.
+  Dense add_dense(const std::string& name, int64_t inputs, int64_t outputs, nn::Device device,
+                  Random& random, std::optional<double> bound = {});
+
+  nn::Parameters parameters_;
 };
 
 using NetworkFactory =

@@ -26,12 +26,13 @@ class OneAgainstRest : public Classifier {
   }
 
   [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
-                                           const std::vector<size_t>& tracks) const override {
+                                           const std::vector<size_t>& tracks,
+                                           bool is_test_fold) const override {
     const size_t rows = rows_of(features, tracks).size();
     std::vector<float> probabilities(rows * by_class_.size(), 1);
     for (size_t label = 0; label < by_class_.size(); ++label) {
       if (!by_class_[label]) continue;
-      const std::vector<float> pairs = by_class_[label]->predict(features, tracks);
+      const std::vector<float> pairs = by_class_[label]->predict(features, tracks, is_test_fold);
       for (size_t row = 0; row < rows; ++row)
         probabilities[row * by_class_.size() + label] = pairs[2 * row + 1];
     }

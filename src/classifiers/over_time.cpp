@@ -3,7 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "classifiers/heads.h"
-#include "classifiers/parameters.h"
+#include "classifiers/network.h"
 
 namespace mgc {
 namespace {
@@ -25,26 +25,29 @@ at::Tensor statistics_of(const at::Tensor& x, const at::Tensor& weights) {
 
 /// After Okabe, Koshinaka and Shinoda (2018), Attentive statistics pooling for deep speaker
 /// embedding.
-class OverTime : public NamedNetwork {
+class OverTime : public Network {
  public:
   OverTime(const TimeLayout& layout, const HeadShape& shape, nn::Device device, Random& random)
-      : NamedNetwork(device, random), layout_(layout) {
+      : layout_(layout) {
+    const auto dense = [&](const std::string& name, int64_t inputs, int64_t outputs) {
+      return add_dense(name, inputs, outputs, device, random);
+    };
     const int64_t width = layout.width;
     const bool crosses = layout.cross_heads > 0;
     const std::vector<FeatureForm::Part> whole{{"", shape.segment.width}};
     for (const auto& [name, inputs] : crosses ? shape.form.parts : whole) {
       const std::string number = std::to_string(streams_.size());
-      Stream& stream = streams_.emplace_back(Stream{add_dense("project." + number, inputs, width)});
+      Stream& stream = streams_.emplace_back(Stream{dense("project." + number, inputs, width)});
       if (!crosses) continue;
-      stream.qkv = add_dense("qkv." + number, width, 3 * width);
-      stream.out = add_dense("out." + number, width, width);
+      stream.qkv = dense("qkv." + number, width, 3 * width);
+      stream.out = dense("out." + number, width, width);
     }
     const int64_t joint = width * std::ssize(streams_);
     if (layout.attentive) {
-      attention_ = add_dense("attention", joint, 64);
-      score_ = add_dense("score", 64, 1);
+      attention_ = dense("attention", joint, 64);
+      score_ = dense("score", 64, 1);
     }
-    classify_ = add_dense("classify", 2 * joint, shape.classes);
+    classify_ = dense("classify", 2 * joint, shape.classes);
   }
 
   at::Tensor forward(const Batch& batch, Random* training) const override {
@@ -118,9 +121,9 @@ Head over_time_head(TimeLayout layout, HeadOptions& options) {
         return std::make_unique<OverTime>(layout, shape, device, random);
       },
       {.adam = adam, .alpha = [alpha = options.number("alpha", 0, 0, 1e6)](int) { return alpha; }});
-  head.whole_tracks = true;
-  head.prefers_raw_frames = false;
-  if (layout.cross_heads > 0) head.parts = Head::Parts::several;
+  head.input.whole_tracks = true;
+  head.input.prefers_raw_frames = false;
+  if (layout.cross_heads > 0) head.input.parts = HeadInput::Parts::several;
   return head;
 }
 

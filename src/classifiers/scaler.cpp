@@ -47,13 +47,12 @@ class ScaledClassifier : public Classifier {
   }
 
   [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
-                                           const std::vector<size_t>& tracks) const override {
-    return ask(&Classifier::predict, features, tracks);
-  }
-
-  [[nodiscard]] std::vector<float> test(const SegmentMatrix& features,
-                                        const std::vector<size_t>& tracks) const override {
-    return ask(&Classifier::test, features, tracks);
+                                           const std::vector<size_t>& tracks,
+                                           bool is_test_fold) const override {
+    if (!features.is_plain())
+      return classifier_->predict(scaler_->view(features), tracks, is_test_fold);
+    return classifier_->predict((*scaler_)(features, tracks), first_positions(tracks.size()),
+                                is_test_fold);
   }
 
   [[nodiscard]] StoredTensors state() const override {
@@ -68,13 +67,6 @@ class ScaledClassifier : public Classifier {
   }
 
  private:
-  [[nodiscard]] std::vector<float> ask(decltype(&Classifier::test) question,
-                                       const SegmentMatrix& features,
-                                       const std::vector<size_t>& tracks) const {
-    if (!features.is_plain()) return (*classifier_.*question)(scaler_->view(features), tracks);
-    return (*classifier_.*question)((*scaler_)(features, tracks), first_positions(tracks.size()));
-  }
-
   std::unique_ptr<Classifier> classifier_;
   bool standardise_;
   bool needs_validation_;

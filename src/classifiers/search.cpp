@@ -5,6 +5,7 @@
 #include "classifiers/members.h"
 #include "mgc/core/text.h"
 #include "mgc/eval/votes.h"
+#include "mgc/settings/setting.h"
 
 namespace mgc {
 namespace {
@@ -16,7 +17,7 @@ std::pair<int, double> validate(const Classifier& head, const SegmentMatrix& fea
                                 const TrainingTask& task) {
   std::vector<size_t> tracks(task.validation.size());
   std::ranges::transform(task.validation, tracks.begin(), &LabelledTrack::track);
-  const std::vector<float> probabilities = head.predict(features, tracks);
+  const std::vector<float> probabilities = head.predict(features, tracks, /*is_test_fold=*/false);
   std::pair<int, double> merit;
   std::span<const float> rest = probabilities;
   for (const auto& [track, labels] : task.validation) {
@@ -38,10 +39,10 @@ class Search : public Classifier {
   TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
     TrainingLog kept;
     std::pair best{-1, 0.0};
-    Json accuracies;
+    std::map<std::string, double> accuracies;
     for (size_t index = 0; index < heads_.size(); ++index) {
       std::unique_ptr<Classifier> head =
-          make_classifier(heads_[index], Preparation::none, task.multi_label, device_);
+          make_classifier(heads_[index], Preparation::none, task.kind, device_);
       TrainingLog log = head->fit(features, member_task(task, index));
       const std::pair<int, double> merit = validate(*head, features, task);
       accuracies[names_[index]] = merit.first / static_cast<double>(task.validation.size());
@@ -51,18 +52,14 @@ class Search : public Classifier {
       chosen_ = std::move(head);
       kept = std::move(log);
     }
-    kept.findings["search"] = {{"chosen", names_[choice_]}, {"validation_accuracy", accuracies}};
+    kept.findings.search = {names_[choice_], accuracies};
     return kept;
   }
 
   [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
-                                           const std::vector<size_t>& tracks) const override {
-    return chosen_->predict(features, tracks);
-  }
-
-  [[nodiscard]] std::vector<float> test(const SegmentMatrix& features,
-                                        const std::vector<size_t>& tracks) const override {
-    return chosen_->test(features, tracks);
+                                           const std::vector<size_t>& tracks,
+                                           bool is_test_fold) const override {
+    return chosen_->predict(features, tracks, is_test_fold);
   }
 
   [[nodiscard]] StoredTensors state() const override {
@@ -78,7 +75,7 @@ class Search : public Classifier {
     choice_ = static_cast<size_t>(choice);
     HeadShape own = shape;
     own.seed = member_seed(shape.seed, choice_);
-    chosen_ = make_classifier(heads_[choice_], Preparation::none, shape.multi_label, device_);
+    chosen_ = make_classifier(heads_[choice_], Preparation::none, shape.kind, device_);
     chosen_->load(part_of(state, "chosen."), own);
   }
 
@@ -122,10 +119,14 @@ Head find_candidate(const std::string& name, HeadSettings settings) {
   NamedOptions options("head", flags);
   const std::optional<AdamSettings> adam = find_head(settings).adam;
   if (adam) {
-    settings.learning_rate = options.number("learning-rate", adam->learning_rate,
-                                            least_learning_rate, most_learning_rate);
-    settings.dropout = options.number("dropout", adam->dropout, 0, most_dropout);
-    settings.batch_size = options.whole("batch-size", adam->batch_size, 1, most_batch_size);
+    const auto number = [&](const std::string& key, double fallback) {
+      const Range range = *setting_named(key_of(key)).range;
+      return options.number(key, fallback, range.least, range.most);
+    };
+    settings.learning_rate = number("learning-rate", adam->learning_rate);
+    settings.dropout = number("dropout", adam->dropout);
+    settings.batch_size = options.whole("batch-size", adam->batch_size, 1,
+                                        static_cast<int>(setting_named("batch_size").range->most));
   }
   static_cast<void>(options.finish());
   Head head = find_head(settings);

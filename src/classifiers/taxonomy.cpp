@@ -15,9 +15,9 @@ std::vector<std::vector<double>> find_centroids(const SegmentMatrix& features,
   const auto width = static_cast<size_t>(features.width);
   std::vector centroids(genres, std::vector<double>(width));
   std::vector<double> rows(genres);
-  for (const auto& [track, labels] : training) {
-    const SegmentMatrix scaled = scaler(features, {track});
-    const std::span<const float> values = scaled.values_of(0);
+  const SegmentMatrix scaled = scaler.view(features);
+  for (std::vector<float> room; const auto& [track, labels] : training) {
+    const std::span<const float> values = scaled.values_of(track, room);
     for (const int label : labels) {
       for (size_t start = 0; start < values.size(); start += width) {
         for (size_t column = 0; column < width; ++column)
@@ -36,8 +36,8 @@ std::vector<std::vector<double>> find_centroids(const SegmentMatrix& features,
 
 Taxonomy::Taxonomy(const SegmentMatrix& features, const std::vector<LabelledTrack>& training,
                    std::vector<std::string> genres, size_t classes)
-    : genres_(std::move(genres)) {
-  link(find_centroids(features, training, genres_.size()));
+    : tree_{std::move(genres)} {
+  link(find_centroids(features, training, tree_.genres.size()));
   cut(classes);
 }
 
@@ -73,31 +73,34 @@ void Taxonomy::link(const std::vector<std::vector<double>>& centroids) {
           (sizes[a] + sizes[b] + sizes[other]);
     }
     sizes[a] += sizes[b];
-    merges_.push_back({std::min(clusters[a], clusters[b]), std::max(clusters[a], clusters[b]),
-                       std::sqrt(std::max(squares[a][b], 0.0)), static_cast<size_t>(sizes[a])});
-    clusters[a] = count + merges_.size() - 1;
+    tree_.merges.emplace_back(
+        std::min(clusters[a], clusters[b]), std::max(clusters[a], clusters[b]),
+        std::sqrt(std::max(squares[a][b], 0.0)), static_cast<size_t>(sizes[a]));
+    clusters[a] = count + tree_.merges.size() - 1;
   }
 }
 
 void Taxonomy::cut(size_t classes) {
   std::vector<std::set<size_t>> members;  // by cluster
-  for (size_t genre = 0; genre < genres_.size(); ++genre) members.push_back({genre});
-  for (const Merge& merge : std::span(merges_).first(genres_.size() - classes)) {
+  for (size_t genre = 0; genre < tree_.genres.size(); ++genre) members.push_back({genre});
+  for (const auto& [first, second, height, size] :
+       std::span(tree_.merges).first(tree_.genres.size() - classes)) {
     std::set<size_t> joined;
-    for (const size_t part : {merge.first, merge.second}) joined.merge(members[part]);
+    for (const size_t part : {first, second}) joined.merge(members[part]);
     members.push_back(std::move(joined));
   }
   std::map<std::string, std::set<size_t>> by_name;
   for (const std::set<size_t>& own : members) {
     std::string name;
-    for (const size_t genre : own) name += (name.empty() ? "" : " + ") + genres_[genre];
+    for (const size_t genre : own) name += (name.empty() ? "" : " + ") + tree_.genres[genre];
     if (!own.empty() && !by_name.emplace(name, own).second)
       throw InputError("merged genres are named {}, as a genre of the dataset is. Rename that one.",
                        name);
   }
-  class_of_.resize(genres_.size());
+  class_of_.resize(tree_.genres.size());
   for (const auto& [name, own] : by_name) {
     for (const size_t genre : own) class_of_[genre] = static_cast<int>(classes_.size());
+    for (const size_t genre : own) tree_.classes[name].push_back(tree_.genres[genre]);
     classes_.push_back(name);
   }
 }
@@ -106,15 +109,6 @@ std::vector<int> Taxonomy::classes_of(const std::vector<int>& genres) const {
   std::set<int> classes;
   for (const int genre : genres) classes.insert(class_of_[genre]);
   return {classes.begin(), classes.end()};
-}
-
-Json Taxonomy::to_json() const {
-  Json json{{"genres", genres_}};
-  for (const Merge& merge : merges_)
-    json["merges"].push_back({merge.first, merge.second, merge.height, merge.genres});
-  for (size_t genre = 0; genre < genres_.size(); ++genre)
-    json["classes"][classes_[class_of_[genre]]].push_back(genres_[genre]);
-  return json;
 }
 
 }  // namespace mgc

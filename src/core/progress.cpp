@@ -24,9 +24,9 @@ void Progress::advance(int64_t amount) {
   const std::lock_guard lock(mutex_);
   done_ += amount;
   const double now = watch_.seconds();
-  if (done_ <= 0 || total_ <= 0 || now - shown_at_ < (log_is_terminal() ? 0.2 : 30)) return;
+  if (done_ <= 0 || done_ >= total_ || now - shown_at_ < (log_is_terminal() ? 0.2 : 30)) return;
   shown_at_ = now;
-  const double share = std::min(1.0, static_cast<double>(done_) / static_cast<double>(total_));
+  const double share = static_cast<double>(done_) / static_cast<double>(total_);
   const std::string state =
       fmt::format("{:.0f}%, {}{} left", 100 * share, kind_ == Total::exact ? "" : "at most ",
                   format_duration(now * (1 - share) / share));

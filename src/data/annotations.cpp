@@ -45,9 +45,45 @@ std::vector<GroupRow> read_group_rows(const fs::path& file) {
 
 // Orders and spells the tracks as a listing does.
 void relist(Dataset& dataset, std::vector<Track> tracks, const fs::path& source) {
-  const bool multi_label = dataset.multi_label();
+  const Task task = dataset.task();
   dataset = make_dataset(std::move(tracks), source);
-  if (multi_label) dataset.allow_several_genres();
+  if (task == Task::tagging) dataset.allow_several_genres();
+}
+
+std::vector<size_t> drop_rare_genres(Dataset& dataset, size_t least) {
+  std::map<std::string, size_t> sizes;
+  for (const Track& track : dataset.tracks) {
+    for (const std::string& genre : dataset.genres_of(track)) ++sizes[genre];
+  }
+  const auto is_rare = [&](const std::string& genre) { return sizes[genre] < least; };
+  Row rare = dataset.classes();
+  std::erase_if(rare, std::not_fn(is_rare));
+  for (auto& [label, genres] : dataset.listed_genres) std::erase_if(genres, is_rare);
+  const auto is_left_out = [&](const Track& track) {
+    return std::ranges::all_of(dataset.genres_of(track), is_rare);
+  };
+  std::vector<size_t> kept;
+  for (size_t index = 0; index < dataset.tracks.size(); ++index) {
+    if (!is_left_out(dataset.tracks[index])) kept.push_back(index);
+  }
+  if (kept.empty())
+    throw InputError("no genre has the {} tracks that --min-tracks asks for.", least);
+  if (rare.empty()) return kept;
+  std::erase_if(dataset.skipped, is_left_out);
+  const size_t tracks = std::erase_if(dataset.tracks, is_left_out);
+  log_info("left out {} with fewer than {} tracks, and so {}: {}", count_of(rare.size(), "genre"),
+           least, count_of(tracks, "track"), list_some(rare, 10));
+  return kept;
+}
+
+void add_test_data(Dataset& dataset, const Dataset& test, const fs::path& source) {
+  std::vector<Track> tracks = dataset.all_tracks();
+  for (Track& track : test.all_tracks()) {
+    track.id = fmt::format("{}/{}", test_data, track.id);
+    track.partition = test_data;
+    tracks.push_back(std::move(track));
+  }
+  relist(dataset, std::move(tracks), source);
 }
 
 }  // namespace
@@ -88,33 +124,7 @@ void assign_groups(Dataset& dataset, const std::string& groups) {
   }
 }
 
-std::vector<size_t> drop_rare_genres(Dataset& dataset, size_t least) {
-  std::map<std::string, size_t> sizes;
-  for (const Track& track : dataset.tracks) {
-    for (const std::string& genre : dataset.genres_of(track)) ++sizes[genre];
-  }
-  const auto is_rare = [&](const std::string& genre) { return sizes[genre] < least; };
-  Row rare = dataset.classes();
-  std::erase_if(rare, std::not_fn(is_rare));
-  for (auto& [label, genres] : dataset.listed_genres) std::erase_if(genres, is_rare);
-  const auto is_left_out = [&](const Track& track) {
-    return std::ranges::all_of(dataset.genres_of(track), is_rare);
-  };
-  std::vector<size_t> kept;
-  for (size_t index = 0; index < dataset.tracks.size(); ++index) {
-    if (!is_left_out(dataset.tracks[index])) kept.push_back(index);
-  }
-  if (kept.empty())
-    throw InputError("no genre has the {} tracks that --min-tracks asks for.", least);
-  if (rare.empty()) return kept;
-  std::erase_if(dataset.skipped, is_left_out);
-  const size_t tracks = std::erase_if(dataset.tracks, is_left_out);
-  log_info("left out {} with fewer than {} tracks, and so {}: {}", count_of(rare.size(), "genre"),
-           least, count_of(tracks, "track"), list_some(rare, 10));
-  return kept;
-}
-
-void map_genres(Dataset& dataset, const fs::path& file, bool multi_label) {
+void map_genres(Dataset& dataset, const fs::path& file, Task task) {
   const bool had_test_data = has_test_data(dataset);
   std::map<std::string, std::string> names;
   for (CsvReader csv(file, {"from", "to"}); csv.next();) {
@@ -128,7 +138,7 @@ void map_genres(Dataset& dataset, const fs::path& file, bool multi_label) {
   for (const auto& [from, to] : names) unused.insert(from);
   std::vector<Track> tracks = dataset.all_tracks();
   for (Track& track : tracks) {
-    std::vector<std::string> genres = multi_label && !is_mapped(track.label)
+    std::vector<std::string> genres = task == Task::tagging && !is_mapped(track.label)
                                           ? split_genres(track.label)
                                           : std::vector{track.label};
     if (std::ranges::none_of(genres, is_mapped)) continue;
@@ -150,14 +160,35 @@ void map_genres(Dataset& dataset, const fs::path& file, bool multi_label) {
     throw InputError("{} leaves out every track of the test data.", file.string());
 }
 
-void add_test_data(Dataset& dataset, const Dataset& test, const fs::path& source) {
-  std::vector<Track> tracks = dataset.all_tracks();
-  for (Track& track : test.all_tracks()) {
-    track.id = fmt::format("{}/{}", test_data, track.id);
-    track.partition = test_data;
-    tracks.push_back(std::move(track));
+std::vector<size_t> annotate(Dataset& dataset, const DataSettings& data) {
+  assign_groups(dataset, data.groups);
+  if (dataset.task() != data.task()) dataset.allow_several_genres();
+  return drop_rare_genres(dataset, data.min_tracks);
+}
+
+Dataset load_audio(const DataSettings& data) {
+  if (data.labels != "tags" && !data.labels.empty() && data.labels != "folders")
+    throw InputError("for audio, --labels must be folders or tags, not \"{}\".", data.labels);
+  Dataset dataset = load_dataset(data);
+  if (!data.test.empty())
+    add_test_data(dataset,
+                  load_dataset({data.test, fs::is_directory(data.test) ? data.labels : ""}),
+                  data.test);
+  if (!data.genre_map.empty()) map_genres(dataset, data.genre_map, data.task());
+  annotate(dataset, data);
+  const std::vector<std::string> genres = dataset.classes();
+  log_info("{}: {} in {} ({})", data.test.empty() ? data.path : data.path + " and " + data.test,
+           count_of(dataset.tracks.size(), "track"), count_of(genres.size(), "genre"),
+           list_some(genres, 10));
+  return dataset;
+}
+
+std::vector<fs::path> files_of(const DataSettings& data) {
+  std::vector<fs::path> files;
+  for (const fs::path name : {data.path, data.labels, data.test, data.groups, data.genre_map}) {
+    if (!name.empty()) files.push_back(fs::is_directory(name) ? name / own_manifest_name : name);
   }
-  relist(dataset, std::move(tracks), source);
+  return files;
 }
 
 bool has_test_data(const Dataset& dataset) {

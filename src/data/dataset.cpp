@@ -189,7 +189,7 @@ void Dataset::allow_several_genres() {
 }
 
 std::span<const std::string> Dataset::genres_of(const Track& track) const {
-  if (multi_label()) return listed_genres.at(track.label);
+  if (task() == Task::tagging) return listed_genres.at(track.label);
   return {&track.label, 1};
 }
 
@@ -210,10 +210,11 @@ std::vector<std::vector<int>> Dataset::class_indices() const {
   return indices;
 }
 
-Dataset load_dataset(const fs::path& path, const DatasetSettings& settings) {
+Dataset load_dataset(const DataSettings& settings) {
+  const fs::path path = settings.path;
   const std::string& subset = settings.subset;
   if (!fs::exists(path)) throw InputError("{} does not exist.", path.string());
-  if (settings.labels_from_tags) {
+  if (settings.labels == "tags") {
     if (!fs::is_directory(path) || !subset.empty())
       throw InputError("--labels tags is for a folder of audio, without --subset.");
     return load_tagged_library(path);

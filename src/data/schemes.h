@@ -10,8 +10,6 @@
 
 namespace mgc {
 
-constexpr int fold_limit = 1000;
-
 /// One fold: the role of each track, if it has one.
 struct Turn {
   std::vector<std::optional<Role>> roles;

@@ -24,7 +24,8 @@ at::Tensor make_chroma_filters(size_t tuning) {
   const at::Tensor bumps = (-0.5 * (2 * distances / widths).square()).exp();
   const at::Tensor by_octave = (-0.5 * ((semitones / 12 - 5) / 2).square()).exp();
   const at::Tensor filters = bumps / bumps.square().sum(1, /*keepdim=*/true).sqrt() * by_octave;
-  return filters.masked_fill(filters < 1e-12, 0).to(at::kFloat);  // no slow denormals in products
+  return filters.masked_fill(filters < 1e-12, 0)
+      .to(at::kFloat);  // no slow denormals in matrix multiplications
 }
 
 at::Tensor chroma_filters(size_t tuning) {

@@ -42,9 +42,9 @@ at::Tensor Weights::get(const std::string& name, const Shape& shape) const {
 }
 
 nn::Linear Weights::linear(const std::string& name, int64_t inputs, int64_t outputs,
-                           nn::Arithmetic narrowest) const {
+                           nn::Arithmetic lowest) const {
   const at::Tensor weight = get(name + ".weight", {outputs, inputs});
-  return {weight, get(name + ".bias", {outputs}), allow(narrowest)};
+  return {weight, get(name + ".bias", {outputs}), allow(lowest)};
 }
 
 nn::LayerNorm Weights::norm(const std::string& name, int64_t width, double epsilon) const {

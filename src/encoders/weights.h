@@ -22,9 +22,9 @@ class Weights {
   [[nodiscard]] bool is_tuned() const { return parameters_ != nullptr; }
 
   [[nodiscard]] at::Device device() const { return device_; }
-  /// The arithmetic for a step that tolerates `narrowest`.
-  [[nodiscard]] nn::Arithmetic allow(nn::Arithmetic narrowest) const {
-    return nn::allowed(precision_, narrowest);
+  /// The arithmetic for a step that tolerates `lowest`.
+  [[nodiscard]] nn::Arithmetic allow(nn::Arithmetic lowest) const {
+    return nn::allowed(precision_, lowest);
   }
   [[nodiscard]] nn::Activation gelu() const {
     return precision_ == nn::Precision::fast ? nn::Activation::rough_gelu : nn::Activation::gelu;
@@ -35,7 +35,7 @@ class Weights {
   [[nodiscard]] at::Tensor get(const std::string& name, const Shape& shape) const;
 
   [[nodiscard]] nn::Linear linear(const std::string& name, int64_t inputs, int64_t outputs,
-                                  nn::Arithmetic narrowest) const;
+                                  nn::Arithmetic lowest) const;
   [[nodiscard]] nn::LayerNorm norm(const std::string& name, int64_t width, double epsilon) const;
 
  private:

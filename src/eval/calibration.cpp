@@ -25,7 +25,8 @@ std::vector<double> tempered(std::span<const float> probabilities, double temper
 
 // The usual fit maximises the likelihood of the true genres. But an SVM's lower ranks and a kNN's
 // zeros are no probabilities, and flattening those drags down the confidence that users read.
-double fit_temperature(const FoldOutcome& validation) {
+std::optional<double> fit_temperature(const FoldOutcome& validation) {
+  if (validation.task == Task::tagging) return std::nullopt;
   const auto count = static_cast<double>(validation.tracks.size());
   const auto hits = std::ranges::count_if(
       validation.tracks,

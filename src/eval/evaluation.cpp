@@ -32,13 +32,6 @@ std::string join_names(const std::vector<int>& labels, const std::vector<std::st
 
 }  // namespace
 
-FoldOutcome::FoldOutcome(std::vector<std::string> classes, bool multi_label, int repeat, int fold)
-    : classes(std::move(classes)),
-      multi_label(multi_label),
-      repeat(repeat),
-      fold(fold),
-      segments(this->classes.size()) {}
-
 void FoldOutcome::add(std::string id, std::vector<int> labels, const Ballot& ballot) {
   TrackOutcome& track = tracks.emplace_back(TrackOutcome{std::move(id), std::move(labels)});
   for (const Rule& rule : all_rules())
@@ -48,7 +41,7 @@ void FoldOutcome::add(std::string id, std::vector<int> labels, const Ballot& bal
     ++guess;
   }
   track.probabilities = ballot.means();
-  if (!multi_label) return;
+  if (task == Task::single_label) return;
   track.chosen = ballot.likely_classes();
   track.ranking_precision = ranking_precision(track.labels, ballot.totals("sum"));
 }
@@ -66,22 +59,17 @@ Evaluation::Evaluation(std::vector<FoldOutcome> folds, std::string layer, bool h
   }
 }
 
-Json Evaluation::segment_metrics() const {
-  if (!has_segments_) return {{"accuracy", nullptr}};
-  std::vector confusions(folds_.size(), Confusion(classes_.size()));
+Scores Evaluation::score_segments() const {
+  std::vector<Confusion> confusions(folds_.size());
   for (size_t fold = 0; fold < folds_.size(); ++fold) {
-    const std::vector<int>& positions = positions_[fold];
-    for (size_t truth = 0; truth < positions.size(); ++truth) {
-      for (size_t guess = 0; guess < positions.size(); ++guess)
-        confusions[fold].add(positions[truth], positions[guess],
-                             folds_[fold].segments.counts()[truth][guess]);
-    }
+    for (const auto& [cell, count] : folds_[fold].segments.cells)
+      confusions[fold].add(positions_[fold][cell.first], positions_[fold][cell.second], count);
   }
-  return describe_folds(confusions, classes_);
+  return Scores::of(confusions, classes_);
 }
 
-Json Evaluation::track_metrics(std::optional<size_t> rule, const TrackGroups& groups) const {
-  std::vector confusions(folds_.size(), Confusion(classes_.size()));
+Scores Evaluation::score_tracks(std::optional<size_t> rule, const TrackGroups& groups) const {
+  std::vector<Confusion> confusions(folds_.size());
   GroupTallies hits(groups);
   for (size_t fold = 0; fold < folds_.size(); ++fold) {
     const size_t vote = rule.value_or(folds_[fold].chosen_rule.value_or(0));
@@ -94,13 +82,12 @@ Json Evaluation::track_metrics(std::optional<size_t> rule, const TrackGroups& gr
                1 / static_cast<double>(folds_[fold].tracks.size()));
     }
   }
-  Json metrics = describe_folds(confusions, classes_);
-  const auto [low, high] = bootstrap_interval(hits.tallies());
-  metrics["accuracy"]["interval"] = {low, high};
-  return metrics;
+  Scores scores = Scores::of(confusions, classes_);
+  scores.accuracy.interval = bootstrap_interval(hits.tallies());
+  return scores;
 }
 
-Json Evaluation::majority_baseline() const {
+Figures::Baseline Evaluation::majority_baseline() const {
   std::vector counts(folds_.size(), std::vector<double>(classes_.size()));
   std::vector<double> totals(classes_.size());
   for (size_t fold = 0; fold < folds_.size(); ++fold) {
@@ -115,13 +102,11 @@ Json Evaluation::majority_baseline() const {
   std::vector<double> shares(folds_.size());
   for (size_t fold = 0; fold < folds_.size(); ++fold)
     shares[fold] = counts[fold][commonest] / static_cast<double>(folds_[fold].tracks.size());
-  Json baseline = summarise(shares);
-  baseline["genre"] = classes_[commonest];
-  return baseline;
+  return {classes_[commonest], summarise(shares)};
 }
 
-Json Evaluation::top_k(size_t rule) const {
-  Json by_k = Json::object();
+std::map<std::string, Summary> Evaluation::top_k(size_t rule) const {
+  std::map<std::string, Summary> by_k;
   for (int k = 1; k <= largest_top_k; ++k) {
     std::vector<double> shares;
     for (const FoldOutcome& fold : folds_) {
@@ -137,71 +122,54 @@ Json Evaluation::top_k(size_t rule) const {
   return by_k;
 }
 
-Json Evaluation::set_metrics() const {
-  std::vector sets(folds_.size(), LabelSets(classes_.size()));
+TagScores Evaluation::score_tags() const {
+  std::vector<std::vector<TaggedTrack>> sets(folds_.size());
   for (size_t fold = 0; fold < folds_.size(); ++fold) {
     const auto among_all = [&](std::vector<int> labels) {
       for (int& label : labels) label = positions_[fold][label];
       return labels;
     };
     for (const FoldOutcome::TrackOutcome& track : folds_[fold].tracks)
-      sets[fold].add(among_all(track.labels), among_all(track.chosen), track.ranking_precision);
+      sets[fold].push_back(
+          {among_all(track.labels), among_all(track.chosen), track.ranking_precision});
   }
-  return LabelSets::describe(sets, classes_);
+  return TagScores::of(sets, classes_);
 }
 
-Json Evaluation::metrics(const std::vector<Rule>& rules, const TrackGroups& groups) const {
-  Json metrics{{"layer", layer_.empty() ? Json() : Json(layer_)},
-               {"classes", classes_},
-               {"segment", segment_metrics()}};
+Figures Evaluation::figures(const std::vector<Rule>& rules, const TrackGroups& groups) const {
+  Figures figures{.classes = classes_, .majority_baseline = majority_baseline()};
+  if (has_segments_) figures.segment = score_segments();
   for (const Rule& rule : rules) {
-    metrics["track"][rule.name] = track_metrics(position_of_rule(rule.name), groups);
-    metrics["top_k"][rule.name] = top_k(position_of_rule(rule.name));
+    figures.track[rule.name] = score_tracks(position_of_rule(rule.name), groups);
+    figures.top_k[rule.name] = top_k(position_of_rule(rule.name));
   }
-  metrics["majority_baseline"] = majority_baseline();
-  if (folds_.front().chosen_rule)
-    metrics["track"]["selected"] = track_metrics(std::nullopt, groups);
-  if (multi_label()) metrics["multi_label"] = set_metrics();
-  return metrics;
+  if (folds_.front().chosen_rule) figures.track["selected"] = score_tracks(std::nullopt, groups);
+  if (is_tagging()) figures.tagging = score_tags();
+  return figures;
 }
 
-bool has_votes(const Json& entry) {
-  const auto count_all = [](const Json& metrics) {
-    int64_t count = 0;
-    for (const Json& genre : metrics.at("per_genre")) count += genre.at("support").get<int64_t>();
-    return count;
-  };
-  const Json& segment = entry.at("segment");
-  return !segment.at("accuracy").is_null() &&
-         count_all(segment) > count_all(entry.at("track").front());
-}
-
-std::string Evaluation::prediction_header(const std::vector<Rule>& rules, const Row& more) const {
-  Row row{"track", "label", "layer", "repeat", "fold"};
-  for (const Rule& rule : rules) row.push_back(rule.name);
-  if (multi_label()) row.emplace_back("genres");
-  row.insert(row.end(), more.begin(), more.end());
-  return csv_line(row);
-}
-
-std::string Evaluation::prediction_lines(const std::vector<Rule>& rules, const Row& more) const {
+void Evaluation::add_predictions(std::string& csv, const std::vector<Rule>& rules,
+                                 const std::string& condition) const {
+  Row header{"track", "label", "layer", "repeat", "fold"};
+  for (const Rule& rule : rules) header.push_back(rule.name);
+  if (is_tagging()) header.emplace_back("genres");
+  if (!condition.empty()) header.emplace_back("condition");
+  if (csv.empty()) csv = csv_line(header);
   std::vector<std::pair<const FoldOutcome*, const FoldOutcome::TrackOutcome*>> sorted;
   for (const FoldOutcome& fold : folds_) {
     for (const FoldOutcome::TrackOutcome& track : fold.tracks) sorted.emplace_back(&fold, &track);
   }
   std::ranges::stable_sort(
       sorted, {}, [](const auto& pair) { return std::tie(pair.first->repeat, pair.second->id); });
-  std::string lines;
   for (const auto& [fold, track] : sorted) {
     Row row{track->id, join_names(track->labels, fold->classes), layer_,
             std::to_string(fold->repeat), std::to_string(fold->fold)};
     for (const Rule& rule : rules)
       row.push_back(fold->classes[track->votes[position_of_rule(rule.name)].winner]);
-    if (multi_label()) row.push_back(join_names(track->chosen, fold->classes));
-    row.insert(row.end(), more.begin(), more.end());
-    lines += csv_line(row);
+    if (is_tagging()) row.push_back(join_names(track->chosen, fold->classes));
+    if (!condition.empty()) row.push_back(condition);
+    csv += csv_line(row);
   }
-  return lines;
 }
 
 }  // namespace mgc

@@ -13,11 +13,18 @@ double ratio(Numerator numerator, int64_t denominator) {
 }
 
 template <typename Fold, typename Figure>
-Json over_folds(const std::vector<Fold>& folds, Figure figure) {
+Summary over_folds(const std::vector<Fold>& folds, Figure figure) {
   std::vector<double> values(folds.size());
   std::ranges::transform(folds, values.begin(), figure);
   return summarise(values);
 }
+
+/// How often one class was the truth, was predicted, and was both.
+struct ClassCounts {
+  int64_t hits = 0;
+  int64_t truth = 0;
+  int64_t predicted = 0;
+};
 
 using Counts = std::vector<ClassCounts>;
 
@@ -49,88 +56,80 @@ double weighted_f1(const Counts& counts) {
   return ratio(sum, total_of(counts).truth);
 }
 
-// From the sum of the folds: a small genre may have no test track in one of them.
-Json describe_genres(const std::vector<Counts>& folds, const std::vector<std::string>& classes) {
-  Json genres = Json::object();
+double accuracy(const Counts& counts) {
+  const ClassCounts total = total_of(counts);
+  return ratio(total.hits, total.truth);
+}
+
+PerGenre score_genres(const std::vector<Counts>& folds, const std::vector<std::string>& classes) {
+  PerGenre genres;
   for (size_t label = 0; label < classes.size(); ++label) {
     ClassCounts sum;
     for (const Counts& fold : folds) sum = sum + fold[label];
-    genres[classes[label]] = {{"precision", ratio(sum.hits, sum.predicted)},
-                              {"recall", ratio(sum.hits, sum.truth)},
-                              {"f1", f1(sum)},
-                              {"support", sum.truth}};
+    genres[classes[label]] = {ratio(sum.hits, sum.predicted), ratio(sum.hits, sum.truth), f1(sum),
+                              sum.truth};
   }
   return genres;
 }
 
 }  // namespace
 
-Confusion& Confusion::operator+=(const Confusion& other) {
-  for (size_t row = 0; row < counts_.size(); ++row) {
-    std::ranges::transform(counts_[row], other.counts_[row], counts_[row].begin(), std::plus());
-  }
-  return *this;
+Summary summarise(const std::vector<double>& folds) {
+  Summary summary{
+      .mean = ratio(std::accumulate(folds.begin(), folds.end(), 0.0), std::ssize(folds)),
+      .folds = folds};
+  double squares = 0;
+  for (const double value : folds) squares += (value - summary.mean) * (value - summary.mean);
+  if (folds.size() > 1) summary.deviation = std::sqrt(ratio(squares, std::ssize(folds) - 1));
+  return summary;
 }
 
-Counts Confusion::by_class() const {
-  Counts classes(counts_.size());
-  for (size_t truth = 0; truth < counts_.size(); ++truth) {
-    classes[truth].hits = counts_[truth][truth];
-    for (size_t guess = 0; guess < counts_.size(); ++guess) {
-      classes[truth].truth += counts_[truth][guess];
-      classes[guess].predicted += counts_[truth][guess];
+Scores Scores::of(const std::vector<Confusion>& folds, const std::vector<std::string>& classes) {
+  Confusion total{classes.size()};
+  std::vector<Counts> counts;
+  for (const Confusion& fold : folds) {
+    Counts& own = counts.emplace_back(classes.size());
+    for (const auto& [cell, count] : fold.cells) {
+      const auto [truth, predicted] = cell;
+      total.add(truth, predicted, count);
+      own[truth].truth += count;
+      own[predicted].predicted += count;
+      if (truth == predicted) own[truth].hits += count;
     }
   }
-  return classes;
+  return {over_folds(counts, mgc::accuracy), over_folds(counts, mgc::macro_f1),
+          over_folds(counts, mgc::weighted_f1), score_genres(counts, classes), std::move(total)};
 }
 
-void LabelSets::add(const std::vector<int>& truth, const std::vector<int>& predicted,
-                    double ranking_precision) {
-  for (const int label : truth) ++classes_[label].truth;
-  for (const int label : predicted) {
-    ++classes_[label].predicted;
-    if (std::ranges::binary_search(truth, label)) ++classes_[label].hits;
+int64_t Scores::support() const {
+  int64_t count = 0;
+  for (const auto& [name, genre] : per_genre) count += genre.support;
+  return count;
+}
+
+TagScores TagScores::of(const std::vector<std::vector<TaggedTrack>>& folds,
+                        const std::vector<std::string>& classes) {
+  std::vector<Counts> counts;
+  std::vector<double> exact;
+  std::vector<double> precision;
+  for (const std::vector<TaggedTrack>& fold : folds) {
+    Counts& own = counts.emplace_back(classes.size());
+    int64_t matches = 0;
+    double sum = 0;
+    for (const TaggedTrack& track : fold) {
+      for (const int label : track.truth) ++own[label].truth;
+      for (const int label : track.predicted) {
+        ++own[label].predicted;
+        if (std::ranges::binary_search(track.truth, label)) ++own[label].hits;
+      }
+      if (track.truth == track.predicted) ++matches;
+      sum += track.ranking_precision;
+    }
+    exact.push_back(ratio(matches, std::ssize(fold)));
+    precision.push_back(ratio(sum, std::ssize(fold)));
   }
-  ++tracks_;
-  if (truth == predicted) ++exact_;
-  ranking_precision_ += ranking_precision;
-}
-
-Json LabelSets::describe(const std::vector<LabelSets>& folds,
-                         const std::vector<std::string>& classes) {
-  std::vector<Counts> counts(folds.size());
-  std::ranges::transform(folds, counts.begin(), &LabelSets::classes_);
-  return {
-      {"subset_accuracy",
-       over_folds(folds, [](auto& fold) { return ratio(fold.exact_, fold.tracks_); })},
-      {"micro_f1", over_folds(counts, [](auto& fold) { return f1(total_of(fold)); })},
-      {"macro_f1", over_folds(counts, macro_f1)},
-      {"ranking_precision",
-       over_folds(folds, [](auto& fold) { return ratio(fold.ranking_precision_, fold.tracks_); })},
-      {"per_genre", describe_genres(counts, classes)}};
-}
-
-Json summarise(const std::vector<double>& folds) {
-  const double mean = ratio(std::accumulate(folds.begin(), folds.end(), 0.0), std::ssize(folds));
-  double squares = 0;
-  for (const double value : folds) squares += (value - mean) * (value - mean);
-  const Json deviation =
-      folds.size() > 1 ? Json(std::sqrt(ratio(squares, std::ssize(folds) - 1))) : Json();
-  return {{"mean", mean}, {"std", deviation}, {"folds", folds}};
-}
-
-Json describe_folds(const std::vector<Confusion>& folds, const std::vector<std::string>& classes) {
-  Confusion total(classes.size());
-  for (const Confusion& fold : folds) total += fold;
-  std::vector<Counts> counts(folds.size());
-  std::ranges::transform(folds, counts.begin(), &Confusion::by_class);
-  return {{"accuracy",
-           over_folds(counts,
-                      [](auto& fold) { return ratio(total_of(fold).hits, total_of(fold).truth); })},
-          {"macro_f1", over_folds(counts, macro_f1)},
-          {"weighted_f1", over_folds(counts, weighted_f1)},
-          {"per_genre", describe_genres(counts, classes)},
-          {"confusion", total.counts()}};
+  return {summarise(exact), over_folds(counts, [](auto& fold) { return f1(total_of(fold)); }),
+          over_folds(counts, mgc::macro_f1), summarise(precision), score_genres(counts, classes)};
 }
 
 }  // namespace mgc

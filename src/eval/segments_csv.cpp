@@ -123,7 +123,7 @@ Evaluation read_segments_csv(const fs::path& path) {
   std::vector<FoldOutcome> folds;
   for (const auto& [key, track] : tracks) {
     if (folds.empty() || folds.back().fold != key.first)
-      folds.emplace_back(genres.names, false, 1, key.first);
+      folds.push_back({.classes = genres.names, .fold = key.first});
     folds.back().add(key.second, {track.label}, track.ballot);
   }
   return {std::move(folds), ""};

@@ -3,10 +3,31 @@
 #include <algorithm>
 #include <set>
 
+#include "experiment/results/fields.h"
 #include "mgc/core/finite.h"
 #include "mgc/core/hash.h"
 
 namespace mgc {
+
+void fields(auto& io, FoldRecord::Member& track) {
+  io("id", track.id);
+  io("segments", track.segments);
+  io.optional("label", track.label);
+  io.optional("labels", track.labels);
+}
+
+void fields(auto& io, FoldRecord& record) {
+  io("classes", record.classes);
+  io.optional("taxonomy", record.taxonomy);
+  io("seconds", record.seconds);
+  io("epochs", record.epochs);
+  io("best_epoch", record.best_epoch);
+  fields(io, record.findings);
+  io("train", record.train);
+  io("validation", record.validation);
+  io("test", record.test);
+}
+
 namespace {
 
 constexpr const char* head_file = "head.safetensors";
@@ -14,49 +35,18 @@ constexpr int fold_format = 1;
 const std::string probabilities_tensor = "probabilities";
 const std::string segments_tensor = "segments";
 
-Json describe_tracks(const std::vector<size_t>& tracks, const FoldClasses& classes,
-                     const Dataset& dataset, const SegmentMatrix& features) {
-  Json list = Json::array();
+std::vector<FoldRecord::Member> members_of(const std::vector<size_t>& tracks,
+                                           const FoldClasses& classes, const Dataset& dataset,
+                                           const SegmentMatrix& features) {
+  std::vector<FoldRecord::Member> members;
   for (const size_t index : tracks) {
-    Json& track = list.emplace_back();
-    track["id"] = dataset.tracks[index].id;
-    track["segments"] = features.segments(index);
-    for (const int label : classes.labels[index]) {
-      if (dataset.multi_label()) {
-        track["labels"].push_back(classes.names[label]);
-      } else {
-        track["label"] = classes.names[label];
-      }
-    }
+    auto& track = members.emplace_back(
+        FoldRecord::Member{dataset.tracks[index].id, features.segments(index)});
+    for (const int label : classes.labels[index])
+      (dataset.task() == Task::tagging ? track.labels.emplace_back() : track.label) =
+          classes.names[label];
   }
-  return list;
-}
-
-Json summarise_fold(const Json& description) {
-  double in_epochs = 0;
-  for (const Json& epoch : description.at("epochs")) in_epochs += epoch.at("seconds").get<double>();
-  Json summary{{"train_tracks", description.at("train").size()},
-               {"validation_tracks", description.at("validation").size()},
-               {"test_tracks", description.at("test").size()},
-               {"epochs", description.at("epochs").size()},
-               {"best_epoch", description.at("best_epoch")},
-               {"seconds", description.value("seconds", in_epochs)}};
-  std::string held_back;
-  for (const char* role : {"validation", "test"}) {
-    for (const Json& track : description.at(role))
-      held_back += track.at("id").get<std::string>() + role;
-  }
-  summary["held_back"] = hash_text(held_back).substr(0, 12);
-  std::set<std::string> untested;
-  for (const char* role : {"train", "validation"}) {
-    for (const Json& track : description.at(role))
-      untested.insert(track.at("id").get<std::string>());
-  }
-  summary["untested"] = hash_text(to_text(untested, -1)).substr(0, 12);
-  for (const char* key : {"parameters", "taxonomy", "layer_weights", "search"}) {
-    if (description.contains(key)) summary[key] = description[key];
-  }
-  return summary;
+  return members;
 }
 
 std::vector<fs::path> files_in(const fs::path& folder) {
@@ -81,9 +71,8 @@ StoredTensors as_probabilities(std::vector<float> values, size_t classes, std::s
 
 bool FoldFolder::finished() const {
   try {
-    const Json& description = read_description();
-    return description.contains("test") && has(head_file) && has(clean_test) &&
-           (description.value("validation", Json()).empty() || has(validation));
+    return has(head_file) && (record().test.empty() || has(clean_test)) &&
+           (record().validation.empty() || has(validation));
   } catch (const InputError&) {
     return false;
   }
@@ -99,31 +88,32 @@ bool FoldFolder::has(const std::string& test) const {
 }
 
 void FoldFolder::write(const TrainedFold& fold, const Dataset& dataset,
-                       const SegmentMatrix& features) const {
+                       const SegmentMatrix& features) {
   const std::vector<std::string>& classes = fold.classes.names;
   const Metadata metadata = metadata_for(classes);
-  Json description{{"format", fold_format},
-                   {"classes", classes},
-                   {"seconds", fold.seconds},
-                   {"epochs", fold.log.epochs},
-                   {"best_epoch", fold.log.epochs.empty() ? Json() : Json(fold.log.best_epoch)}};
-  if (!fold.classes.taxonomy.is_null()) description["taxonomy"] = fold.classes.taxonomy;
-  if (!fold.log.findings.is_null()) description.update(fold.log.findings);
-  if (fold.log.parameters > 0) description["parameters"] = fold.log.parameters;
-  write_safetensors(path_ / head_file, fold.head.state(), metadata);
   const Fold& roles = fold.tracks;
-  for (const auto& [role, tracks] : {std::pair{"train", &roles.train},
-                                     {"validation", &roles.validation},
-                                     {"test", &roles.test}}) {
-    description[role] = describe_tracks(*tracks, fold.classes, dataset, features);
-    if (tracks == &roles.train || tracks->empty()) continue;
+  write_safetensors(path_ / head_file, fold.head.state(), metadata);
+  for (const auto& [role, tracks] :
+       {std::pair{"validation", &roles.validation}, {"test", &roles.test}}) {
+    if (tracks->empty()) continue;
     write_safetensors(path_ / fmt::format("{}.safetensors", role),
-                      as_probabilities(tracks == &roles.test ? fold.head.test(features, *tracks)
-                                                             : fold.head.predict(features, *tracks),
+                      as_probabilities(fold.head.predict(features, *tracks, tracks == &roles.test),
                                        classes.size(), role),
                       metadata);
   }
-  write_file(path_ / "fold.json", to_text(description, -1));  // a table's has many rows
+  FoldRecord record{classes,
+                    fold.classes.taxonomy,
+                    fold.seconds,
+                    fold.log.epochs,
+                    fold.log.epochs.empty() ? std::nullopt : std::optional(fold.log.best_epoch),
+                    fold.log.findings,
+                    members_of(roles.train, fold.classes, dataset, features),
+                    members_of(roles.validation, fold.classes, dataset, features),
+                    members_of(roles.test, fold.classes, dataset, features)};
+  Json json = record;
+  json["format"] = fold_format;
+  write_json(path_ / "fold.json", json, -1);  // a table's has many rows
+  remember(std::move(record));
   std::error_code in_use;  // by another process that trains the same fold
   for (const fs::path& file : files_in(checkpoint().parent_path())) {
     if (file.stem().string().starts_with(checkpoint().filename().string()))
@@ -140,7 +130,8 @@ void FoldFolder::forget_tests() const {
 
 void FoldFolder::test_again(Classifier& head, HeadShape shape, const SegmentMatrix& features,
                             const std::vector<size_t>& tracks, const std::string& test) const {
-  const auto [state, classes] = read_head();
+  const StoredTensors state = read_head();
+  const std::vector<std::string>& classes = record().classes;
   shape.classes = static_cast<int>(classes.size());
   try {
     head.load(state, shape);
@@ -148,7 +139,8 @@ void FoldFolder::test_again(Classifier& head, HeadShape shape, const SegmentMatr
     throw InputError("{} is damaged: {}. Delete it to have its fold trained again.",
                      (path_ / head_file).string(), error.what());
   }
-  StoredTensors file = as_probabilities(head.test(features, tracks), classes.size(), "degraded");
+  StoredTensors file = as_probabilities(head.predict(features, tracks, /*is_test_fold=*/true),
+                                        classes.size(), "degraded");
   // A stretched track has another number of them.
   StoredTensor& segments = file[segments_tensor] = {{std::ssize(tracks)}};
   for (const size_t track : tracks)
@@ -156,27 +148,56 @@ void FoldFolder::test_again(Classifier& head, HeadShape shape, const SegmentMatr
   write_safetensors(path_ / test, file, metadata_for(classes));
 }
 
-FoldFolder::StoredHead FoldFolder::read_head() const {
-  return {read_safetensors(SafetensorsFile(path_ / head_file)),
-          read_description().value("classes", Json())};
+StoredTensors FoldFolder::read_head() const {
+  return read_safetensors(SafetensorsFile(path_ / head_file));
 }
 
-const Json& FoldFolder::read_description() const {
-  if (!description_.is_null()) return description_;
-  const fs::path path = path_ / "fold.json";
-  Json description = read_json(path);
-  interpret_json(path.string(),
-                 [&] { require_format(description.at("format"), fold_format, path.string()); });
-  return description_ = std::move(description);
+void FoldFolder::remember(FoldRecord record) const {
+  std::set<std::string> untested;
+  for (const auto* role : {&record.train, &record.validation}) {
+    for (const FoldRecord::Member& track : *role) untested.insert(track.id);
+  }
+  untested_ = hash_text(to_text(untested, -1)).substr(0, 12);
+  train_tracks_ = std::exchange(record.train, std::vector<FoldRecord::Member>()).size();
+  record_ = std::move(record);
 }
 
-Json FoldFolder::summary() const {
-  return interpret_json((path_ / "fold.json").string(),
-                        [&] { return summarise_fold(read_description()); });
+const FoldRecord& FoldFolder::record() const {
+  if (record_) return *record_;
+  const std::string path = path_ / "fold.json";
+  const Json json = read_json(path, stored_json_limit);
+  interpret_json(path, [&] {
+    require_format(json.at("format"), fold_format, path);
+    remember(json);
+  });
+  return *record_;
 }
 
-FoldOutcome FoldFolder::read(int repeat, int fold, const std::string& test) const {
-  const Json& description = read_description();
+void FoldFolder::summarise(FoldResult& fold) const {
+  const FoldRecord& own = record();
+  std::string held_back;
+  for (const FoldRecord::Member& track : own.validation) held_back += track.id + "validation";
+  for (const FoldRecord::Member& track : own.test) held_back += track.id + "test";
+  fold.held_back = hash_text(held_back).substr(0, 12);
+  fold.untested = untested_;
+  fold.train_tracks = train_tracks_;
+  fold.validation_tracks = own.validation.size();
+  fold.test_tracks = own.test.size();
+  fold.epochs = own.epochs.size();
+  fold.best_epoch = own.best_epoch;
+  fold.seconds = own.seconds;
+  fold.findings = own.findings;
+  fold.taxonomy = own.taxonomy;
+}
+
+std::vector<Epoch> read_epochs(const fs::path& folder, const FoldResult& fold) {
+  if (fold.epochs == 0 || !fs::exists(folder / fold.folder / "fold.json")) return {};
+  return FoldFolder(folder / fold.folder).record().epochs;
+}
+
+FoldOutcome FoldFolder::read(const std::string& test) const {
+  const std::vector<FoldRecord::Member>& tested =
+      test == validation ? record().validation : record().test;
   const bool is_degraded = test != clean_test && test != validation;
   const SafetensorsFile file(path_ / test);
   const std::vector<float> values = file.read_floats(probabilities_tensor);
@@ -185,33 +206,28 @@ FoldOutcome FoldFolder::read(int repeat, int fold, const std::string& test) cons
   const auto require = [&](bool consistent) {
     if (!consistent) throw InputError("the files in {} do not belong together.", path_.string());
   };
-  require(all_finite(values));
-  return interpret_json((path_ / "fold.json").string(), [&] {
-    const Json& tested = description.at(test == validation ? "validation" : "test");
-    FoldOutcome outcome(description.at("classes"), tested.at(0).contains("labels"), repeat, fold);
-    require(!is_degraded || counts.size() == tested.size());
-    const std::vector<std::string>& names = outcome.classes;
-    std::span<const float> rest = values;
-    for (const Json& track : tested) {
-      std::vector<int> labels;
-      // Iterating over a single value gives that value.
-      for (const Json& name : track.at(outcome.multi_label ? "labels" : "label")) {
-        labels.push_back(
-            static_cast<int>(std::ranges::find(names, name.get<std::string>()) - names.begin()));
-        require(labels.back() < std::ssize(names));
-      }
-      const auto segments = counts.empty()
-                                ? track.at("segments").get<size_t>()
-                                : static_cast<size_t>(std::lround(counts[outcome.tracks.size()]));
-      require(!labels.empty() && segments <= rest.size() / names.size() && segments > 0);
-      Ballot ballot(names.size());
-      ballot.add(rest.first(segments * names.size()));
-      rest = rest.subspan(segments * names.size());
-      outcome.add(track.at("id"), std::move(labels), ballot);
+  const std::vector<std::string>& names = record().classes;
+  require(all_finite(values) && !tested.empty() &&
+          (!is_degraded || counts.size() == tested.size()));
+  FoldOutcome outcome{names, tested[0].labels.empty() ? Task::single_label : Task::tagging};
+  std::span<const float> rest = values;
+  for (const FoldRecord::Member& track : tested) {
+    std::vector<int> labels;
+    for (const std::string& name :
+         track.labels.empty() ? std::span(&track.label, 1) : std::span(track.labels)) {
+      labels.push_back(static_cast<int>(std::ranges::find(names, name) - names.begin()));
+      require(labels.back() < std::ssize(names));
     }
-    require(rest.empty());
-    return outcome;
-  });
+    const auto segments = static_cast<size_t>(
+        counts.empty() ? track.segments : std::lround(counts[outcome.tracks.size()]));
+    require(segments <= rest.size() / names.size() && segments > 0);
+    Ballot ballot(names.size());
+    ballot.add(rest.first(segments * names.size()));
+    rest = rest.subspan(segments * names.size());
+    outcome.add(track.id, std::move(labels), ballot);
+  }
+  require(rest.empty());
+  return outcome;
 }
 
 }  // namespace mgc

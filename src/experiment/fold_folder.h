@@ -1,18 +1,15 @@
 #pragma once
 
-#include "mgc/classifiers/classifier.h"
-#include "mgc/data/split.h"
-#include "mgc/eval/evaluation.h"
+#include "mgc/experiment/results.h"
 
 namespace mgc {
 
 /// The classes that one fold's head tells apart: the genres, or those of its own taxonomy.
-struct FoldClasses {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+struct FoldClasses {
   std::vector<std::string> names;
   /// For each track of the dataset.
   std::vector<std::vector<int>> labels;
-  /// Null without one.
-  Json taxonomy;
+  std::optional<TaxonomyTree> taxonomy;
 };
 
 struct TrainedFold {
@@ -23,6 +20,27 @@ struct TrainedFold {
   double seconds = 0;
 };
 
+/// fold.json
+struct FoldRecord {
+  struct Member {
+    std::string id;
+    int64_t segments = 0;
+    /// The second stands for the first in tagging.
+    std::string label;
+    std::vector<std::string> labels;
+  };
+
+  std::vector<std::string> classes;
+  std::optional<TaxonomyTree> taxonomy;
+  double seconds = 0;
+  std::vector<Epoch> epochs;
+  std::optional<int> best_epoch;
+  Findings findings;
+  std::vector<Member> train;
+  std::vector<Member> validation;
+  std::vector<Member> test;
+};
+
 /// One fold of a run on disk: its head, its segment probabilities, and fold.json. That file comes
 /// last, so it marks the fold as finished.
 class FoldFolder {
@@ -30,7 +48,7 @@ class FoldFolder {
   explicit FoldFolder(fs::path path) : path_(std::move(path)) {}
 
   [[nodiscard]] bool finished() const;
-  void write(const TrainedFold& fold, const Dataset& dataset, const SegmentMatrix& features) const;
+  void write(const TrainedFold& fold, const Dataset& dataset, const SegmentMatrix& features);
   /// Where an unfinished training keeps its state.
   [[nodiscard]] fs::path checkpoint() const { return path_ / "unfinished" / "checkpoint"; }
 
@@ -44,23 +62,22 @@ class FoldFolder {
   void test_again(Classifier& head, HeadShape shape, const SegmentMatrix& features,
                   const std::vector<size_t>& tracks, const std::string& test) const;
   /// This also takes the file of the validation tracks.
-  [[nodiscard]] FoldOutcome read(int repeat, int fold, const std::string& test) const;
+  [[nodiscard]] FoldOutcome read(const std::string& test) const;
   static constexpr const char* validation = "validation.safetensors";
 
-  struct StoredHead {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
-    StoredTensors state;
-    Json classes;
-  };
-  [[nodiscard]] StoredHead read_head() const;
-
-  /// The sizes, epochs and time, for results.json.
-  [[nodiscard]] Json summary() const;
+  [[nodiscard]] StoredTensors read_head() const;
+  /// It is read once, and its training tracks are not kept.
+  [[nodiscard]] const FoldRecord& record() const;
+  /// Fills in what fold.json says.
+  void summarise(FoldResult& fold) const;
 
  private:
-  [[nodiscard]] const Json& read_description() const;
+  void remember(FoldRecord record) const;
 
   fs::path path_;
-  mutable Json description_;  // null until it is read
+  mutable std::optional<FoldRecord> record_;
+  mutable size_t train_tracks_ = 0;
+  mutable std::string untested_;
 };
 
 }  // namespace mgc

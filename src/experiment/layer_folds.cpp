@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "mgc/classifiers/taxonomy.h"
 #include "mgc/core/allocation.h"
 #include "mgc/core/hash.h"
 #include "mgc/core/log.h"
@@ -30,111 +29,94 @@ void require_variety(const SegmentMatrix& matrix, const std::string& model) {
 
 }  // namespace
 
-LayerFolds::LayerFolds(const Inputs& inputs)
-    : in_(inputs),
-      dataset_(inputs.source.dataset),
-      plan_(inputs.settings, inputs.features.form, dataset_, inputs.split),
-      copies_(inputs.robustness.copies(inputs.settings.augment)),
-      genres_{dataset_.classes(), dataset_.class_indices()},
-      folder_(name_folder()) {}
-
-// After all that the heads depend on, so that a rerun finds its own and no other's. A setting that
-// is off adds nothing, so a new one renames no folder.
-fs::path LayerFolds::name_folder() const {
-  const TrainingSettings& settings = in_.settings;
-  Json inputs{
-      in_.features.identity, settings.head.name, without_unused(adam_settings(settings.head)),
-      settings.seed,         MGC_VERSION,        nn::kernel_set(in_.device),
-      in_.device.is_cpu()};
-  if (in_.device.precision != nn::Precision::exact)
-    inputs.push_back(nn::narrowest_type(in_.device));
-  if (const Json own = preparation_settings(settings); !without_unused(own).empty())
-    inputs.push_back(own);
-  if (settings.pieces > 1) inputs.push_back({"pieces", settings.pieces});
-  if (plan_.head().revision > 0) inputs.push_back({"revision", plan_.head().revision});
-  if (in_.features.layer == "external" && plan_.head().prefers_raw_frames)
-    inputs.push_back(plan_.preparation());
-  if (dataset_.multi_label()) inputs.push_back("multi-label");
-  for (const dsp::Degradation& copy : copies_) inputs.push_back(copy.recipe());
-  for (const Track& track : dataset_.tracks) inputs.push_back({track.id, track.label});
-  for (const Fold& fold : in_.split) inputs.push_back({fold.train, fold.validation, fold.test});
-  return fs::path("heads") / fmt::format("layer-{}-{}", file_name_from(in_.features.layer),
-                                         hash_text(inputs.dump()).substr(0, 12));
-}
-
-fs::path LayerFolds::path_of(const Fold& fold) const {
-  const bool repeats = in_.split.back().repeat > 1;
-  return folder_ / fmt::format("{}fold-{}", repeats ? fmt::format("repeat-{}-", fold.repeat) : "",
-                               fold.number);
-}
-
-FoldFolder LayerFolds::folder_of(size_t fold) const {
-  return FoldFolder(in_.run / path_of(in_.split[fold]));
-}
-
-Json LayerFolds::describe(const std::vector<dsp::Degradation>& shown) const {
-  const TrainingSettings& settings = in_.settings;
-  Json entry{{"model", in_.source.model},
-             {"layer", in_.features.layer},
-             {"head", settings.head.name},
-             {"head_options", plan_.head().options},
-             {"head_settings", adam_settings(settings.head)},
-             {"precision", nn::name_of(in_.device.precision)},
-             {"split", settings.split},
-             {"seed", settings.seed},
-             {"augment", augment_name(settings.augment)},
-             {"condition", "clean"}};
-  for (const Fold& fold : in_.split) {
-    entry["folds"].push_back(
-        {{"repeat", fold.repeat}, {"fold", fold.number}, {"folder", path_of(fold).string()}});
+LayerFolds::LayerFolds(const Job& job, const TrainingPlan& plan, const LabelledFeatures& source,
+                       const FeatureSource& features, nn::Device device, fs::path run)
+    : experiment_(job.experiment),
+      split_(*job.split),
+      plan_(plan),
+      provenance_(source.provenance),
+      dataset_(source.dataset),
+      features_(features),
+      device_(device),
+      run_(std::move(run)),
+      copies_(job.robustness->copies(experiment_.head.augment)),
+      genres_{dataset_.classes(), dataset_.class_indices()} {
+  if (!experiment_.reads_audio() && provenance_.is_from_audio()) {
+    experiment_.features = provenance_.settings();
+    experiment_.features.precision = job.experiment.features.precision;  // which is the head's
   }
-  entry["has_segments"] = plan_.has_segments();
-  entry.update(further_settings(settings));
-  entry.update(preparation_settings(settings));
-  entry["scale"] = plan_.preparation() == Preparation::standardise ? "standard" : "none";
+  experiment_.features.layers = features.layer;
+  // Named after all that the heads depend on, so that a rerun finds its own and no other's.
+  Json inputs{job.inputs,
+              features.identity,
+              cache_key(experiment_, Stage::head, plan.head().options),
+              plan.preparation(),
+              dataset_.task(),
+              nn::kernel_set(device),
+              nn::lowest_precision(device),
+              device.is_cpu()};
+  for (const Track& track : dataset_.tracks) inputs.push_back({track.id, track.label});
+  const fs::path folder = fmt::format("heads/layer-{}-{}", file_name_from(features.layer),
+                                      hash_text(inputs.dump()).substr(0, 12));
+  for (const Fold& fold : split_) {
+    const std::string repeat =
+        split_.back().repeat > 1 ? fmt::format("repeat-{}-", fold.repeat) : "";
+    folds_.push_back(
+        {fold.repeat, fold.number, folder / fmt::format("{}fold-{}", repeat, fold.number)});
+    folders_.emplace_back(run_ / folds_.back().folder);
+  }
+}
+
+Result LayerFolds::describe(const std::vector<dsp::Degradation>& shown) const {
+  Result result{Subject{experiment_, provenance_.model, features_.layer}};
+  result.head_options = plan_.head().options;
+  result.is_standardised = plan_.preparation() == Preparation::standardise;
+  result.has_segments = plan_.has_segments();
+  result.folds = folds_;
+  result.features = provenance_;
   for (const dsp::Degradation& degradation : shown)
-    entry["spectrograms"][degradation.name()] = example_of(degradation).string();
-  return entry;
+    result.spectrograms[degradation.name()] = example_of(degradation);
+  return result;
 }
 
 std::string LayerFolds::subject() const {
-  const bool has_layers = in_.features.form.kind == FeatureForm::Kind::embeddings;
-  return has_layers ? fmt::format("layer {}: ", in_.features.layer) : "";
+  const bool has_layers = features_.form.kind == FeatureForm::Kind::embeddings;
+  return has_layers ? fmt::format("layer {}: ", features_.layer) : "";
 }
 
 std::vector<size_t> LayerFolds::folds_without(
     const std::function<bool(const FoldFolder&)>& work) const {
   std::vector<size_t> pending;
-  for (size_t fold = 0; fold < in_.split.size(); ++fold) {
-    if (!work(folder_of(fold))) pending.push_back(fold);
+  for (size_t fold = 0; fold < split_.size(); ++fold) {
+    if (!work(folders_[fold])) pending.push_back(fold);
   }
   return pending;
 }
 
 int LayerFolds::folds_at_once(size_t folds, MatrixSize size) const {
-  if (plan_.head().clips) return 1;
+  if (plan_.head().cost.large_network) return 1;
   const uint64_t spare = (memory_limit() - size.bytes()) / 2;
   const uint64_t fitting = spare / std::max<uint64_t>(plan_.bytes_for_fold(size), 1);
   return static_cast<int>(
       std::clamp<uint64_t>(fitting, 1, std::min(folds, static_cast<size_t>(thread_count()))));
 }
 
-FeatureSet LayerFolds::degraded(const dsp::Degradation& degradation,
-                                const std::set<size_t>& tracks) const {
-  DegradedFeatures found = open_degraded(in_.source, in_.features, degradation, tracks);
+Features LayerFolds::degraded(const dsp::Degradation& degradation,
+                              const std::set<size_t>& tracks) const {
+  DegradedFeatures found = features_.degraded(degradation, tracks);
   if (fs::exists(found.example))
-    write_file(in_.run / example_of(degradation), read_file(found.example, 1'000'000));
+    write_file(run_ / example_of(degradation), read_file(found.example, 1'000'000));
   return std::move(found.features);
 }
 
 std::unique_ptr<Classifier> LayerFolds::make_head() const {
-  return make_classifier(plan_.head(), plan_.preparation(), dataset_.multi_label(), in_.device);
+  return make_classifier(plan_.head(), plan_.preparation(), dataset_.task(), device_);
 }
 
 TrainingTask LayerFolds::task_for(size_t fold) const {
-  return {.multi_label = dataset_.multi_label(),
-          .seed = Random(in_.settings.seed, fmt::format("fold {}", fold + 1)).next(),
-          .checkpoint = folder_of(fold).checkpoint()};
+  return {.kind = dataset_.task(),
+          .seed = Random(experiment_.protocol.seed, fmt::format("fold {}", fold + 1)).next(),
+          .checkpoint = folders_[fold].checkpoint()};
 }
 
 // A copy takes its original's role, and a test track's copies take none.
@@ -152,34 +134,34 @@ void LayerFolds::set_tracks(TrainingTask& task, const Fold& fold, const FoldClas
   task.classes = static_cast<int>(classes.names.size());
 }
 
-Json LayerFolds::train() const {
+Result LayerFolds::train() {
   const std::vector<size_t> pending = folds_without(&FoldFolder::finished);
   pending.empty() ? log_info("{}all folds are already trained", subject()) : train_folds(pending);
   return describe(copies_);
 }
 
-void LayerFolds::train_folds(const std::vector<size_t>& pending) const {
+void LayerFolds::train_folds(const std::vector<size_t>& pending) {
   std::set<size_t> learnt;
   for (const size_t fold : pending) {
-    learnt.insert(in_.split[fold].train.begin(), in_.split[fold].train.end());
-    learnt.insert(in_.split[fold].validation.begin(), in_.split[fold].validation.end());
+    learnt.insert(split_[fold].train.begin(), split_[fold].train.end());
+    learnt.insert(split_[fold].validation.begin(), split_[fold].validation.end());
   }
-  std::vector<FeatureSet> copies;
+  std::vector<Features> copies;
   copies.reserve(copies_.size());
   for (const dsp::Degradation& copy : copies_) copies.push_back(degraded(copy, learnt));
-  SegmentMatrix matrix = load_segments(in_.features, plan_.segmenting(), [&](MatrixSize size) {
+  SegmentMatrix matrix = features_.load(plan_.segmenting(), [&](MatrixSize size) {
     plan_.require_manageable(size);
     plan_.require_memory(size);
   });
-  require_variety(matrix, in_.source.model);
+  require_variety(matrix, provenance_.model);
   const int at_once = folds_at_once(pending.size(), {matrix.rows(), matrix.width});
-  add_copies(matrix, copies, plan_.segmenting(), in_.run);
+  add_copies(matrix, copies, plan_.segmenting(), run_);
   int64_t segments = 0;
   for (size_t track = 0; track + 1 < matrix.offsets.size(); ++track)
     segments += matrix.segments(track);
   log_info("{}training {} on {} segments of width {}{}", subject(),
            count_of(pending.size(), "fold"), segments, matrix.width,
-           plan_.head().clips ? fmt::format(" and length {}", matrix.window.length) : "");
+           plan_.head().input.clips ? fmt::format(" and length {}", matrix.window.length) : "");
 
   constexpr int64_t ticks = 1000;  // in an epoch
   const int64_t most = ticks * (plan_.head().adam ? plan_.head().adam->epochs : 0);
@@ -198,29 +180,29 @@ void LayerFolds::train_folds(const std::vector<size_t>& pending) const {
     };
     train_fold(matrix, pending[job], task);
     progress.drop(most - shown.value_or(0));
-    if (job + 1 < std::ssize(pending)) progress.advance();
+    progress.advance();
   });
 }
 
-void LayerFolds::train_fold(const SegmentMatrix& matrix, size_t index, TrainingTask task) const {
+void LayerFolds::train_fold(const SegmentMatrix& matrix, size_t index, TrainingTask task) {
   const Stopwatch watch;
-  const Fold& fold = in_.split[index];
-  if (!folder_of(index).finished()) folder_of(index).forget_tests();
+  const Fold& fold = split_[index];
+  if (!FoldFolder(run_ / folds_[index].folder).finished()) folders_[index].forget_tests();
   FoldClasses merged;
-  if (in_.settings.taxonomy > 0) {
+  if (experiment_.head.taxonomy > 0) {
     // Held-out tracks count and copies do not, so that every head gets the same classes.
     set_tracks(task, fold, genres_, 0);
     const Taxonomy taxonomy(matrix, task.without_holding_out(), genres_.names,
-                            static_cast<size_t>(in_.settings.taxonomy));
-    merged = {taxonomy.classes(), {}, taxonomy.to_json()};
+                            static_cast<size_t>(experiment_.head.taxonomy));
+    merged = {taxonomy.classes(), {}, taxonomy.tree()};
     for (const std::vector<int>& genres : genres_.labels)
       merged.labels.push_back(taxonomy.classes_of(genres));
   }
-  const FoldClasses& classes = in_.settings.taxonomy > 0 ? merged : genres_;
+  const FoldClasses& classes = experiment_.head.taxonomy > 0 ? merged : genres_;
   set_tracks(task, fold, classes, copies_.size());
   const std::unique_ptr<Classifier> head = make_head();
   const TrainingLog log = head->fit(matrix, task);
-  folder_of(index).write({*head, log, fold, classes, watch.seconds()}, dataset_, matrix);
+  folders_[index].write({*head, log, fold, classes, watch.seconds()}, dataset_, matrix);
   if (log.epochs.empty() || std::isnan(log.epochs.back().validation_loss)) return;
   const Epoch& best = log.epochs[log.best_epoch - 1];
   log_info(
@@ -229,27 +211,30 @@ void LayerFolds::train_fold(const SegmentMatrix& matrix, size_t index, TrainingT
       log.epochs.size(), best.validation_loss, 100 * best.validation_accuracy);
 }
 
-Json LayerFolds::test_under(const dsp::Degradation& condition) const {
+Result LayerFolds::test_under(const dsp::Degradation& condition) const {
   const std::string file = fmt::format("test-{}.safetensors", degradation_id(condition));
-  Json entry = describe({condition});
-  entry.update({{"condition", condition.name()}, {"test", file}});
-  if (const std::optional<double> snr = condition.snr()) entry["snr"] = *snr;
+  Result result = describe({condition});
+  result.condition = condition.name();
+  result.test = file;
+  result.snr = condition.snr();
   const std::vector<size_t> pending =
       folds_without([&](const FoldFolder& folder) { return folder.has(file); });
-  if (pending.empty()) return entry;
+  if (pending.empty()) return result;
   log_info("{}testing under {}", subject(), condition.name());
   std::set<size_t> tested;
   for (const size_t fold : pending)
-    tested.insert(in_.split[fold].test.begin(), in_.split[fold].test.end());
-  const SegmentMatrix matrix = load_segments(degraded(condition, tested), plan_.segmenting(),
-                                             [&](MatrixSize size) { plan_.require_memory(size); });
+    tested.insert(split_[fold].test.begin(), split_[fold].test.end());
+  const SegmentMatrix matrix =
+      degraded(condition, tested)->load(plan_.segmenting(), [&](MatrixSize size) {
+        plan_.require_memory(size);
+      });
   parallel_jobs(std::ssize(pending), folds_at_once(pending.size(), {matrix.rows(), matrix.width}),
                 [&](int64_t job) {
                   const size_t fold = pending[job];
-                  folder_of(fold).test_again(*make_head(), task_for(fold).shape_for(matrix), matrix,
-                                             in_.split[fold].test, file);
+                  folders_[fold].test_again(*make_head(), task_for(fold).shape_for(matrix), matrix,
+                                            split_[fold].test, file);
                 });
-  return entry;
+  return result;
 }
 
 }  // namespace mgc

@@ -1,55 +1,50 @@
 #pragma once
 
 #include "experiment/fold_folder.h"
-#include "mgc/experiment/cross_validation.h"
+#include "mgc/experiment/plan.h"
 
 namespace mgc {
 
 /// The folds of one head on one layer. What is already in their folders is not done again.
 class LayerFolds {
  public:
-  struct Inputs {
-    const FeatureSource& source;
-    const FeatureSet& features;
-    const Split& split;
-    const TrainingSettings& settings;
-    const Robustness& robustness;
-    nn::Device device;
-    const fs::path& run;
-  };
+  /// `run` is the job's folder.
+  LayerFolds(const Job& job, const TrainingPlan& plan, const LabelledFeatures& source,
+             const FeatureSource& features, nn::Device device, fs::path run);
 
-  explicit LayerFolds(const Inputs& inputs);
-
-  // Each returns an entry of results.json, with no more of its folds than where they lie.
-  [[nodiscard]] Json train() const;
+  // Each returns a result with no more of its folds than where they lie.
+  [[nodiscard]] Result train();
   /// After `train`.
-  [[nodiscard]] Json test_under(const dsp::Degradation& condition) const;
+  [[nodiscard]] Result test_under(const dsp::Degradation& condition) const;
+  [[nodiscard]] const std::vector<FoldFolder>& folders() const { return folders_; }
 
  private:
-  [[nodiscard]] fs::path name_folder() const;
-  /// Relative to the run.
-  [[nodiscard]] fs::path path_of(const Fold& fold) const;
-  [[nodiscard]] FoldFolder folder_of(size_t fold) const;
-  [[nodiscard]] Json describe(const std::vector<dsp::Degradation>& shown) const;
+  [[nodiscard]] Result describe(const std::vector<dsp::Degradation>& shown) const;
   [[nodiscard]] std::string subject() const;
   [[nodiscard]] std::vector<size_t> folds_without(
       const std::function<bool(const FoldFolder&)>& work) const;
   [[nodiscard]] int folds_at_once(size_t folds, MatrixSize size) const;
-  [[nodiscard]] FeatureSet degraded(const dsp::Degradation& degradation,
-                                    const std::set<size_t>& tracks) const;
+  [[nodiscard]] Features degraded(const dsp::Degradation& degradation,
+                                  const std::set<size_t>& tracks) const;
   [[nodiscard]] std::unique_ptr<Classifier> make_head() const;
   [[nodiscard]] TrainingTask task_for(size_t fold) const;
   void set_tracks(TrainingTask& task, const Fold& fold, const FoldClasses& classes,
                   size_t copies) const;
-  void train_folds(const std::vector<size_t>& pending) const;
-  void train_fold(const SegmentMatrix& matrix, size_t index, TrainingTask task) const;
+  void train_folds(const std::vector<size_t>& pending);
+  void train_fold(const SegmentMatrix& matrix, size_t index, TrainingTask task);
 
-  Inputs in_;
+  Experiment experiment_;
+  const Split& split_;
+  const TrainingPlan& plan_;
+  const Provenance& provenance_;
   const Dataset& dataset_;
-  TrainingPlan plan_;
+  const FeatureSource& features_;
+  nn::Device device_;
+  fs::path run_;
   std::vector<dsp::Degradation> copies_;
   FoldClasses genres_;
-  fs::path folder_;
+  std::vector<FoldResult> folds_;
+  std::vector<FoldFolder> folders_;
 };
 
 }  // namespace mgc

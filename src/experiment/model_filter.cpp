@@ -10,7 +10,7 @@ namespace mgc {
 namespace {
 
 bool is_called(const std::string& item, const std::string& name, const std::string& model) {
-  // A report adds in brackets the settings in which rows of one name differ.
+  // A name may have more in brackets, as a report's row and a CSV of expected figures do.
   if (name_key(item) == name_key(name) || name_key(name).starts_with(name_key(item) + " ("))
     return true;
   const std::string id = lower(canonical_model_name(model));

@@ -7,50 +7,38 @@
 namespace mgc {
 namespace {
 
-Json describe_validation(const FoldOutcome& validation) {
-  const auto count = static_cast<double>(validation.tracks.size());
-  Json description;
+ValidationScores score_validation(const FoldOutcome& outcome) {
+  const auto count = static_cast<double>(outcome.tracks.size());
+  ValidationScores validation;
   for (size_t rule = 0; rule < all_rules().size(); ++rule) {
-    description["accuracy"][all_rules()[rule].name] =
-        static_cast<double>(std::ranges::count_if(
-            validation.tracks, [&](auto& track) { return track.is_right(rule); })) /
-        count;
+    const auto hits =
+        std::ranges::count_if(outcome.tracks, [&](auto& track) { return track.is_right(rule); });
+    validation.accuracy[all_rules()[rule].name] = static_cast<double>(hits) / count;
   }
-  double own = 0;
-  for (const FoldOutcome::TrackOutcome& track : validation.tracks)
-    own += track.probabilities[track.labels.front()];
-  description["own_probability"] = own / count;
-  if (!validation.multi_label) description["temperature"] = fit_temperature(validation);
-  return description;
+  for (const FoldOutcome::TrackOutcome& track : outcome.tracks)
+    validation.own_probability += track.probabilities[track.labels.front()];
+  validation.own_probability /= count;
+  validation.temperature = fit_temperature(outcome);
+  return validation;
 }
 
-Json describe_calibration(const std::vector<FoldOutcome>& outcomes, const Json& folds) {
+Result::Calibration score_calibration(const std::vector<FoldOutcome>& outcomes,
+                                      const std::vector<FoldResult>& folds) {
   std::vector<double> before;
   std::vector<double> after;
   for (size_t index = 0; index < outcomes.size(); ++index) {
     before.push_back(calibration_error(outcomes[index], 1));
-    if (folds[index].contains("validation"))
-      after.push_back(
-          calibration_error(outcomes[index], folds[index]["validation"].at("temperature")));
+    if (const auto& validation = folds[index].validation)
+      after.push_back(calibration_error(outcomes[index], validation->temperature.value_or(1)));
   }
-  return {{"error", summarise(before)},
-          {"calibrated_error", after.empty() ? Json() : summarise(after)}};
-}
-
-// Leaves in `common` what `other` has too, and null elsewhere.
-void keep_common(Json& common, const Json& other) {
-  for (const auto& [key, value] : common.items()) {
-    const Json theirs = other.value(key, Json());
-    if (key == "settings" && theirs.is_object()) keep_common(value, theirs);
-    if (key != "settings" && value != theirs) value = nullptr;
-  }
+  return {summarise(before), after.empty() ? std::nullopt : std::optional(summarise(after))};
 }
 
 }  // namespace
 
 // Equal accuracies are common. They go to the head that is surer of the right genres, and then to
 // the sum rule.
-std::optional<Choice> choose_on_validation(const std::vector<Json>& folds,
+std::optional<Choice> choose_on_validation(const std::vector<std::vector<FoldResult>>& folds,
                                            std::vector<Rule> rules) {
   std::stable_partition(rules.begin(), rules.end(),
                         [](const Rule& rule) { return rule.name == "sum"; });
@@ -60,10 +48,10 @@ std::optional<Choice> choose_on_validation(const std::vector<Json>& folds,
     for (const Rule& rule : rules) {
       Moments accuracy;
       Moments sureness;
-      for (const Json& fold : folds[candidate]) {
-        if (!fold.contains("validation")) return std::nullopt;
-        accuracy.add(fold["validation"].at("accuracy").at(rule.name));
-        sureness.add(fold["validation"].at("own_probability"));
+      for (const FoldResult& fold : folds[candidate]) {
+        if (!fold.validation || !fold.validation->accuracy.contains(rule.name)) return std::nullopt;
+        accuracy.add(fold.validation->accuracy.at(rule.name));
+        sureness.add(fold.validation->own_probability);
       }
       if (const std::pair merit{accuracy.mean(), sureness.mean()}; merit > best) {
         best = merit;
@@ -74,83 +62,64 @@ std::optional<Choice> choose_on_validation(const std::vector<Json>& folds,
   return choice;
 }
 
-Evaluation score_folds(Json& entry, const fs::path& run) {
-  Json& folds = entry.at("folds");
-  if (!folds.is_array() || folds.empty())
-    throw InputError("{} has an entry with no folds.", (run / "results.json").string());
-  std::vector outcomes(folds.size(), FoldOutcome({}, false, 0, 0));
+Evaluation score_folds(Result& result, const std::vector<FoldFolder>& folders) {
+  std::vector<FoldOutcome> outcomes(folders.size());
   parallel_for(std::ssize(outcomes), [&](size_t index) {
-    Json& fold = folds[index];
-    const FoldFolder folder(run / fold.at("folder").get<std::string>());
-    fold.update(folder.summary());
-    outcomes[index] = folder.read(fold.at("repeat"), fold.at("fold"),
-                                  entry.value("test", FoldFolder::clean_test));
-    if (fold.at("validation_tracks") > 0 && !fold.contains("validation"))
-      fold["validation"] = describe_validation(folder.read(0, 0, FoldFolder::validation));
-    if (fold.contains("rule")) outcomes[index].chosen_rule = position_of_rule(fold["rule"]);
+    FoldResult& fold = result.folds[index];
+    folders[index].summarise(fold);
+    FoldOutcome& outcome = outcomes[index] =
+        folders[index].read(result.test.empty() ? FoldFolder::clean_test : result.test);
+    outcome.repeat = fold.repeat;
+    outcome.fold = fold.number;
+    if (!fold.rule.empty()) outcome.chosen_rule = position_of_rule(fold.rule);
+    if (fold.validation_tracks > 0 && !fold.validation)
+      fold.validation = score_validation(folders[index].read(FoldFolder::validation));
   });
-  if (!outcomes.front().multi_label) entry["calibration"] = describe_calibration(outcomes, folds);
-  // Older results say so by their pooling alone.
-  const bool has_segments = entry.contains("has_segments") ? entry["has_segments"].get<bool>()
-                                                           : entry.value("pool", "none") == "none";
-  return {std::move(outcomes), entry.at("layer"), has_segments};
+  if (outcomes[0].task == Task::single_label)
+    result.calibration = score_calibration(outcomes, result.folds);
+  return {std::move(outcomes), result.layer, result.has_segments};
 }
 
-void add_validation_if_absent(Json& entry, const fs::path& run) {
-  const Json& fold = entry.at("folds").at(0);
-  if (fold.at("validation_tracks") > 0 && !fold.contains("validation")) score_folds(entry, run);
+Evaluation score_folds(Result& result, const fs::path& folder) {
+  std::vector<FoldFolder> folders;
+  folders.reserve(result.folds.size());
+  for (const FoldResult& fold : result.folds) folders.emplace_back(folder / fold.folder);
+  return score_folds(result, folders);
 }
 
-bool are_comparable(const std::vector<const Json*>& entries) {
-  const Json& first = *entries.front();
-  const auto is_comparable = [&](const Json* entry) {
-    const auto same_tracks = [](const Json& fold, const Json& other) {
-      return fold.contains("validation") && fold.at("held_back") == other.value("held_back", "");
-    };
-    const Json& folds = entry->at("folds");
-    // Under a taxonomy each candidate has classes of its own.
-    return (entry->value("taxonomy", 0) == 0 || entries.size() == 1) &&
-           std::equal(folds.begin(), folds.end(), first.at("folds").begin(),
-                      first.at("folds").end(), same_tracks);
+bool are_comparable(const std::vector<const Result*>& results) {
+  const auto same_tracks = [](const FoldResult& fold, const FoldResult& other) {
+    return fold.validation && fold.held_back == other.held_back;
   };
-  return std::ranges::all_of(entries, is_comparable);
+  return std::ranges::all_of(results, [&](const Result* result) {
+    // Under a taxonomy each candidate has classes of its own.
+    return (result->experiment.head.taxonomy == 0 || results.size() == 1) &&
+           std::ranges::equal(result->folds, results.front()->folds, same_tracks);
+  });
 }
 
-Json select_on_validation(const std::vector<const Json*>& candidates,
-                          const std::vector<Rule>& rules) {
-  if (candidates.empty()) return nullptr;
-  const Json& first = *candidates.front();
-  if (!are_comparable(candidates) ||
-      (candidates.size() == 1 && (rules.size() == 1 || !has_votes(first))))
-    return nullptr;
-  Json entry;
-  Json chosen = Json::array();
-  bool has_segments = true;
-  for (size_t index = 0; index < first.at("folds").size(); ++index) {
-    std::vector<Json> folds;
+void add_selection(Results& results, const std::vector<const Result*>& candidates,
+                   const std::vector<Rule>& rules, const TrackGroups& groups,
+                   const fs::path& folder) {
+  if (candidates.empty() || !are_comparable(candidates) ||
+      (candidates.size() == 1 && (rules.size() == 1 || !candidates[0]->has_votes())))
+    return;
+  Result selection = *candidates[0];
+  selection.candidates = candidates.size();
+  selection.has_segments = true;
+  for (size_t index = 0; index < selection.folds.size(); ++index) {
+    std::vector<std::vector<FoldResult>> folds;
     folds.reserve(candidates.size());
-    for (const Json* candidate : candidates)
-      folds.push_back(Json::array({candidate->at("folds").at(index)}));
+    for (const Result* candidate : candidates) folds.push_back({candidate->folds[index]});
     const Choice choice = choose_on_validation(folds, rules).value_or(Choice());
-    const Json& candidate = *candidates[choice.candidate];
-    Json& fold = chosen.emplace_back(folds[choice.candidate][0]);
-    fold["rule"] = choice.rule;
-    for (const char* key : {"name", "model", "layer", "head", "settings", "run"}) {
-      if (candidate.contains(key)) fold[key] = candidate[key];
-    }
-    has_segments = has_segments && !candidate.at("segment").at("accuracy").is_null();
-    if (index == 0) entry = candidate;
-    keep_common(entry, candidate);
+    const Result* chosen = candidates[choice.candidate];
+    FoldResult& fold = selection.folds[index] = chosen->folds[index];
+    fold.candidate = chosen - results.results.data();
+    fold.rule = choice.rule;
+    selection.has_segments = selection.has_segments && chosen->has_segments;
   }
-  for (const char* key : {"model", "head"}) {
-    if (entry[key].is_null()) entry[key] = "selected";
-  }
-  entry.update({{"selected", true},
-                {"candidates", candidates.size()},
-                {"layer", "selected"},
-                {"has_segments", has_segments},
-                {"folds", chosen}});
-  return entry;
+  static_cast<Figures&>(selection) = score_folds(selection, folder).figures(rules, groups);
+  results.selections.push_back(std::move(selection));
 }
 
 }  // namespace mgc

@@ -1,67 +1,158 @@
 #include "mgc/experiment/training.h"
-
-#include "mgc/data/annotations.h"
-#include "mgc/features/degraded.h"
+#include "mgc/core/allocation.h"
+#include "mgc/core/text.h"
+#include "mgc/io/named_options.h"
 
 namespace mgc {
 
-Json adam_settings(const HeadSettings& head) {
-  const std::optional<AdamSettings> used = find_head(head).adam;
-  const AdamSettings adam = used.value_or(AdamSettings());
-  Json settings{{"epochs", adam.epochs},
-                {"patience", adam.patience},
-                {"batch_size", adam.batch_size},
-                {"dropout", adam.dropout},
-                {"learning_rate", adam.learning_rate},
-                {"epoch_size", adam.epoch_size},
-                {"double_softmax", adam.double_softmax},
-                {"test_in_training_mode", adam.test_in_training_mode}};
-  if (!used) std::fill(settings.begin(), settings.end(), nullptr);
-  return settings;
-}
+using Kind = FeatureForm::Kind;
 
-Json preparation_settings(const TrainingSettings& settings) {
-  return {{"pool", settings.pool}, {"scale", settings.scale}, {"taxonomy", settings.taxonomy}};
-}
-
-Json further_settings(const TrainingSettings& settings) {
-  return {{"pieces", settings.pieces}, {"fuse", settings.fuse}, {"validate", settings.validate}};
-}
-
-Json without_unused(Json settings) {
-  Json off = preparation_settings({});
-  off.update(further_settings({}));
-  off.update({{"augment", augment_name("")}, {"clip", 0}, {"epoch_size", 0}});
-  for (const auto& [key, value] : off.items()) {
-    if (settings[key] == value || settings[key].is_null()) settings.erase(key);
+Segmenting segmenting_for(const HeadSettings& settings, const Head& head, const FeatureForm& form) {
+  const Pool pool = settings.pool == "mean"      ? Pool::mean
+                    : settings.pool == "meanstd" ? Pool::meanstd
+                                                 : Pool::none;
+  Segmenting segmenting{pool, settings.pieces, {}, head.input.whole_tracks};
+  if (head.input.clips) {
+    const double rows = head.input.clips->seconds * form.rows_per_second +
+                        static_cast<double>(head.input.clips->rows);
+    segmenting.window = {std::max(1LL, std::llround(rows)),
+                         std::max(1LL, std::llround(rows * (1 - head.input.clips->overlap)))};
   }
-  return settings;
+  return segmenting;
 }
 
-void require_valid(const TrainingSettings& settings) {
-  find_head(settings.head);
-  require_split_name(settings.split);
-  augment_name(settings.augment);
-  if (settings.pieces > 1 && settings.pool == "none")
+TrainingPlan::TrainingPlan(const HeadSettings& settings, Head head, const FeatureForm& form,
+                           const Dataset& dataset, const Split& split)
+    : settings_(settings),
+      form_(form),
+      dataset_(dataset),
+      fold_(split.front()),
+      head_(std::move(head)),
+      copies_(std::ssize(
+          dsp::Degradation::parse_list(settings.augment, dsp::Degradation::Use::training))),
+      segmenting_(segmenting_for(settings, head_, form)) {
+  require_suitable(form);
+  const bool raw = head_.input.prefers_raw_frames && form.kind == Kind::embeddings &&
+                   segmenting_.pool == Pool::none && form.parts.size() <= 1;
+  // Embeddings made elsewhere have no parts, and may be on any scale.
+  const bool as_in_the_paper =
+      raw && (!form.parts.empty() || NamedOptions("head", settings.name).kind() == "paper-mlp");
+  preparation_ = settings.scale == "standard" || (settings.scale == "auto" && !as_in_the_paper)
+                     ? Preparation::standardise
+                 : raw ? Preparation::none
+                       : Preparation::fill;
+}
+
+void TrainingPlan::require_suitable(const FeatureForm& form) const {
+  const std::string& name = settings_.name;
+  const auto differ = [](const auto& first, const auto& second) {
+    return first.width != second.width;
+  };
+  if (head_.input.parts != HeadInput::Parts::any && form.parts.size() < 2)
     throw InputError(
-        "--pieces says into how many --pool cuts a track. Give --pool mean or --pool meanstd too.");
-  if (settings.taxonomy == 1)
-    throw InputError("--taxonomy must leave at least 2 classes, or be 0.");
+        "the head {} combines features. Give it several layers, as in --layers 2+5+8, or --fuse.",
+        name);
+  if (head_.input.parts == HeadInput::Parts::several_of_one_width &&
+      std::ranges::adjacent_find(form.parts, differ) != form.parts.end())
+    throw InputError("the head {} adds up its features, and those of --fuse have another width.",
+                     name);
+  if (head_.input.clips && form.parts.size() > 1)
+    throw InputError(
+        "the head {} reads one layer of one model, so it cannot go with --fuse or joined layers.",
+        name);
+  if (head_.input.clips && head_.input.clips->of == Kind::embeddings) {
+    if (!form.origin || settings_.scale == "standard")
+      throw InputError(
+          "the head {} needs the unscaled frames of a wav2vec2, HuBERT, WavLM, MERT or AST "
+          "checkpoint.",
+          name);
+  } else if (head_.input.clips && head_.input.clips->of != form.kind) {
+    throw InputError(
+        "the head {} needs --model {}.", name,
+        head_.input.clips->of == Kind::waveform ? "waveform" : "logmel or --model stft");
+  }
+  if (head_.input.clips && segmenting_.pool != Pool::none)
+    throw InputError("the head {} reads clips, so it cannot go with --pool.", name);
+  if (form.kind == Kind::table && segmenting_.pool != Pool::none)
+    throw InputError(
+        "--pool reduces a track's segments, and each row of a table is a track already.");
+  if (form.kind != Kind::waveform) return;
+  if (!head_.input.clips) {
+    throw InputError(
+        "the head {} would see single samples of the waveform. Choose a network for it, such as "
+        "--head dieleman-cnn.",
+        name);
+  }
+  if (settings_.taxonomy > 0)
+    throw InputError(
+        "--taxonomy compares the genres' mean features, and a waveform's mean says nothing.");
 }
 
-void suit_split_to(const Dataset& dataset, TrainingSettings& settings) {
-  if (has_test_data(dataset) && settings.split == TrainingSettings().split)
-    settings.split = across_datasets;
+MatrixSize TrainingPlan::loaded(int64_t stored_rows) const {
+  MatrixSize stored{stored_rows, 0};
+  for (const FeatureForm::Part& part : form_.parts) stored.width += part.width;
+  return segmenting_.loaded(stored, dataset_.tracks.size());
 }
 
-Split draw_split(const Dataset& dataset, const TrainingSettings& settings) {
-  if (const size_t genres = dataset.classes().size();
-      static_cast<size_t>(settings.taxonomy) > genres)
-    throw InputError("--taxonomy asks for {} classes, and there are only {} genres.",
-                     settings.taxonomy, genres);
-  if (dataset.multi_label() && settings.head.double_softmax)
-    throw InputError("--double-softmax cannot go with --multi-label, which has no softmax.");
-  return make_split(dataset, settings.split, settings.seed, settings.needs_validation());
+bool TrainingPlan::has_segments() const {
+  return !head_.input.whole_tracks && (segmenting_.pool == Pool::none || segmenting_.pieces > 1);
+}
+
+// The rows that this many of a fold's tracks have, with their copies.
+MatrixSize TrainingPlan::share_of(MatrixSize size, size_t tracks) const {
+  return {(1 + copies_) * size.rows * static_cast<int64_t>(tracks) / std::ssize(dataset_.tracks),
+          size.width};
+}
+
+uint64_t TrainingPlan::network_bytes(int64_t width) const {
+  if (!head_.cost.large_network) return 0;
+  try {
+    const HeadShape shape{{segmenting_.window.length, width},
+                          static_cast<int>(dataset_.classes().size()),
+                          dataset_.task(),
+                          0,
+                          form_};
+    if (!network_bytes_) network_bytes_ = head_.cost.large_network(shape);
+    return *network_bytes_;
+  } catch (const InputError& error) {
+    if (head_.input.clips->of == Kind::embeddings) throw;
+    throw InputError(
+        "clips of {} s are too small for the head {}: {}. Give it a longer clip, or the model a "
+        "finer resolution.",
+        head_.input.clips->seconds, settings_.name, error.what());
+  }
+}
+
+void TrainingPlan::require_manageable(MatrixSize size) const {
+  static_cast<void>(network_bytes(size.width));
+  const MatrixSize training = share_of(size, fold_.train.size());
+  if (head_.cost.copes_with(training)) return;
+  throw InputError("the head {} cannot cope with {} training rows of width {}. {}{}",
+                   settings_.name, training.rows, training.width,
+                   training.rows > (1 + copies_) * std::ssize(fold_.train)
+                       ? "Give --pool mean or --pool meanstd, which leave one row for each track."
+                       : "Use logreg or mlp.",
+                   settings_.name.find("svm") != std::string::npos
+                       ? " An SVM can also learn from a sample, as in svm:rows=10000."
+                       : "");
+}
+
+uint64_t TrainingPlan::bytes_for_fold(MatrixSize size) const {
+  if (head_.cost.large_network) return network_bytes(size.width);
+  // With copies, a network's rows are scaled as they are read.
+  if (head_.cost.reads_batches && (preparation_ == Preparation::none || copies_ > 0)) return 0;
+  const size_t tracks = fold_.train.size() + (head_.needs_validation ? fold_.validation.size() : 0);
+  return (1 + head_.cost.copies) * share_of(size, tracks).bytes();
+}
+
+void TrainingPlan::require_memory(MatrixSize size) const {
+  const uint64_t bytes = size.bytes() + bytes_for_fold(size);
+  if (bytes <= memory_limit()) return;
+  throw NoRoom(
+      "training holds one layer in memory{}: that takes {}, and this process may use {}. Use {}, "
+      "fewer tracks or more memory.",
+      head_.cost.large_network ? ", and the network with a batch" : "", format_bytes(bytes),
+      format_bytes(memory_limit()), head_.cost.large_network ? "a lower --batch-size" : "--pool");
 }
 
 }  // namespace mgc

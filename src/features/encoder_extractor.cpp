@@ -8,9 +8,7 @@
 #include "mgc/audio/resampler.h"
 #include "mgc/core/memory.h"
 #include "mgc/core/parallel.h"
-#include "mgc/data/screening.h"
 #include "mgc/encoders/encoder.h"
-#include "mgc/features/store.h"
 #include "mgc/io/safetensors.h"
 #include "mgc/nn/batch_limit.h"
 #include "mgc/nn/tensors.h"
@@ -28,15 +26,16 @@ constexpr int tracks_in_batch = 8;
 
 class EncoderExtractor : public Extractor {
  public:
-  EncoderExtractor(const ModelFiles& files, const ExtractorSettings& settings, nn::Device device)
+  EncoderExtractor(const ModelFiles& files, const FeatureSettings& settings, nn::Device device)
       : model_(open_model(files)),
         input_(model_->facts().input, settings),
         device_(device),
         resampling_{model_->facts().input.sample_rate,
-                    filters_by_name().at(resolve_resampler(settings, device.precision))} {
+                    filters_by_name().at(resolve_resampler(settings))} {
     const ModelFacts& model = model_->facts();
     facts_.model = files.name;
     facts_.revision = files.revision;
+    if (files.revision.empty()) facts_.location = fs::absolute(files.name).lexically_normal();
     facts_.has_weights = !files.weights.empty();
     facts_.sample_rate = model.input.sample_rate;
     facts_.least_samples = model.input.framing.length;
@@ -53,7 +52,7 @@ class EncoderExtractor : public Extractor {
                      {"precision", nn::name_of(device.precision)},
                      {"resampler", recipe_name(resampling_.filter)}};
     // Tracks go in order of genre, so a layer of mixed rounding would hint at their labels.
-    if (facts_.half) facts_.recipe["arithmetic"] = nn::narrowest_type(device);
+    if (facts_.half) facts_.recipe["arithmetic"] = nn::lowest_precision(device);
     if (model.backend != "native") return;
     const bool batches = nn::kernel_set(device) == "libtorch";
     facts_.calls_at_once = batches ? batches_at_once : native_tracks_at_once;
@@ -155,9 +154,10 @@ class EncoderExtractor : public Extractor {
 
   void encode(const at::Tensor& inputs, int64_t begin, int64_t end, const Take& take) const {
     encoder_->encode(inputs.slice(0, begin, end), [&](Layer layer, const at::Tensor& states) {
+      // A state that a pass can go on from is rounded already.
+      const bool rounds = facts_.half && (!facts_.resumable || layer == Layer::final());
       for (int64_t track = begin; const at::Tensor& state : states.unbind())
-        take(track++, layer,
-             (facts_.half ? nn::round_to_half(state) : state).to(at::kCPU).contiguous());
+        take(track++, layer, (rounds ? nn::round_to_half(state) : state).to(at::kCPU).contiguous());
     });
   }
 
@@ -174,9 +174,9 @@ class EncoderExtractor : public Extractor {
 
 }  // namespace
 
-std::unique_ptr<Extractor> make_encoder_extractor(const ExtractorSettings& settings,
+std::unique_ptr<Extractor> make_encoder_extractor(const FeatureSettings& settings,
                                                   nn::Device device, Download download) {
-  if (settings.clip_seconds > 0)
+  if (settings.clip > 0)
     throw InputError("--clip is for --model handcrafted. The segments of {} are its frames.",
                      settings.model);
   return std::make_unique<EncoderExtractor>(locate_model(settings.model, download), settings,

@@ -8,15 +8,15 @@
 
 namespace mgc {
 
-EncoderInput::EncoderInput(const InputFormat& format, const ExtractorSettings& settings)
+EncoderInput::EncoderInput(const InputFormat& format, const FeatureSettings& settings)
     : format_(format),
-      longest_(std::llround(settings.window_seconds * format.sample_rate)),
+      longest_(std::llround(settings.window * format.sample_rate)),
       first_window_only_(format.spectrogram && settings.ast_first_window) {
   if (format.spectrogram) {
     filter_bank_.emplace(format.sample_rate, format.spectrogram->mel_bins);
   } else if (longest_ < format.framing.length) {
     throw InputError("--window {} is shorter than one frame of the model ({} samples).",
-                     settings.window_seconds, format.framing.length);
+                     settings.window, format.framing.length);
   }
 }
 

@@ -12,7 +12,7 @@ namespace mgc {
 /// of each, and the choice of the tokens that become segments.
 class EncoderInput {
  public:
-  EncoderInput(const InputFormat& format, const ExtractorSettings& settings);
+  EncoderInput(const InputFormat& format, const FeatureSettings& settings);
 
   /// The settings that change the values.
   [[nodiscard]] Json recipe() const;

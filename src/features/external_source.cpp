@@ -1,9 +1,8 @@
-#include "features/external_source.h"
-
-#include "features/segment_file.h"
+#include "features/sources.h"
 #include "mgc/core/hash.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
+#include "mgc/data/annotations.h"
 #include "mgc/data/listing.h"
 #include "mgc/data/track_list.h"
 
@@ -12,12 +11,12 @@ namespace {
 
 // Of the values alone, so that a file's format and metadata do not matter.
 std::string hash_embedding(const fs::path& path) {
-  const SegmentFile file({path, ""});
-  std::vector<float> values(static_cast<size_t>(file.segments() * file.width()));
+  const TrackRows file = open_track_file(path);
+  std::vector<float> values(static_cast<size_t>(file.size.rows * file.size.width));
   file.read(values);
   Hasher hasher;
   hasher.add(std::as_bytes(std::span(values)));
-  return fmt::format("{}x{}", hasher.digest(), file.width());
+  return fmt::format("{}x{}", hasher.digest(), file.size.width);
 }
 
 // Keeps the tracks that `labels` names, with their labels and groups.
@@ -52,28 +51,34 @@ std::vector<Track> label_tracks(const std::vector<Track>& files, const fs::path&
 
 }  // namespace
 
-FeatureSource open_external_features(const fs::path& folder, const fs::path& labels) {
+LabelledFeatures open_embeddings(const DataSettings& data) {
+  const fs::path folder = data.path;
+  const fs::path labels = data.labels.empty() ? folder / "labels.csv" : fs::path(data.labels);
   std::vector<Track> files;
   for (const fs::path& file : list_files(folder, is_embedding_file).wanted)
     files.emplace_back().source = folder / file;
   assign_ids(files, folder);
   Dataset dataset = make_dataset(label_tracks(files, folder, labels), labels);
+  annotate(dataset, data);
   // Identical recordings give identical embeddings, which the split then keeps together.
   parallel_for(std::ssize(dataset.tracks), [&](int64_t index) {
     Track& track = dataset.tracks[index];
     track.audio.recording = track.file_hash = hash_embedding(track.source);
   });
-  FeatureSet features{"external", {}, ""};
+  std::vector<fs::path> paths;
   std::string hashes;
   for (const Track& track : dataset.tracks) {
-    features.files.push_back({track.source, ""});
+    paths.push_back(track.source);
     hashes += track.file_hash;
   }
-  features.identity = hash_text(hashes);
-  return {folder.string(),
-          {{"folder", folder.string()},
-           {"labels", labels.string()},
-           {"width", SegmentFile(features.files.front()).width()}},
+  const Features features = features_in_files(paths);
+  features->layer = "external";
+  features->identity = hash_text(hashes);
+  return {{.model = folder,
+           .width = open_track_file(paths.front()).size.width,
+           .layers = {Layer::final()},
+           .folder = folder,
+           .labels = labels},
           std::move(dataset),
           {features}};
 }

@@ -77,9 +77,11 @@ class Extraction {
   [[nodiscard]] size_t tracks() const { return jobs_.size(); }
 
   void run() {
-    start_ = find_start();
+    std::set<Layer> missing;
+    for (const Job& job : jobs_) missing.insert(job.missing.begin(), job.missing.end());
+    start_ = find_start(*missing.begin());
     check_disk_space();
-    extractor_.load({request_.layers, start_});
+    extractor_.load({{missing.begin(), missing.end()}, start_});
     int64_t segments = 0;
     for (const Job& job : jobs_) segments += job.segments;
     Progress progress("extracting", segments);
@@ -103,11 +105,11 @@ class Extraction {
     return batches;
   }
 
-  [[nodiscard]] std::optional<Layer> find_start() const {
+  [[nodiscard]] std::optional<Layer> find_start(Layer lowest) const {
     if (!facts_.resumable) return std::nullopt;
     for (const Layer layer : std::vector(facts_.layers.rbegin(), facts_.layers.rend())) {
       const auto held = [&](const Job& job) { return states_.holds(recipe_, layer, *job.track); };
-      if (layer < request_.layers.front() && std::ranges::all_of(jobs_, held)) {
+      if (layer < lowest && std::ranges::all_of(jobs_, held)) {
         log_info("going on from the stored layer {}", layer.name());
         return layer;
       }
@@ -254,25 +256,22 @@ ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor,
                                    const FeatureStore& store, const ExtractionRequest& request) {
   const Stopwatch watch;
   const ExtractorFacts& facts = extractor.facts();
-  Manifest manifest = manifest_of(facts);
-  manifest.dataset = dataset;
+  Manifest manifest{facts, dataset};
   if (request.degradation != nullptr)
     manifest.recipe = degraded_recipe(facts.recipe, *request.degradation);
   prepare_output_folder(store.folder());
-  store.switch_model(facts.model, manifest.recipe);
   require_own_features(dataset, store, request.layers);
-  // If this run is interrupted, the manifest still says whose features these are.
-  store.has_manifest() ? store.forget_misread(dataset) : store.write_manifest(manifest);
-  Extraction extraction(dataset, extractor, store, request, manifest.recipe);
+  const FeatureStore place = store.claim(manifest);
+  Extraction extraction(dataset, extractor, place, request, manifest.recipe);
   if (extraction.tracks() == 0) {
-    log_info("nothing to extract: {} is up to date", store.folder().string());
+    log_info("nothing to extract: {} is up to date", place.folder().string());
   } else {
     extraction.run();
   }
   extractor.unload();
-  store.write_manifest(manifest);
-  return {std::move(manifest), extraction.tracks(), dataset.tracks.size() - extraction.tracks(),
-          watch.seconds()};
+  place.write_manifest(manifest);
+  return {place, std::move(manifest), extraction.tracks(),
+          dataset.tracks.size() - extraction.tracks(), watch.seconds()};
 }
 
 }  // namespace mgc

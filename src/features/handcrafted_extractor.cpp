@@ -10,22 +10,17 @@ namespace {
 
 class HandcraftedExtractor : public Extractor {
  public:
-  explicit HandcraftedExtractor(const ExtractorSettings& settings)
-      : clip_(std::llround(settings.clip_seconds * dsp::descriptor_rate)),
-        resampling_{dsp::descriptor_rate,
-                    filters_by_name().at(resolve_resampler(settings, nn::Precision::exact))},
-        facts_{.model = "handcrafted",
-               .sample_rate = dsp::descriptor_rate,
-               .least_samples = 1,
-               .width = std::ssize(dsp::descriptor_names()),
-               .layers = {Layer::final()},
-               .calls_at_once = 64} {
+  explicit HandcraftedExtractor(const FeatureSettings& settings)
+      : clip_(std::llround(settings.clip * dsp::descriptor_rate)),
+        resampling_{dsp::descriptor_rate, filters_by_name().at(resolve_resampler(settings))},
+        facts_{{"handcrafted", {}, std::ssize(dsp::descriptor_names()), {Layer::final()}}} {
+    facts_.sample_rate = dsp::descriptor_rate;
+    facts_.calls_at_once = 64;
     // Raise `implementation` with any change that alters the values by more than rounding.
     facts_.recipe = {
         {"backend", "handcrafted"},
         {"implementation", 1},
-        {"preprocessing",
-         {{"sample_rate", dsp::descriptor_rate}, {"clip_seconds", settings.clip_seconds}}},
+        {"preprocessing", {{"sample_rate", dsp::descriptor_rate}, {"clip_seconds", settings.clip}}},
         {"resampler", recipe_name(resampling_.filter)},
         {"columns", dsp::descriptor_names()}};
   }
@@ -71,12 +66,12 @@ class HandcraftedExtractor : public Extractor {
 
 }  // namespace
 
-std::unique_ptr<Extractor> make_handcrafted_extractor(const ExtractorSettings& settings) {
+std::unique_ptr<Extractor> make_handcrafted_extractor(const FeatureSettings& settings) {
   NamedOptions options("model", settings.model);
-  ExtractorSettings resolved = settings;
-  resolved.clip_seconds = options.number("clip", settings.clip_seconds, 0, 600);
+  FeatureSettings resolved = settings;
+  resolved.clip = options.number("clip", settings.clip, 0, 600);
   static_cast<void>(options.finish());
-  if (resolved.clip_seconds > 0 && resolved.clip_seconds < 0.1)
+  if (resolved.clip > 0 && resolved.clip < 0.1)
     throw InputError("--clip must be at least 0.1 s, or 0 for whole tracks.");
   return std::make_unique<HandcraftedExtractor>(resolved);
 }

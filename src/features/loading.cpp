@@ -1,17 +1,13 @@
-// From a feature set's files to a SegmentMatrix.
+// From a source's rows to a SegmentMatrix.
 
 #include <cmath>
 
-#include "features/segment_file.h"
 #include "mgc/core/moments.h"
 #include "mgc/core/parallel.h"
+#include "mgc/features/source.h"
 
 namespace mgc {
 namespace {
-
-std::span<const FeatureSet> parts_of(const FeatureSet& features) {
-  return features.parts.empty() ? std::span(&features, 1) : features.parts;
-}
 
 // Fills `row` with the mean of each column and, if it has room, the standard deviations.
 void pool_rows(std::span<const float> values, size_t width, std::span<float> row) {
@@ -24,87 +20,76 @@ void pool_rows(std::span<const float> values, size_t width, std::span<float> row
   }
 }
 
-/// One track's file of each part. The first sets the number of rows, and the others are averaged
-/// or repeated to match it.
-class TrackFiles {
+/// One track's rows in each part. The first sets their number, and the others are averaged or
+/// repeated to match it.
+class TrackParts {
  public:
-  TrackFiles(const FeatureSet& features, size_t track, const Segmenting& segmenting)
-      : segmenting_(segmenting) {
-    for (const FeatureSet& part : parts_of(features)) {
-      if (!part.files[track].is_absent()) files_.emplace_back(part.files[track]);
-    }
-    for (const SegmentFile& file : files_)
-      widths_.push_back(segmenting.loaded({0, file.width()}, 1).width);
+  TrackParts(const FeatureSource& features, size_t track, const Segmenting& segmenting)
+      : segmenting_(segmenting), parts_(features.open(track)) {
+    for (const TrackRows& part : parts_) widths_.push_back(segmenting.loaded(part.size, 1).width);
   }
 
-  /// As loaded, for each part. It is empty for a track that has no files.
+  [[nodiscard]] const TrackRows& first() const { return parts_.front(); }
+  /// As loaded, for each part. It is empty for a track that is left out.
   [[nodiscard]] const std::vector<int64_t>& widths() const { return widths_; }
 
   [[nodiscard]] int64_t rows() const {
-    return files_.empty() ? 0 : std::max(own_rows(), segmenting_.window.length);
+    return parts_.empty() ? 0 : std::max(own_rows(), segmenting_.window.length);
   }
 
   // A track that is shorter than a window is played again until it fills one.
   void read(std::span<float> rows) const {
-    if (files_.empty()) return;
+    if (parts_.empty()) return;
     const int64_t width = std::reduce(widths_.begin(), widths_.end());
-    if (this->rows() * width != std::ssize(rows)) fail_changed(files_[0].name());
+    if (this->rows() * width != std::ssize(rows)) fail_changed(parts_[0].name);
     const auto own = static_cast<size_t>(own_rows() * width);
-    if (files_.size() == 1 && segmenting_.pool == Pool::none) {
-      files_[0].read(rows.first(own));
+    if (parts_.size() == 1 && segmenting_.pool == Pool::none) {
+      parts_[0].read(rows.first(own));
     } else {
-      for (size_t part = 0, column = 0; part < files_.size(); column += widths_[part++])
+      for (size_t part = 0, column = 0; part < parts_.size(); column += widths_[part++])
         spread(part, rows.subspan(column), width);
     }
     for (size_t at = own; at < rows.size(); ++at) rows[at] = rows[at - own];
   }
 
  private:
-  [[nodiscard]] int64_t own_rows() const {
-    return segmenting_.loaded({files_[0].segments(), 0}, 1).rows;
-  }
+  [[nodiscard]] int64_t own_rows() const { return segmenting_.loaded(parts_[0].size, 1).rows; }
 
   void spread(size_t part, std::span<float> rows, int64_t stride) const {
-    const SegmentFile& file = files_[part];
-    std::vector<float> values(static_cast<size_t>(file.segments() * file.width()));
-    file.read(values);
+    const auto [stored, width] = parts_[part].size;
+    std::vector<float> values(static_cast<size_t>(stored * width));
+    parts_[part].read(values);
     for (int64_t row = 0, count = own_rows(); row < count; ++row) {
-      const int64_t first = row * file.segments() / count;
-      const int64_t length = std::max<int64_t>((row + 1) * file.segments() / count - first, 1);
-      const std::span<const float> from =
-          std::span(values).subspan(first * file.width(), length * file.width());
+      const int64_t first = row * stored / count;
+      const int64_t length = std::max<int64_t>((row + 1) * stored / count - first, 1);
+      const std::span<const float> from = std::span(values).subspan(first * width, length * width);
       const std::span<float> to = rows.subspan(row * stride, widths_[part]);
       if (from.size() == to.size() && length == 1) {
         std::ranges::copy(from, to.begin());
       } else {
-        pool_rows(from, file.width(), to);
+        pool_rows(from, width, to);
       }
     }
   }
 
   const Segmenting& segmenting_;
-  std::vector<SegmentFile> files_;
+  std::vector<TrackRows> parts_;
   std::vector<int64_t> widths_;
 };
 
-size_t count_tracks(const FeatureSet& features) {
-  return parts_of(features).front().files.size();
-}
-
-// Extends the offsets by the set's tracks.
-void lay_out(SegmentMatrix& matrix, const FeatureSet& features, const Segmenting& segmenting) {
-  for (size_t track = 0; track < count_tracks(features); ++track) {
-    const TrackFiles files(features, track, segmenting);
+// Extends the offsets by the source's tracks.
+void lay_out(SegmentMatrix& matrix, const FeatureSource& features, const Segmenting& segmenting) {
+  for (size_t track = 0; track < features.tracks(); ++track) {
+    const TrackParts files(features, track, segmenting);
     matrix.offsets.push_back(matrix.rows() + files.rows());
     if (files.rows() == 0) continue;
     const int64_t width = std::reduce(files.widths().begin(), files.widths().end());
     if (matrix.width != 0 && width != matrix.width) {
-      const std::vector<FeatureSet::File>& first = parts_of(features).front().files;
-      const int64_t factor = segmenting.loaded({0, 1}, 1).width;
       throw InputError(
-          "{} has features of width {}, and {} of width {}. The shape must be [segments, width].",
-          first[track].path.string(), width / factor, first[0].path.string(),
-          matrix.width / factor);
+          "{} has features of width {}, and the tracks before it of width {}. The shape must be "
+          "[segments, width].",
+          files.first().name, files.first().size.width,
+          matrix.width / segmenting.loaded({0, 1}, 1).width);
     }
     matrix.width = width;
     matrix.form.parts.resize(files.widths().size());
@@ -121,30 +106,25 @@ MatrixSize Segmenting::loaded(MatrixSize stored, size_t tracks) const {
           pool == Pool::meanstd ? 2 * stored.width : stored.width};
 }
 
-SegmentMatrix load_segments(const FeatureSet& features, const Segmenting& segmenting,
-                            const std::function<void(MatrixSize)>& check) {
-  if (features.table && segmenting.pool != Pool::none)
-    throw InputError(
-        "--pool reduces a track's segments, and each row of a table is a track already.");
-  SegmentMatrix matrix = features.table.value_or(SegmentMatrix{.window = segmenting.window});
-  matrix.form = features.form;
-  matrix.whole_tracks = segmenting.whole_tracks;
-  lay_out(matrix, features, segmenting);
+SegmentMatrix FeatureSource::load(const Segmenting& segmenting,
+                                  const std::function<void(MatrixSize)>& check) const {
+  SegmentMatrix matrix{
+      .window = segmenting.window, .whole_tracks = segmenting.whole_tracks, .form = form};
+  lay_out(matrix, *this, segmenting);
   if (check) check({matrix.rows(), matrix.width});
-  if (features.table) return matrix;
   matrix.allocate();
-  parallel_for(static_cast<int64_t>(count_tracks(features)), [&](size_t track) {
-    TrackFiles(features, track, segmenting).read(matrix.values_of(track));
+  parallel_for(static_cast<int64_t>(tracks()), [&](size_t track) {
+    TrackParts(*this, track, segmenting).read(matrix.values_of(track));
   });
   return matrix;
 }
 
-void add_copies(SegmentMatrix& matrix, const std::vector<FeatureSet>& copies,
+void add_copies(SegmentMatrix& matrix, const std::vector<Features>& copies,
                 const Segmenting& segmenting, const fs::path& folder) {
   if (copies.empty()) return;
   const size_t originals = matrix.offsets.size() - 1;
   matrix.first_fetched = matrix.rows();
-  for (const FeatureSet& copy : copies) lay_out(matrix, copy, segmenting);
+  for (const Features& copy : copies) lay_out(matrix, *copy, segmenting);
   const auto place = [first = matrix.first_fetched, width = matrix.width](int64_t row) {
     return MatrixSize{row - first, width}.bytes();
   };
@@ -153,7 +133,7 @@ void add_copies(SegmentMatrix& matrix, const std::vector<FeatureSet>& copies,
   parallel_for(static_cast<int64_t>(copies.size() * originals), [&](size_t index) {
     const size_t track = originals + index;
     std::vector<float> rows(static_cast<size_t>(matrix.rows_of(track) * matrix.width));
-    TrackFiles(copies[index / originals], index % originals, segmenting).read(rows);
+    TrackParts(*copies[index / originals], index % originals, segmenting).read(rows);
     scratch->write(place(matrix.offsets[track]), std::as_bytes(std::span(rows)));
   });
   matrix.fetch = [scratch, place](int64_t row, std::span<float> rows) {

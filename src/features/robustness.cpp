@@ -26,9 +26,9 @@ std::vector<dsp::NoiseRecording> read_noise_folder(const fs::path& folder) {
 
 }  // namespace
 
-Robustness::Robustness(const RobustnessSettings& settings) {
+Robustness::Robustness(const ProtocolSettings& settings) {
   dsp::NoiseSource noise{settings.noise_seed};
-  if (!settings.noise_folder.empty()) noise.recordings = read_noise_folder(settings.noise_folder);
+  if (!settings.noise_dir.empty()) noise.recordings = read_noise_folder(settings.noise_dir);
   noise_ = std::make_shared<dsp::NoiseSource>(std::move(noise));
   conditions_ = parse(settings.conditions, Use::testing);
 }

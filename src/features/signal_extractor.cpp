@@ -11,17 +11,14 @@ namespace {
 /// A waveform if the format has no `fft`.
 class SignalExtractor : public Extractor {
  public:
-  SignalExtractor(const ExtractorSettings& settings, NamedOptions& options,
+  SignalExtractor(const FeatureSettings& settings, NamedOptions& options,
                   const dsp::SpectrogramFormat& format)
       : format_(format),
-        filter_(filters_by_name().at(resolve_resampler(settings, nn::Precision::exact))),
-        facts_{.model = settings.model,
-               .sample_rate = format.rate,
-               .least_samples = 1,
-               .width = format.bands(),
-               .layers = {Layer::final()},
-               .calls_at_once = 16,
-               .has_spectrogram = format.fft > 0} {
+        filter_(filters_by_name().at(resolve_resampler(settings))),
+        facts_{{settings.model, {}, format.bands(), {Layer::final()}}} {
+    facts_.sample_rate = format.rate;
+    facts_.calls_at_once = 16;
+    facts_.has_spectrogram = format.fft > 0;
     // Raise `implementation` with any change that alters the values by more than rounding.
     facts_.recipe = {{"backend", options.kind()},
                      {"implementation", 1},
@@ -62,7 +59,7 @@ int read_rate(NamedOptions& options) {
   return options.whole("rate", dsp::SpectrogramFormat().rate, 1000, 192'000);
 }
 
-std::unique_ptr<Extractor> make_spectrogram_extractor(const ExtractorSettings& settings,
+std::unique_ptr<Extractor> make_spectrogram_extractor(const FeatureSettings& settings,
                                                       dsp::SpectrogramFormat format) {
   NamedOptions options("model", settings.model);
   format.rate = read_rate(options);
@@ -91,17 +88,17 @@ std::vector<float> spectrogram_of(const Extractor::Source& source, int64_t sampl
   return values;
 }
 
-std::unique_ptr<Extractor> make_waveform_extractor(const ExtractorSettings& settings) {
+std::unique_ptr<Extractor> make_waveform_extractor(const FeatureSettings& settings) {
   NamedOptions options("model", settings.model);
   return std::make_unique<SignalExtractor>(settings, options,
                                            dsp::SpectrogramFormat{read_rate(options), 0, 1, 0});
 }
 
-std::unique_ptr<Extractor> make_stft_extractor(const ExtractorSettings& settings) {
+std::unique_ptr<Extractor> make_stft_extractor(const FeatureSettings& settings) {
   return make_spectrogram_extractor(settings, {.fft = 512, .hop = 256, .mels = 0});
 }
 
-std::unique_ptr<Extractor> make_logmel_extractor(const ExtractorSettings& settings) {
+std::unique_ptr<Extractor> make_logmel_extractor(const FeatureSettings& settings) {
   return make_spectrogram_extractor(settings, {});
 }
 

@@ -1,31 +1,42 @@
 // Features as a CSV, in and out.
 
-#include <numeric>
+#include <cstring>
 
+#include "features/sources.h"
 #include "mgc/core/hash.h"
+#include "mgc/data/annotations.h"
 #include "mgc/data/relations.h"
-#include "mgc/features/feature_set.h"
+#include "mgc/data/table.h"
 #include "mgc/io/csv.h"
 #include "mgc/io/outputs.h"
 
 namespace mgc {
 
-FeatureSource open_table(const fs::path& path, const TableSettings& settings, bool multi_label) {
-  FeatureTable table = read_table(path, settings, multi_label);
+LabelledFeatures open_table(const DataSettings& data) {
+  FeatureTable table = read_table(data);
+  const size_t width = table.features.size();
+  const std::vector<size_t> kept = annotate(table.dataset, data);
+  if (table.dataset.is_ungrouped && !data.group.empty())
+    throw InputError(
+        "--group cannot go with --groups none, which a preset may have. Give --groups auto.");
+  for (size_t row = 0; row < kept.size(); ++row)
+    std::memmove(&table.values[row * width], &table.values[kept[row] * width],
+                 width * sizeof(float));
+  table.values.resize(kept.size() * width);
   Hasher hasher;
   hasher.add(std::as_bytes(std::span(table.values)));
-  SegmentMatrix matrix = matrix_of_rows(std::move(table.values), table.dataset.tracks.size());
-  return {path.string(),
-          {{"table", path.string()},
-           {"uses", table.columns},
-           {"recipe", {{"columns", table.features}}}},
+  const Features features =
+      features_in_memory(matrix_of_rows(std::move(table.values), kept.size()));
+  features->layer = Layer::final().name();
+  features->identity = hasher.digest();
+  features->form.kind = FeatureForm::Kind::table;
+  return {{.model = data.path,
+           .recipe = {{"columns", table.features}},
+           .layers = {Layer::final()},
+           .table = data.path,
+           .uses = table.columns},
           std::move(table.dataset),
-          {{Layer::final().name(),
-            {},
-            hasher.digest(),
-            {FeatureForm::Kind::columns},
-            table.features,
-            std::move(matrix)}}};
+          {features}};
 }
 
 void require_replaceable_table(const fs::path& path) {
@@ -34,10 +45,9 @@ void require_replaceable_table(const fs::path& path) {
                              begins_like(R"(track,(clip,)?label,(\w+,){0,5}chroma_stft_mean,)")});
 }
 
-void export_table(const FeatureSource& source, const fs::path& path) {
-  const FeatureSet& features = source.layers.front();
+void export_table(const LabelledFeatures& source, const fs::path& path) {
   const std::vector<Track>& tracks = source.dataset.tracks;
-  const SegmentMatrix matrix = load_segments(features);
+  const SegmentMatrix matrix = source.layers.front()->load({}, {});
   const bool has_clips = matrix.rows() > std::ssize(tracks);
   // What only the audio shows must stand in the table, or a split of it would leak.
   const std::vector<size_t> recordings = Relations(source.dataset).recordings();
@@ -57,7 +67,7 @@ void export_table(const FeatureSource& source, const fs::path& path) {
   }
   Row header = has_clips ? Row{"track", "clip", "label"} : Row{"track", "label"};
   for (const auto& [column, cells] : further) header.push_back(column);
-  header.insert(header.end(), features.columns.begin(), features.columns.end());
+  for (const Json& column : source.provenance.recipe.at("columns")) header.push_back(column);
   std::string text = csv_line(header);
   for (size_t track = 0; track < tracks.size(); ++track) {
     const float* value = matrix.values_of(track).data();

@@ -208,7 +208,10 @@ void AtomicFile::overwrite(uint64_t offset, std::span<const std::byte> bytes) {
   write_bytes(descriptor_, offset, bytes, path_);
 }
 
-void AtomicFile::copy_to_stream() const {
+void AtomicFile::flush() const {
+  // Without the sync, a node that loses power could keep the name and lose the content.
+  if (!is_stream_ && fdatasync(descriptor()) != 0) fail_to_write(path_);
+  if (!is_stream_) return;
   // Opening /dev/stdout anew would start at the beginning of a file that the shell appends to.
   const std::optional<int> own = own_descriptor(path_);
   const Descriptor stream(own ? dup(*own) : open(path_.c_str(), O_WRONLY | O_CLOEXEC));
@@ -223,12 +226,34 @@ void AtomicFile::copy_to_stream() const {
 }
 
 void AtomicFile::commit() {
-  if (is_stream_) return copy_to_stream();
-  // Without the sync, a node that loses power could keep the name and lose the content.
-  if (fdatasync(descriptor()) != 0) fail_to_write(path_);
+  flush();
+  if (is_stream_) return;
   const std::lock_guard lock(unfinished_files().mutex);
   if (rename(temporary_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
   unfinished_files().paths.erase(std::exchange(temporary_, {}));
+}
+
+void AtomicFile::commit_together(std::list<AtomicFile>& files) {
+  for (const AtomicFile& file : files) file.flush();
+  files.remove_if([](const AtomicFile& file) { return file.is_stream_; });
+  const auto earlier = [](const AtomicFile& file) {
+    return fs::path(file.temporary_).replace_extension(".old.part");
+  };
+  std::vector<std::pair<fs::path, fs::path>> moves;
+  for (const AtomicFile& file : files) {
+    if (fs::is_regular_file(file.path_)) moves.emplace(moves.begin(), file.path_, earlier(file));
+  }
+  for (const AtomicFile& file : files) moves.emplace_back(file.temporary_, file.path_);
+  const std::lock_guard lock(unfinished_files().mutex);  // which holds back a signal's exit
+  for (size_t done = 0; done < moves.size(); ++done) {
+    const auto& [from, to] = moves[done];
+    if (rename(from.c_str(), to.c_str()) == 0) continue;
+    const int cause = errno;
+    while (done-- > 0) rename(moves[done].second.c_str(), moves[done].first.c_str());
+    errno = cause;
+    fail_to_write(from.extension() == ".part" ? to : from);
+  }
+  for (const AtomicFile& file : files) unlink(earlier(file).c_str());
 }
 
 ScratchFile::ScratchFile(const fs::path& folder)

@@ -1,5 +1,7 @@
 #include "mgc/io/json.h"
 
+#include "mgc/core/text.h"
+
 namespace mgc {
 namespace {
 
@@ -20,12 +22,19 @@ Json parse_json(std::string_view text, const std::string& source) {
   return json;
 }
 
-Json read_json(const fs::path& path) {
-  return parse_json(read_file(path, 256'000'000), path.string());
+Json read_json(const fs::path& path, uint64_t limit) {
+  return parse_json(read_file(path, limit), path.string());
 }
 
-void write_json(const fs::path& path, const Json& json) {
-  write_file(path, to_text(json));
+std::string stored_text(const fs::path& path, const Json& json, int indent) {
+  std::string text = to_text(json, indent);
+  if (text.size() <= stored_json_limit) return text;
+  throw NoRoom("{} would take {}, and mgc reads at most {}. Divide the work among several folders.",
+               path.string(), format_bytes(text.size()), format_bytes(stored_json_limit));
+}
+
+void write_json(const fs::path& path, const Json& json, int indent) {
+  write_file(path, stored_text(path, json, indent));
 }
 
 std::string to_text(const Json& json, int indent) {
@@ -42,10 +51,10 @@ std::string plain_text(const Json& value) {
   return text;
 }
 
-void require_format(int found, int supported, const std::string& source) {
-  if (found != supported) {
+void require_format(int found, int newest, const std::string& source) {
+  if (found < 1 || found > newest) {
     throw InputError("{} has format {}, and this mgc reads format {}. Use a newer mgc.", source,
-                     found, supported);
+                     found, newest);
   }
 }
 

@@ -61,6 +61,14 @@ Lease::Lease(fs::path path, const std::function<void()>& before_waiting) : path_
   });
 }
 
+bool Lease::is_held(const fs::path& path) {
+  std::string holder;
+  std::ifstream(path) >> holder;
+  std::error_code gone;
+  return fs::last_write_time(path, gone) > fs::file_time_type::clock::now() - 10min &&
+         (holder.empty() || !has_ended(holder));
+}
+
 Lease::~Lease() {
   std::error_code absent;
   fs::remove(path_, absent);

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "mgc/core/text.h"
 
@@ -42,18 +41,13 @@ void NamedOptions::refuse(const std::string& key, const std::string& expected) c
 }
 
 double NamedOptions::number(const std::string& key, double fallback, double least, double most) {
-  const double value =
-      parse_number<double>(text_of(key, fmt::format("{}", fallback))).value_or(NAN);
-  if (!(value >= least && value <= most))
-    refuse(key, fmt::format("a number from {} to {}", least, most));
-  return resolved_[key] = value;
+  return resolved_[key] = Range{least, most}.parse<double>(
+             text_of(key, fmt::format("{}", fallback)), fmt::format("in {}, {}", subject_, key));
 }
 
 int NamedOptions::whole(const std::string& key, int fallback, int least, int most) {
-  const int value = parse_number<int>(text_of(key, std::to_string(fallback))).value_or(least - 1);
-  if (value < least || value > most)
-    refuse(key, fmt::format("a whole number from {} to {}", least, most));
-  return resolved_[key] = value;
+  return resolved_[key] = Range{1.0 * least, 1.0 * most}.parse<int>(
+             text_of(key, std::to_string(fallback)), fmt::format("in {}, {}", subject_, key));
 }
 
 std::string NamedOptions::choice(const std::string& key, const std::vector<std::string>& choices) {

@@ -1,7 +1,6 @@
 #include "mgc/io/safetensors.h"
 
 #include <cstring>
-#include <functional>
 #include <numeric>
 
 #include "mgc/io/json.h"

@@ -11,10 +11,10 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-at::Tensor product(const cpu::Matrix& left, const cpu::Matrix& right, Arithmetic narrowest,
-                   const cpu::Epilogue& epilogue = {}) {
+at::Tensor matmul(const cpu::Matrix& left, const cpu::Matrix& right, Arithmetic lowest,
+                  const cpu::Epilogue& epilogue = {}) {
   thread_local cpu::PackedMatrix packed;
-  cpu::pack(right, packed, narrowest);
+  cpu::pack(right, packed, lowest);
   at::Tensor y = new_matrix(left.rows, right.columns);
   cpu::linear(left, packed, as_output(y), epilogue);
   return y;
@@ -48,10 +48,9 @@ struct CpuDense : torch::autograd::Function<CpuDense> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
                             const at::Tensor& bias, const DenseOptions& options) {
     at::Tensor y =
-        product(as_matrix(x), as_matrix(weight), options.narrowest, epilogue_of(options, bias));
+        matmul(as_matrix(x), as_matrix(weight), options.lowest, epilogue_of(options, bias));
     context->save_for_backward({x, weight, y});
-    context->saved_data["narrowest"] =
-        static_cast<int>(std::min(options.narrowest, Arithmetic::int16));
+    context->saved_data["lowest"] = static_cast<int>(std::min(options.lowest, Arithmetic::int16));
     remember(context, options);
     return y;
   }
@@ -60,11 +59,10 @@ struct CpuDense : torch::autograd::Function<CpuDense> {
     const variable_list saved = context->get_saved_variables();
     const at::Tensor gradient = back_through_activation(context, saved[2], gradients[0]);
     const cpu::Matrix outer = as_matrix(gradient);
-    const auto narrowest = static_cast<Arithmetic>(context->saved_data["narrowest"].toInt());
-    return {
-        context->needs_input_grad(0) ? product(outer, as_matrix(saved[1]).transposed(), narrowest)
-                                     : at::Tensor(),
-        product(as_matrix(saved[0]).transposed(), outer, narrowest), gradient.sum(0), at::Tensor()};
+    const auto lowest = static_cast<Arithmetic>(context->saved_data["lowest"].toInt());
+    return {context->needs_input_grad(0) ? matmul(outer, as_matrix(saved[1]).transposed(), lowest)
+                                         : at::Tensor(),
+            matmul(as_matrix(saved[0]).transposed(), outer, lowest), gradient.sum(0), at::Tensor()};
   }
 };
 
@@ -85,7 +83,7 @@ struct CpuActivation : torch::autograd::Function<CpuActivation> {
   }
 };
 
-// The kernel's mask follows from the seed, so the way back draws it again.
+// The kernel's mask follows from the seed, so the backward pass draws it again.
 struct CpuDropout : torch::autograd::Function<CpuDropout> {
   static at::Tensor drop(const at::Tensor& x, double rate, uint32_t seed) {
     at::Tensor y = x.clone(at::MemoryFormat::Contiguous);

@@ -46,7 +46,7 @@ std::string kernel_set(Device device) {
   return device.is_cpu() ? cpu_kernels() : "libtorch";
 }
 
-std::string narrowest_type(Device device) {
+std::string lowest_precision(Device device) {
   if (device.precision == Precision::exact) return "float32";
   if (kernel_set(device) == "libtorch") return "bfloat16";
   static constexpr std::array names{"float32", "int16", "int8"};

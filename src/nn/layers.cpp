@@ -8,20 +8,21 @@
 namespace mgc::nn {
 namespace {
 
-std::shared_ptr<cpu::PackedMatrix> pack_weight(const at::Tensor& weight, Arithmetic narrowest,
+std::shared_ptr<cpu::PackedMatrix> pack_weight(const at::Tensor& weight, Arithmetic lowest,
                                                int64_t taps) {
   auto packed = std::make_shared<cpu::PackedMatrix>();
-  cpu::pack(as_matrix(weight.contiguous()).transposed(), *packed, narrowest, taps);
+  cpu::pack(as_matrix(weight.contiguous()).transposed(), *packed, lowest, taps);
   return packed;
 }
 
-// In time-major activations a patch is a run of consecutive values, so a convolution is a product
-// with overlapping rows and needs no copy. This orders the weights to match: [out, taps × in].
+// In time-major activations a patch is a run of consecutive values, so a convolution is a matrix
+// multiplication with overlapping rows and needs no copy. This orders the weights to match: [out,
+// taps × in].
 at::Tensor tap_major(const at::Tensor& weight) {
   return weight.transpose(1, 2).reshape({weight.size(0), -1}).contiguous();
 }
 
-// mgc's kernels for these layers have no way back.
+// mgc's kernels for these layers have no backward pass.
 bool takes_kernels(const at::Tensor& tensor) {
   return uses_cpu_kernels(tensor.device()) &&
          !(tensor.requires_grad() && at::GradMode::is_enabled());
@@ -29,22 +30,22 @@ bool takes_kernels(const at::Tensor& tensor) {
 
 // What LibTorch multiplies in, which on a GPU means tensor cores. Steps that tolerate 8 bits
 // include those whose sums can pass 65,504, so they take the type with float32's range.
-at::ScalarType type_for(Arithmetic narrowest) {
-  if (narrowest == Arithmetic::float32) return at::kFloat;
-  return narrowest == Arithmetic::int16 ? at::kHalf : at::kBFloat16;
+at::ScalarType type_for(Arithmetic lowest) {
+  if (lowest == Arithmetic::float32) return at::kFloat;
+  return lowest == Arithmetic::int16 ? at::kHalf : at::kBFloat16;
 }
 
 }  // namespace
 
-Linear::Linear(const at::Tensor& weight, at::Tensor bias, Arithmetic narrowest, int64_t taps)
+Linear::Linear(const at::Tensor& weight, at::Tensor bias, Arithmetic lowest, int64_t taps)
     : bias_(std::move(bias)) {
   if (!takes_kernels(weight)) {
     // So few inputs are raw samples, and cost nothing.
-    weight_ = weight.to(weight.size(1) < 32 ? at::kFloat : type_for(narrowest));
+    weight_ = weight.to(weight.size(1) < 32 ? at::kFloat : type_for(lowest));
     if (bias_.defined()) bias_ = bias_.to(weight_.scalar_type());
     return;
   }
-  packed_ = pack_weight(weight, narrowest, taps);
+  packed_ = pack_weight(weight, lowest, taps);
   if (packed_->arithmetic == Arithmetic::int8) {
     for_centre_ = pack_weight(taps == 1 ? weight : weight.unflatten(1, {taps, -1}).sum(1),
                               Arithmetic::int16, 1);
@@ -90,16 +91,15 @@ at::Tensor LayerNorm::operator()(const at::Tensor& x, Activation activation) con
   return y;
 }
 
-Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride,
-               Arithmetic narrowest)
+Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride, Arithmetic lowest)
     : taps_(weight.size(2)), stride_(stride), bias_(bias) {
   // Winograd's sums and differences would magnify the rounding of 8 bits.
   if (uses_cpu_kernels(weight.device()) && taps_ == 3 && stride_ == 2 &&
-      cpu::available_arithmetic(narrowest, weight.size(1)) != Arithmetic::int8) {
+      cpu::available_arithmetic(lowest, weight.size(1)) != Arithmetic::int8) {
     winograd_ = std::make_shared<cpu::WinogradWeights>(
-        cpu::winograd_transform(as_matrix(tap_major(weight)), narrowest));
+        cpu::winograd_transform(as_matrix(tap_major(weight)), lowest));
   } else {
-    on_patches_ = Linear(tap_major(weight), bias, narrowest, taps_);
+    on_patches_ = Linear(tap_major(weight), bias, lowest, taps_);
   }
 }
 
@@ -117,7 +117,7 @@ at::Tensor Conv1d::operator()(const at::Tensor& x, Activation activation) const 
 }
 
 at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias,
-                     Arithmetic narrowest, int64_t sequences) {
+                     Arithmetic lowest, int64_t sequences) {
   const int64_t time = qkv.size(0) / sequences;
   const int64_t width = qkv.size(1) / 3;
   if (takes_kernels(qkv)) {
@@ -125,12 +125,12 @@ at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& b
     for (int64_t first = 0; first < qkv.size(0); first += time) {
       const float* gate = bias.gate.defined() ? data_or_null(bias.gate) + first * heads : nullptr;
       cpu::attention(as_matrix(qkv.narrow(0, first, time)), heads,
-                     {data_or_null(bias.by_distance), gate}, narrowest,
+                     {data_or_null(bias.by_distance), gate}, lowest,
                      as_output(y.narrow(0, first, time)));
     }
     return y;
   }
-  const at::ScalarType type = type_for(narrowest);
+  const at::ScalarType type = type_for(lowest);
   // Four dimensions throughout: with three, LibTorch silently takes its unfused path.
   const at::Tensor parts =
       qkv.to(type).view({sequences, time, 3, heads, width / heads}).permute({2, 0, 3, 1, 4});

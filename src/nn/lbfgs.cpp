@@ -12,7 +12,7 @@ namespace {
 // libLBFGS works on one vector of doubles, which may be longer than the parameters.
 struct Problem {
   const std::vector<at::Tensor>& parameters;
-  const std::function<Slope()>& differentiate;
+  const std::function<LossAndGradient()>& differentiate;
   /// It must not pass through C.
   std::exception_ptr fault;
 
@@ -40,9 +40,9 @@ double evaluate(void* instance, const double* x, double* gradient, int size, dou
   try {
     if (problem.fault) return 0;
     problem.set_parameters(x);
-    const Slope slope = problem.differentiate();
-    Problem::gather(slope.gradients, gradient);
-    return slope.loss;
+    const LossAndGradient sum = problem.differentiate();
+    Problem::gather(sum.gradients, gradient);
+    return sum.loss;
   } catch (const std::exception&) {
     problem.fault = std::current_exception();
     return 0;
@@ -60,7 +60,7 @@ int should_stop(void* /*instance*/, const double* /*x*/, const double* gradient,
 
 }  // namespace
 
-void Slope::add(const at::Tensor& part, const std::vector<at::Tensor>& parameters) {
+void LossAndGradient::add(const at::Tensor& part, const std::vector<at::Tensor>& parameters) {
   std::vector<at::Tensor> own = torch::autograd::grad({part}, parameters);
   for (size_t index = 0; index < gradients.size(); ++index) own[index] += gradients[index];
   gradients = std::move(own);
@@ -68,7 +68,7 @@ void Slope::add(const at::Tensor& part, const std::vector<at::Tensor>& parameter
 }
 
 void minimise_with_lbfgs(const std::vector<at::Tensor>& parameters, int iterations,
-                         const std::function<Slope()>& differentiate) {
+                         const std::function<LossAndGradient()>& differentiate) {
   int64_t count = 0;
   for (const at::Tensor& parameter : parameters) count += parameter.numel();
   const auto size =
@@ -83,7 +83,8 @@ void minimise_with_lbfgs(const std::vector<at::Tensor>& parameters, int iteratio
   settings.m = 10;
   settings.epsilon = 0;
   settings.max_iterations = iterations;
-  // A line search that fails, as it does once rounding hides the slope, leaves the last good point.
+  // A line search that fails, as it does once rounding hides the gradient, leaves the last good
+  // point.
   const int status = lbfgs(size, x.get(), nullptr, evaluate, should_stop, &problem, &settings);
   if (problem.fault) std::rethrow_exception(problem.fault);
   if (status == LBFGSERR_OUTOFMEMORY) throw std::bad_alloc();

@@ -1,25 +1,27 @@
 #pragma once
 
+#include "mgc/experiment/results.h"
 #include "mgc/prediction/saved_model.h"
 
 namespace mgc {
 
-/// The entry of a run's or a sweep's results that `choice` comes to.
-struct ChosenEntry {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+/// The one of a run's or a sweep's results that `choice` comes to.
+struct ChosenResult {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   /// Of the run, which in a sweep is the job.
   fs::path folder;
-  Json results;
-  Json entry;
+  Results run;
+  Result result;
   /// Those whose heads are wanted.
-  Json folds;
+  std::vector<FoldResult> folds;
   std::string rule;
 };
 
-ChosenEntry choose_entry(const fs::path& folder, const ModelChoice& choice);
+ChosenResult choose_result(const fs::path& folder, const ModelChoice& choice);
 
-SavedModel model_of(const ChosenEntry& chosen);
+/// Without heads or classes.
+SavedModel model_of(const ChosenResult& chosen);
 
-/// Adds the head and the classes of one of an entry's folds.
-void add_head(SavedModel& model, const fs::path& run, const Json& fold);
+/// Adds the head and the classes in a fold's folder.
+void add_head(SavedModel& model, const fs::path& fold);
 
 }  // namespace mgc

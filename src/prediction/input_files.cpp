@@ -5,11 +5,36 @@
 #include "mgc/io/folders.h"
 
 namespace mgc {
+namespace {
 
 using Input = Predictor::Input;
 
-InputFiles::InputFiles(const Predictor& predictor, const std::vector<std::string>& arguments)
-    : predictor_(predictor) {
+Json records_of(const Predictor& predictor, const fs::path& file,
+                const std::optional<Listening>& timeline) {
+  const Input input = predictor.input();
+  const char* wanted = input == Input::audio   ? "audio"
+                       : input == Input::table ? "CSV with the columns of its table"
+                                               : "embeddings in .npy or safetensors files";
+  if (fs::is_directory(file)) throw InputError("{} holds no {}.", file.string(), wanted);
+  if (input != Input::audio && has_audio_extension(file))
+    throw InputError("{} is audio, and this model was not trained on audio. It takes {}.",
+                     file.string(), wanted);
+  Json records = Json::array();
+  AudioFacts facts;
+  for (const auto& [name, decision] :
+       input == Input::table
+           ? predictor.classify_rows(file)
+           : std::vector{std::pair{file.string(), predictor.classify(file, &facts)}})
+    records.emplace_back(decision)["file"] = name;
+  if (timeline) records[0]["timeline"] = draw_up_timeline(predictor, file, facts, *timeline);
+  return records;
+}
+
+}  // namespace
+
+std::vector<fs::path> find_inputs(const Predictor& predictor,
+                                  const std::vector<std::string>& arguments) {
+  std::vector<fs::path> files;
   const auto is_wanted = [&](const fs::path& file) {
     return predictor.input() == Input::audio        ? is_audio_file(file)
            : predictor.input() == Input::embeddings ? is_embedding_file(file)
@@ -19,39 +44,23 @@ InputFiles::InputFiles(const Predictor& predictor, const std::vector<std::string
     const std::vector<fs::path> found = fs::is_directory(argument)
                                             ? list_files(argument, is_wanted).wanted
                                             : std::vector<fs::path>();
-    for (const fs::path& file : found) files_.push_back(argument / file);
-    if (found.empty()) files_.emplace_back(argument);
+    for (const fs::path& file : found) files.push_back(argument / file);
+    if (found.empty()) files.emplace_back(argument);
   }
+  return files;
 }
 
-Json InputFiles::records_of(const fs::path& file, const std::optional<Listening>& timeline) const {
-  const Input input = predictor_.input();
-  const char* wanted = input == Input::audio   ? "audio"
-                       : input == Input::table ? "CSV with the columns of its table"
-                                               : "embeddings in .npy or safetensors files";
-  if (fs::is_directory(file)) throw InputError("{} holds no {}.", file.string(), wanted);
-  if (input != Input::audio && has_audio_extension(file))
-    throw InputError("{} is audio, and this model was not trained on audio. It takes {}.",
-                     file.string(), wanted);
-  Json records = Json::array();
-  for (const auto& [name, decision] :
-       input == Input::table ? predictor_.classify_rows(file)
-                             : std::vector{std::pair{file.string(), predictor_.classify(file)}})
-    records.emplace_back(decision)["file"] = name;
-  if (timeline) records[0]["timeline"] = draw_up_timeline(predictor_, file, *timeline);
-  return records;
-}
-
-size_t InputFiles::run(const std::optional<Listening>& timeline,
-                       const std::function<void(const Json&)>& take) const {
+size_t classify_files(const Predictor& predictor, const std::vector<fs::path>& files,
+                      const std::optional<Listening>& timeline,
+                      const std::function<void(const Json&)>& take) {
   std::mutex mutex;
   std::map<int64_t, Json> waiting;
   int64_t next = 0;
   size_t failures = 0;
-  parallel_jobs(std::ssize(files_), predictor_.files_at_once(), [&](int64_t index) {
+  parallel_jobs(std::ssize(files), predictor.files_at_once(), [&](int64_t index) {
     Json records;
     try {
-      records = records_of(files_[index], timeline);
+      records = records_of(predictor, files[index], timeline);
     } catch (const InputError& error) {
       log_message(LogLevel::error, error.what());
     }

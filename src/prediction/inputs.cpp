@@ -1,26 +1,8 @@
-#include "prediction/inputs.h"
-
 #include "mgc/core/text.h"
+#include "mgc/prediction/saved_model.h"
 
 namespace mgc {
 namespace {
-
-ExtractorSettings settings_for(const Json& features) {
-  const Json& recipe = features.at("recipe");
-  const Json preprocessing = recipe.value("preprocessing", Json::object());
-  ExtractorSettings settings{features.at("model")};
-  if (const std::string revision = features.value("revision", ""); !revision.empty())
-    settings.model += "@" + revision;
-  if (const std::string location = features.value("location", ""); fs::exists(location))
-    settings.model = location;
-  settings.window_seconds = preprocessing.value("window_seconds", settings.window_seconds);
-  settings.ast_first_window = preprocessing.value("first_window_only", false);
-  settings.clip_seconds = preprocessing.value("clip_seconds", 0.0);
-  for (const auto& [name, filter] : filters_by_name()) {
-    if (recipe.at("resampler") == recipe_name(filter)) settings.resampler = name;
-  }
-  return settings;
-}
 
 void require_same_recipe(const Json& trained, const ExtractorFacts& facts,
                          const SavedModel& model) {
@@ -38,27 +20,28 @@ void require_same_recipe(const Json& trained, const ExtractorFacts& facts,
 
 std::vector<ModelInput> open_inputs(const SavedModel& model, const std::string& places,
                                     nn::Device device) {
-  Json own = model.description.value("features", Json::object());
   std::vector<std::string> moved =
       fs::exists(places) ? std::vector{places} : split_list(places, '+');
+  std::vector<Provenance> all = model.features.fused;
+  if (model.features.is_from_audio()) all.insert(all.begin(), model.features);
   std::vector<ModelInput> inputs;
-  Json all = own.value("fused", Json::array());
-  own.update({{"model", model.description.at("model")}, {"layers", model.description.at("layer")}});
-  if (own.contains("/recipe/backend"_json_pointer)) all.insert(all.begin(), own);
-  for (const Json& features : all) {
-    ExtractorSettings settings = settings_for(features);
-    if (features["recipe"].contains("checkpoint") && !moved.empty()) {
+  for (const Provenance& features : all) {
+    FeatureSettings settings = interpret_json(model.source, [&] { return features.settings(); });
+    if (fs::exists(features.location)) settings.model = features.location;
+    if (features.recipe.contains("checkpoint") && !moved.empty()) {
       settings.model = moved.front();
       moved.erase(moved.begin());
-    } else if (features.contains("location") && !fs::exists(settings.model)) {
+    } else if (!features.location.empty() && !fs::exists(settings.model)) {
       throw InputError("{} needs its encoder, which was at {}. Give its place as --model.",
-                       model.source, plain_text(features["location"]));
+                       model.source, features.location);
     }
-    device.precision = nn::precision_named(features["recipe"].value("precision", "exact"));
-    ModelInput& input = inputs.emplace_back(ModelInput{make_extractor(settings, device)});
-    const ExtractorFacts& facts = input.extractor->facts();
-    require_same_recipe(features["recipe"], facts, model);
-    input.layers = select_layers(plain_text(features.at("layers")), facts.layers, facts.model);
+    const std::shared_ptr<Extractor> extractor = make_extractor(settings, device);
+    const ExtractorFacts& facts = extractor->facts();
+    require_same_recipe(features.recipe, facts, model);
+    const std::string layers =
+        inputs.empty() ? model.experiment.features.layers : name_of(features.layers);
+    inputs.emplace_back(ModelInput{facts, extractor}).layers =
+        select_layers(layers, facts.layers, facts.model);
   }
   if (!moved.empty())
     throw InputError("{} has no encoder for --model {} to stand for.", model.source, moved.front());

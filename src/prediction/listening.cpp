@@ -139,9 +139,8 @@ void follow_stream(const Predictor& predictor, AudioStream& stream, const Listen
                           : follow_whole(predictor, stream, context, announce);
 }
 
-Json draw_up_timeline(const Predictor& predictor, const fs::path& file,
+Json draw_up_timeline(const Predictor& predictor, const fs::path& file, const AudioFacts& facts,
                       const Listening& listening) {
-  const AudioFacts facts = examine_audio(file);
   WindowReader reader(open_audio(file));
   Json timeline = Json::array();
   const auto context = static_cast<int64_t>(context_samples(predictor, listening, facts.rate));

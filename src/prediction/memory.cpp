@@ -62,9 +62,9 @@ class Votes : public StreamMemory {
 
 /// For a head that reads a whole track. Of a long stream it keeps evenly spaced rows, whose mean,
 /// deviation and course are those of all.
-class Features : public StreamMemory {
+class KeptRows : public StreamMemory {
  public:
-  explicit Features(const Predictor& predictor) : predictor_(predictor) {
+  explicit KeptRows(const Predictor& predictor) : predictor_(predictor) {
     for (const Predictor::Part& part : predictor.parts()) parts_.push_back({part});
   }
 
@@ -133,7 +133,7 @@ class Features : public StreamMemory {
 }  // namespace
 
 std::unique_ptr<StreamMemory> StreamMemory::make(const Predictor& predictor) {
-  if (predictor.reads_whole_tracks()) return std::make_unique<Features>(predictor);
+  if (predictor.reads_whole_tracks()) return std::make_unique<KeptRows>(predictor);
   return std::make_unique<Votes>(predictor);
 }
 

@@ -4,19 +4,11 @@
 #include "mgc/core/finite.h"
 #include "mgc/core/parallel.h"
 #include "mgc/data/screening.h"
+#include "mgc/data/table.h"
 #include "mgc/eval/calibration.h"
-#include "mgc/features/fusion.h"
-#include "prediction/inputs.h"
+#include "mgc/experiment/training.h"
 
 namespace mgc {
-namespace {
-
-FeatureSet::File held_rows(std::vector<float> values, int64_t width) {
-  return {.values = std::make_shared<StoredTensor>(
-              StoredTensor{{std::ssize(values) / width, width}, std::move(values)})};
-}
-
-}  // namespace
 
 void to_json(Json& json, const Decision& decision) {
   json = {{"genre", decision.genre.empty() ? Json() : Json(decision.genre)},
@@ -27,43 +19,33 @@ void to_json(Json& json, const Decision& decision) {
 Predictor::Predictor(SavedModel model, nn::Device device, const std::string& encoders)
     : model_(std::move(model)), device_(device) {
   interpret_json(model_.source, [&] {
-    const Json& description = model_.description;
-    classes_ = description.at("classes");
-    rule_ = all_rules()[position_of_rule(description.at("rule"))].name;
-    temperature_ = description.at("temperature");
-    multi_label_ = description.at("multi_label");
-    if (classes_.size() < 2 || !(temperature_ >= 0.01 && temperature_ <= 100))
+    position_of_rule(model_.rule);  // which refuses an unknown one
+    if (classes().size() < 2 || !(model_.temperature >= 0.01 && model_.temperature <= 100))
       throw InputError("{} is damaged: its classes or its temperature are out of range.",
                        model_.source);
-    device_.precision = nn::precision_named(description.value("precision", "exact"));
-    const TrainingSettings settings = model_.settings();
-    head_ = find_head(settings.head);
+    device_.precision = nn::precision_named(model_.experiment.features.precision);
+    head_ = find_head(model_.experiment.head);
     inputs_ = open_inputs(model_, encoders, device);
-    if (inputs_.empty())
-      input_ =
-          description.contains("/features/uses"_json_pointer) ? Input::table : Input::embeddings;
-    std::vector<Manifest> manifests;
+    if (inputs_.empty()) input_ = model_.features.uses.is_null() ? Input::embeddings : Input::table;
     for (const ModelInput& input : inputs_) {
       input.extractor->load({input.layers, std::nullopt});
-      manifests.push_back(input.manifest());
       const ExtractorFacts& facts = input.extractor->facts();
       const FeatureForm::Kind kind = FeatureForm::of(facts.recipe).kind;
-      const double clip = facts.recipe.value("/preprocessing/clip_seconds"_json_pointer, 0.0);
-      clip_seconds_ = std::max({clip_seconds_, clip, head_.clips ? head_.clips->seconds : 0});
+      const double clip = input.settings().clip;
+      clip_seconds_ =
+          std::max({clip_seconds_, clip, head_.input.clips ? head_.input.clips->seconds : 0});
       parts_.insert(
           parts_.end(), input.layers.size(),
           {static_cast<size_t>(facts.width), kind == FeatureForm::Kind::columns && clip == 0,
            kind != FeatureForm::Kind::embeddings || !facts.has_spectrogram});
     }
-    if (!manifests.empty()) form_ = form_of(manifests);
-    segmenting_ = segmenting_for(settings, head_, form_);
+    if (!inputs_.empty()) form_ = form_of({inputs_.begin(), inputs_.end()});
+    segmenting_ = segmenting_for(model_.experiment.head, head_, form_);
   });
 }
 
-Predictor::~Predictor() = default;
-
 int Predictor::files_at_once() const {
-  int most = head_.clips ? 1 : std::min(thread_count(), 8);
+  int most = head_.cost.large_network ? 1 : std::min(thread_count(), 8);
   for (const ModelInput& input : inputs_)
     most = std::min(most, input.extractor->facts().calls_at_once);
   return most;
@@ -72,13 +54,13 @@ int Predictor::files_at_once() const {
 void Predictor::load_heads(const SegmentMatrix& features) const {
   const std::lock_guard lock(mutex_);
   if (!heads_.empty()) return;
-  const TrainingTask task{.classes = static_cast<int>(classes_.size()),
-                          .multi_label = multi_label_};
+  const TrainingTask task{.classes = static_cast<int>(classes().size()),
+                          .kind = model_.experiment.data.task()};
   std::vector<std::unique_ptr<Classifier>> heads;
   for (const StoredTensors& state : model_.heads) {
     // A stored scaler does all that it was fitted to do, whichever kind is named here.
     heads.push_back(make_classifier(
-        head_, state.contains("scaler.mean") ? Preparation::fill : Preparation::none, multi_label_,
+        head_, state.contains("scaler.mean") ? Preparation::fill : Preparation::none, task.kind,
         device_));
     try {
       heads.back()->load(state, task.shape_for(features));
@@ -90,23 +72,25 @@ void Predictor::load_heads(const SegmentMatrix& features) const {
   heads_ = std::move(heads);
 }
 
-std::vector<float> Predictor::predict(const FeatureSet& features) const {
-  const SegmentMatrix matrix = load_segments(features, segmenting_);
-  if (const int64_t width = model_.description.value("/features/width"_json_pointer, 0);
-      width > 0 && segmenting_.loaded({1, width}, 1).width != matrix.width)
+std::vector<float> Predictor::predict(const FeatureSource& features) const {
+  const SegmentMatrix matrix = features.load(segmenting_, {});
+  if (const int64_t width = model_.features.width;
+      input_ == Input::embeddings && width > 0 &&
+      segmenting_.loaded({1, width}, 1).width != matrix.width)
     throw InputError("{} takes features of width {}, and {} has others.", model_.source, width,
-                     features.files.at(0).path.string());
+                     features.open(0).at(0).name);
   load_heads(matrix);
   std::vector<size_t> tracks(matrix.offsets.size() - 1);
   std::iota(tracks.begin(), tracks.end(), 0);
-  std::vector<float> mean = mean_probabilities(
-      heads_.size(), [&](size_t head) { return heads_[head]->predict(matrix, tracks); });
+  std::vector<float> mean = mean_probabilities(heads_.size(), [&](size_t head) {
+    return heads_[head]->predict(matrix, tracks, /*is_test_fold=*/false);
+  });
   if (!all_finite(mean)) throw InputError("the head of {} overflows on this input.", model_.source);
   return mean;
 }
 
 bool Predictor::reads_whole_tracks() const {
-  return segmenting_.pool != Pool::none || head_.whole_tracks || parts_.front().is_summary;
+  return segmenting_.pool != Pool::none || head_.input.whole_tracks || parts_.front().is_summary;
 }
 
 Predictor::Rows Predictor::extract(const Extractor::Source& source,
@@ -138,18 +122,22 @@ Predictor::Rows Predictor::encode(std::span<const float> samples, int rate,
 }
 
 std::vector<float> Predictor::judge(Rows rows) const {
-  FeatureSet features{.form = form_};
+  std::vector<Features> parts;
   for (size_t part = 0; part < parts_.size(); ++part) {
-    features.parts.push_back(
-        {.files = {held_rows(std::move(rows[part]), static_cast<int64_t>(parts_[part].width))}});
+    const size_t count = rows[part].size() / parts_[part].width;
+    SegmentMatrix track = matrix_of_rows(std::move(rows[part]), count);
+    track.offsets = {0, track.rows()};
+    parts.push_back(features_in_memory(std::move(track)));
   }
-  return predict(features);
+  const Features features = side_by_side(parts, Row(parts.size()));
+  features->form = form_;
+  return predict(*features);
 }
 
-Decision Predictor::classify(const fs::path& file) const {
-  Ballot ballot(classes_.size());
+Decision Predictor::classify(const fs::path& file, AudioFacts* facts) const {
+  Ballot ballot(classes().size());
   if (input_ != Input::audio) {
-    ballot.add(predict({.files = {{file}}}));
+    ballot.add(predict(*features_in_files({file})));
     return decide(ballot);
   }
   Levels levels;
@@ -157,9 +145,10 @@ Decision Predictor::classify(const fs::path& file) const {
   const Track track{
       .source = file, .file_hash = hash_file(file), .audio = examine_audio(file, measure)};
   if (levels.is_silent()) throw InputError("{} is silent, so it has no genre.", file.string());
+  if (facts != nullptr) *facts = track.audio;
   const auto vote = [&](Rows& rows) { ballot.add(judge(std::exchange(rows, Rows(rows.size())))); };
   // Where each row is judged alone, long audio is never held whole.
-  if (parts_.size() == 1 && !reads_whole_tracks() && !head_.clips) {
+  if (parts_.size() == 1 && !reads_whole_tracks() && !head_.input.clips) {
     extract({track}, vote);
   } else {
     ballot.add(judge(extract({track}, {})));
@@ -170,16 +159,15 @@ Decision Predictor::classify(const fs::path& file) const {
 std::vector<std::pair<std::string, Decision>> Predictor::classify_rows(
     const fs::path& table) const {
   NewRows rows = interpret_json(model_.source, [&] {
-    const Json& features = model_.description.at("features");
-    return read_new_rows(table, features.at("uses"), features.at("recipe").at("columns"));
+    return read_new_rows(table, model_.features.uses, model_.features.recipe.at("columns"));
   });
   const std::vector<float> probabilities =
-      predict({.table = matrix_of_rows(std::move(rows.values), rows.names.size())});
+      predict(*features_in_memory(matrix_of_rows(std::move(rows.values), rows.names.size())));
   std::vector<std::pair<std::string, Decision>> decisions;
   for (const std::string& name : rows.names) {
-    Ballot ballot(classes_.size());
+    Ballot ballot(classes().size());
     ballot.add(
-        std::span(probabilities).subspan(decisions.size() * classes_.size(), classes_.size()));
+        std::span(probabilities).subspan(decisions.size() * classes().size(), classes().size()));
     decisions.emplace_back(name, decide(ballot));
   }
   return decisions;
@@ -188,14 +176,15 @@ std::vector<std::pair<std::string, Decision>> Predictor::classify_rows(
 Decision Predictor::decide(const Ballot& ballot) const {
   if (ballot.is_empty()) return {};
   const std::vector<float> means = ballot.means();
-  const std::vector<double> probabilities = multi_label_
+  const bool is_tagging = model_.experiment.data.task() == Task::tagging;
+  const std::vector<double> probabilities = is_tagging
                                                 ? std::vector<double>(means.begin(), means.end())
-                                                : tempered(means, temperature_);
-  Decision decision{classes_[ballot.winner(rule_)]};
-  for (size_t index = 0; index < classes_.size(); ++index)
-    decision.probabilities[classes_[index]] = probabilities[index];
-  for (const int label : multi_label_ ? ballot.likely_classes() : std::vector<int>())
-    decision.genres.push_back(classes_[label]);
+                                                : tempered(means, model_.temperature);
+  Decision decision{classes()[ballot.winner(model_.rule)]};
+  for (size_t index = 0; index < classes().size(); ++index)
+    decision.probabilities[classes()[index]] = probabilities[index];
+  for (const int label : is_tagging ? ballot.likely_classes() : std::vector<int>())
+    decision.genres.push_back(classes()[label]);
   return decision;
 }
 

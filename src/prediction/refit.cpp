@@ -1,125 +1,99 @@
-#include "mgc/prediction/refit.h"
-
-#include "experiment/layer_folds.h"
 #include "mgc/core/log.h"
-#include "mgc/core/text.h"
 #include "mgc/data/annotations.h"
-#include "mgc/features/fusion.h"
+#include "mgc/experiment/run.h"
 #include "prediction/from_run.h"
-#include "prediction/inputs.h"
 
 namespace mgc {
 namespace {
 
 // The run's own store serves if it still has the features. A sweep deletes its.
-FeatureSource open_audio_features(const ChosenEntry& chosen, const ModelInput& input,
-                                  const RunInputs& inputs, const fs::path& scratch) {
-  const Json& config = chosen.results.at("config");
-  const Json& recipe = input.extractor->facts().recipe;
-  FeatureStore store(chosen.results.at("features").value("folder", ""));
-  if (!store.has_manifest() || store.read_manifest().recipe != recipe)
-    store = FeatureStore(chosen.folder / "features");
-  const bool has_own = store.has_manifest() && store.read_manifest().recipe == recipe;
-  if (!has_own && !config.contains("data"))
-    throw InputError("the features of {} are gone or have changed. Extract them again into {}.",
-                     chosen.folder.string(), plain_text(config.at("features")));
-  if (!has_own) store = FeatureStore(scratch / "features");
-  // Another run may since have put other tracks in a store that they share.
-  Dataset dataset = config.contains("data") ? inputs.audio(config) : store.read_manifest().dataset;
-  screen_for_extraction(dataset, *input.extractor, input.layers, store,
-                        config.value("skip_bad", false));
-  FeatureSource source = extract_source(dataset, input.extractor, store, input.layers);
-  if (chosen.entry.contains("multi_label")) source.dataset.allow_several_genres();
-  return source;
+std::optional<FeatureStore> find_store(const ChosenResult& chosen, const Json& recipe) {
+  for (const fs::path& folder :
+       {fs::path(chosen.result.features.folder), chosen.folder / "features"}) {
+    FeatureStore store = FeatureStore(folder).find(recipe);
+    if (store.has_manifest() && store.read_manifest().recipe == recipe) return store;
+  }
+  return std::nullopt;
 }
 
 // The head is trained again on the columns that the run had, whatever mgc would choose today.
-Json config_for_columns(Json config, const SavedModel& model) {
-  const Json uses = model.description.value("/features/uses"_json_pointer, Json::object());
+void keep_columns(DataSettings& data, const Json& uses) {
   for (const auto& [name, use] : uses.items()) {
     if ((use == "number" || use == "boolean" || use == "category") &&
         name.find(',') == std::string::npos)
-      config["keep"] = config.value("keep", "") + "," + name;
+      data.keep += "," + name;
   }
-  return config;
 }
 
-// A network trains for as long as was best in the folds. A head that cannot be told so holds out
-// validation tracks once more.
-Fold fold_of_all(const Dataset& dataset, const Json& folds, TrainingSettings& settings) {
+// The median of the folds' best epochs, if the head can be told to train for so long.
+std::optional<int> best_epochs(const std::vector<FoldResult>& folds) {
   std::vector<int> epochs;
-  for (const Json& fold : folds) {
-    if (fold.at("best_epoch").is_number() && !fold.contains("search"))
-      epochs.push_back(fold["best_epoch"]);
+  for (const FoldResult& fold : folds) {
+    if (!fold.best_epoch || fold.findings.search) return std::nullopt;
+    epochs.push_back(*fold.best_epoch);
   }
   std::ranges::sort(epochs);
-  Fold all{
-      std::vector<size_t>(dataset.tracks.size()), {}, {0}};  // a fold's files need a test track
+  return epochs[epochs.size() / 2];
+}
+
+Fold fold_of_all(const Dataset& dataset, bool validates, uint64_t seed) {
+  Fold all{std::vector<size_t>(dataset.tracks.size())};
   std::iota(all.train.begin(), all.train.end(), 0);
-  if (epochs.size() == folds.size()) {
-    settings.head.epochs = epochs[epochs.size() / 2];
-  } else if (find_head(settings.head).needs_validation) {
+  if (validates) {
     Dataset plain = dataset;
     for (Track& track : plain.tracks) track.partition.clear();
-    const Fold drawn = make_split(plain, "holdout:85/15", settings.seed, false).front();
-    all = {drawn.train, drawn.test, {0}};
+    const Fold drawn = make_split(plain, "holdout:85/15", seed, false).front();
+    all = {drawn.train, drawn.test};
   }
   for (auto* role : {&all.train, &all.validation})
     std::erase_if(*role,
                   [&](size_t track) { return dataset.tracks[track].partition == test_data; });
+  log_info("training on {}", count_of(all.train.size(), "track"));
   return all;
 }
 
 }  // namespace
 
-SavedModel refit_model(const fs::path& run, const ModelChoice& choice, const RunInputs& inputs,
-                       const std::string& encoders, nn::Device device) {
+SavedModel refit_model(const fs::path& run, const ModelChoice& choice, const std::string& encoders,
+                       nn::Device device) {
   if (fs::is_regular_file(run))
     throw InputError("--refit needs a run, and {} is a file.", run.string());
-  const ChosenEntry chosen = choose_entry(run, choice);
+  const ChosenResult chosen = choose_result(run, choice);
+  const Provenance& made = chosen.result.features;
   SavedModel model = model_of(chosen);
-  const fs::path scratch = chosen.folder / "refit";
-  prepare_output_folder(scratch);
-  interpret_json((chosen.folder / "results.json").string(), [&] {
-    const Json& config = chosen.results.at("config");
-    TrainingSettings settings = model.settings();
-    settings.seed = chosen.entry.at("seed");
-    settings.scale = chosen.entry.value("scale", settings.scale);
-    settings.taxonomy = chosen.entry.value("taxonomy", 0);
-    settings.augment = chosen.entry.value("augment", settings.augment);
-    device.precision = nn::precision_named(chosen.entry.value("precision", "exact"));
-    const std::vector<ModelInput> extractors = open_inputs(model, encoders, device);
-    FeatureSource source = extractors.empty()
-                               ? inputs.features(config_for_columns(config, model))
-                               : open_audio_features(chosen, extractors[0], inputs, scratch);
-    if (!config.contains("data")) {
-      drop_rare_genres(source, config.value("min_tracks", 0));
-      assign_groups(source.dataset, config.value("groups", "auto"));
-    }
-    if (!extractors.empty()) {
-      Fusion fusion;
-      for (const ModelInput& input : std::span(extractors).subspan(1))
-        fusion.add(input.extractor, input.layers);
-      fusion.join(source, {extractors[0].layers},
-                  source.provenance.at("folder").get<std::string>());
-    } else if (source.provenance.value("recipe", Json()) !=
-               model.description["features"].value("recipe", Json())) {
-      throw InputError("the columns of {} have changed since the run.", source.model);
-    }
-    if (describe_dataset(source.dataset).at("hash") != chosen.results.at("dataset").at("hash"))
+  const std::string source = chosen.folder / "results.json";
+  Experiment experiment =
+      interpret_json(source, [&] { return experiment_from(chosen.run.config, source); });
+  experiment.features.layers = made.is_from_audio() ? chosen.result.layer : "";
+  experiment.head.scale = chosen.result.is_standardised ? "standard" : "none";
+  experiment.protocol.split = ProtocolSettings().split;
+  experiment.protocol.conditions = ProtocolSettings().conditions;
+  keep_columns(experiment.data, made.uses);
+  const std::optional<int> epochs = best_epochs(chosen.result.folds);
+  if (epochs) experiment.head.epochs = epochs;
+
+  RunOptions options{chosen.folder / "refit", device};
+  const std::vector<ModelInput> inputs = open_inputs(model, encoders, device);
+  if (!inputs.empty()) {
+    const std::optional<FeatureStore> store = find_store(chosen, inputs[0].recipe);
+    if (!store && !experiment.reads_audio())
+      throw InputError("the features of {} are gone or have changed. Extract them again into {}.",
+                       chosen.folder.string(), experiment.data.path);
+    if (store) options.features = store->folder();
+    if (!experiment.reads_audio()) experiment.data.path = options.features;
+    options.substitutes = {inputs[0].extractor, Fusion(std::span(inputs).subspan(1))};
+  }
+  options.substitutes.split = [&](const Dataset& dataset, const Json& recipe) -> Split {
+    if (!made.table.empty() && recipe != made.recipe)
+      throw InputError("the columns of {} have changed since the run.", made.table);
+    if (DatasetSummary::of(dataset).hash != chosen.run.dataset.value_or(DatasetSummary()).hash)
       throw InputError("the tracks or labels have changed since {} was run. Run it again first.",
                        chosen.folder.string());
-    const Split split{fold_of_all(source.dataset, chosen.entry.at("folds"), settings)};
-    log_info("training on {}", count_of(split[0].train.size(), "track"));
-    const Robustness robustness({.noise_folder = config.value("noise_dir", ""),
-                                 .noise_seed = config.value("noise_seed", uint64_t{0})});
-    const Json entry =
-        LayerFolds({source, source.layers.front(), split, settings, robustness, device, scratch})
-            .train();
-    model.heads.clear();
-    add_head(model, scratch, entry.at("folds").at(0));
-  });
-  FeatureStore(scratch / "features").remove();
+    return {fold_of_all(dataset, !epochs && find_head(experiment.head).needs_validation,
+                        experiment.protocol.seed)};
+  };
+  add_head(model, options.out / run_experiment(experiment, options).results[0].folds[0].folder);
+  FeatureStore(options.out / "features").remove();
   return model;
 }
 

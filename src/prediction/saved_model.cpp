@@ -1,5 +1,6 @@
 #include "mgc/eval/votes.h"
 #include "mgc/io/outputs.h"
+#include "mgc/settings/setting.h"
 #include "prediction/from_run.h"
 
 namespace mgc {
@@ -20,6 +21,14 @@ bool is_model_file(const fs::path& path) {
   }
 }
 
+void decision_fields(auto& io, SavedModel& model) {
+  io("classes", model.classes);
+  io("rule", model.rule);
+  io("temperature", model.temperature);
+  io("features", model.features);
+  io("model", model.features.model);
+}
+
 SavedModel read_model_file(const fs::path& path) {
   if (!is_model_file(path))
     throw InputError(
@@ -27,12 +36,19 @@ SavedModel read_model_file(const fs::path& path) {
         "first, and then the audio.",
         path.string());
   const SafetensorsFile file(path);
-  SavedModel model{parse_json(file.metadata(description_key), path.string()), {}, path.string()};
+  const Json json = parse_json(file.metadata(description_key), path.string());
   const StoredTensors tensors = read_safetensors(file);
+  SavedModel model{.source = path};
   interpret_json(path.string(), [&] {
-    require_format(model.description.at("format"), model_format, path.string());
-    const auto heads = model.description.at("heads").get<size_t>();
-    if (heads < 1 || heads > 1000)
+    require_format(json.at("format"), model_format, path.string());
+    const FieldReader io{json};
+    decision_fields(io, model);
+    Json settings = json.value("head_settings", Json::object());
+    settings.update(json);
+    model.experiment = experiment_from(settings, path);
+    io("layer", model.experiment.features.layers);
+    const auto heads = json.at("heads").get<size_t>();
+    if (heads < 1 || heads > fold_limit)
       throw InputError("{} is damaged: it has {} heads.", path.string(), heads);
     for (size_t index = 0; index < heads; ++index)
       model.heads.push_back(part_of(tensors, head_prefix(index)));
@@ -42,41 +58,40 @@ SavedModel read_model_file(const fs::path& path) {
 
 }  // namespace
 
-TrainingSettings SavedModel::settings() const {
-  TrainingSettings settings{.head = {description.at("head")}};
-  if (const Json adam = description.value("head_settings", Json::object());
-      adam.value("epochs", Json()).is_number()) {
-    settings.head = {settings.head.name,          adam.at("epochs"),
-                     adam.at("patience"),         adam.at("batch_size"),
-                     adam.at("learning_rate"),    adam.at("dropout"),
-                     adam.value("epoch_size", 0), adam.value("double_softmax", false)};
-  }
-  settings.pool = description.value("pool", settings.pool);
-  settings.pieces = description.value("pieces", settings.pieces);
-  if (settings.pieces < 1 || settings.pieces > 10'000 || settings.head.batch_size.value_or(1) < 1)
-    throw InputError("{} is damaged: its settings are out of range.", source);
-  return settings;
+Json SavedModel::description() const {
+  Json json = describe_head(experiment);
+  json.update({{"format", model_format},
+               {"mgc", MGC_VERSION},
+               {"heads", heads.size()},
+               {"layer", experiment.features.layers},
+               {"multi_label", experiment.data.multi_label}});
+  FieldWriter io{json};
+  decision_fields(io, const_cast<SavedModel&>(*this));
+  return json;
 }
 
 void SavedModel::write(const fs::path& path) const {
   StoredTensors tensors;
   for (size_t index = 0; index < heads.size(); ++index)
     add_state(tensors, head_prefix(index), StoredTensors(heads[index]));
-  Json whole = description;
-  whole.update({{"format", model_format}, {"heads", heads.size()}});
   write_safetensors(
       path, tensors,
-      {{"mgc_format", std::to_string(model_format)}, {description_key, whole.dump()}});
+      {{"mgc_format", std::to_string(model_format)}, {description_key, description().dump()}});
 }
 
 SavedModel open_saved_model(const fs::path& path, const ModelChoice& choice) {
   if (!fs::exists(path)) throw InputError("{} does not exist.", path.string());
-  if (fs::is_directory(path)) return model_of(choose_entry(path, choice));
+  if (fs::is_directory(path)) {
+    const ChosenResult chosen = choose_result(path, choice);
+    SavedModel model = model_of(chosen);
+    for (const FoldResult& fold : chosen.folds) add_head(model, chosen.folder / fold.folder);
+    return model;
+  }
   SavedModel model = read_model_file(path);
   if (!choice.layer.empty() || !choice.only.empty() || choice.fold > 0)
     throw InputError("--layer, --only and --fold choose from a run, and {} holds one model.",
                      path.string());
-  if (!choice.rule.empty()) model.description["rule"] = select_rule(choice.rule).name;
+  if (!choice.rule.empty()) model.rule = select_rule(choice.rule).name;
   return model;
 }
 

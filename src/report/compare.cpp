@@ -8,8 +8,6 @@
 #include "mgc/core/hash.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
-#include "mgc/experiment/results.h"
-#include "report/hits.h"
 #include "report/table.h"
 #include "report/trust.h"
 
@@ -23,25 +21,19 @@ constexpr double significance = 0.05;
 struct Folds {
   /// Empty for votes on another model's probabilities, whose training is not known.
   std::string split;
-  std::set<std::string> seeds;
-  /// As results.json describes each.
-  std::map<std::string, Json> by_tested;
+  std::set<uint64_t> seeds;
+  std::map<std::string, FoldResult> by_tested;
 
-  Folds() = default;
-  Folds(const std::vector<const Json*>& entries, const Hits& hits)
-      : split(plain_text(entries[0]->at("split"))) {
-    std::map<std::string, std::string> tested;
+  Folds(const Entries& entries, const Hits& hits) : split(entries[0]->experiment.protocol.split) {
+    std::map<std::tuple<uint64_t, int, int>, std::string> tested;
     for (const auto& [id, track] : hits) {
-      for (const std::string& fold : track.folds) tested[fold] += id + '\n';
+      for (const auto& fold : track.folds) tested[fold] += id + '\n';
     }
-    for (const Json* entry : entries) {
-      const std::string seed = plain_text(entry->at("seed"));
+    for (const Result* entry : entries) {
+      const uint64_t seed = entry->experiment.protocol.seed;
       seeds.insert(seed);
-      for (const Json& fold : entry->value("folds", Json::array())) {
-        const std::string name =
-            fmt::format("{} {} {}", seed, fold.at("repeat").dump(), fold.at("fold").dump());
-        by_tested[hash_text(tested[name])] = fold;
-      }
+      for (const FoldResult& fold : entry->folds)
+        by_tested[hash_text(tested[{seed, fold.repeat, fold.number}])] = fold;
     }
   }
 };
@@ -63,34 +55,32 @@ void add_contenders(std::vector<Contender>& contenders, const std::vector<fs::pa
                     size_t index, const CompareSettings& settings) {
   const fs::path& folder = folders[index];
   const Report report(read_results(folder), folder, settings.selection);
-  const auto add = [&](const std::string& title, const std::vector<const Json*>& entries) {
+  const std::vector<Result>& selections = report.results().selections;
+  const auto add = [&](const std::string& title, const Entries& entries) {
     if (contenders.size() == contender_limit)
       throw InputError("there are over {} rows to compare. Choose some with --only and --layers.",
                        contender_limit);
-    const bool alone = (settings.selected ? report.selections().size() : report.rows().size()) == 1;
-    const Json& first = settings.selected ? entries[0]->at("folds").at(0) : *entries[0];
+    const bool alone = (settings.selected ? selections.size() : report.rows().size()) == 1;
+    const std::string name =
+        folders.size() == 1 ? title : folder.string() + (alone ? "" : ": " + title);
+    const Hits hits = read_hits(folder, report.results(), entries, report.rule());
     Contender& one = contenders.emplace_back(
-        Contender{folders.size() == 1 ? title
-                  : alone             ? folder.string()
-                                      : fmt::format("{}: {}", folder.string(), title),
-                  index, read_hits(report, entries), read_groups(folder / first.value("run", ""))});
-    one.folds = Folds(entries, one.hits);
+        Contender{name, index, hits, read_groups(folder / entries[0]->run), 0, {entries, hits}});
     for (const auto& [id, track] : one.hits)
       one.accuracy += share_of(track) / static_cast<double>(one.hits.size());
   };
   if (report.rows().empty())
     throw InputError("{} has no finished job to compare.", folder.string());
-  if (settings.selected && report.selections().empty())
+  if (settings.selected && selections.empty())
     throw InputError("{} has no selected result.", folder.string());
-  interpret_json((folder / "results.json").string(), [&] {
-    if (!settings.selected) {
-      for (const ReportRow& row : report.rows()) add(report.title_of(row), row.entries);
-      return;
-    }
-    std::map<std::string, std::vector<const Json*>> by_split;
-    for (const Json* entry : report.selections()) by_split[entry->at("split")].push_back(entry);
-    for (const auto& [split, entries] : by_split) add("selected, split " + split, entries);
-  });
+  if (!settings.selected) {
+    for (const ReportRow& row : report.rows()) add(report.title_of(row), row.entries);
+    return;
+  }
+  std::map<std::string, Entries> by_split;
+  for (const Result& entry : selections)
+    by_split[entry.experiment.protocol.split].push_back(&entry);
+  for (const auto& [split, entries] : by_split) add("selected, split " + split, entries);
 }
 
 // Nothing if they were tested on the same tracks with the same labels.
@@ -110,15 +100,12 @@ std::optional<std::string> difference_in_tracks(const Contender& first, const Co
 }
 
 // On one split, a head that stops early holds out some of the tracks that another trains on.
-bool train_alike(const Json& first, const Json& second, bool on_one_split) {
-  const auto agree = [&](const char* key) {
-    return !first.contains(key) || !second.contains(key) || first[key] == second[key];
-  };
-  const auto count_untested = [](const Json& fold) {
-    return fold.at("train_tracks").get<size_t>() + fold.at("validation_tracks").get<size_t>();
-  };
-  return agree("untested") && count_untested(first) == count_untested(second) &&
-         (on_one_split || (agree("train_tracks") && agree("held_back")));
+bool train_alike(const FoldResult& first, const FoldResult& second, bool on_one_split) {
+  return (first.untested.empty() || second.untested.empty() || first.untested == second.untested) &&
+         first.train_tracks + first.validation_tracks ==
+             second.train_tracks + second.validation_tracks &&
+         (on_one_split ||
+          (first.train_tracks == second.train_tracks && first.held_back == second.held_back));
 }
 
 // A model that was trained on more tracks, or on easier ones, wins by that alone.
@@ -134,8 +121,7 @@ std::optional<std::string> difference_in_folds(const Contender& first, const Con
     return std::nullopt;
   const auto describe = [](const Contender& one) {
     std::set<size_t> sizes;
-    for (const auto& [tested, fold] : one.folds.by_tested)
-      sizes.insert(fold.at("train_tracks").get<size_t>());
+    for (const auto& [tested, fold] : one.folds.by_tested) sizes.insert(fold.train_tracks);
     return fmt::format("{} has the split {} with seed {} ({} of {} training tracks)", one.title,
                        one.folds.split, fmt::join(one.folds.seeds, ", "),
                        count_of(one.folds.by_tested.size(), "fold"), span_of(sizes));

@@ -51,23 +51,19 @@ std::string format_table(const Table& table) {
 
 // The data, and each machine that a row was computed on.
 std::string format_footer(const Report& report) {
-  const Json& results = report.results();
   std::set<std::string> lines;
   for (const ReportRow& row : report.rows()) {
-    for (const Json* entry : row.entries) {
-      const Json machine =
-          entry->value("environment", results.value("environment", Json::object()));
-      if (!machine.contains("device")) continue;
-      lines.insert(fmt::format("Computed by mgc {} with LibTorch {} on {} ({}).",
-                               machine.value("mgc", ""), machine.value("libtorch", ""),
-                               machine.value("device", ""), machine.value("processor", "")));
+    for (const Result* entry : row.entries) {
+      const Environment& machine = entry->environment;
+      if (machine.device.empty()) continue;
+      lines.insert(fmt::format("Computed by mgc {} with LibTorch {} on {} ({}).", machine.mgc,
+                               machine.libtorch, machine.device, machine.processor));
     }
   }
   std::string text;
-  if (results.contains("dataset")) {
-    text = fmt::format("{} tracks, and {} skipped as bad.", results["dataset"].at("tracks").dump(),
-                       results["dataset"].at("skipped").size());
-  }
+  if (const std::optional<DatasetSummary>& dataset = report.results().dataset)
+    text =
+        fmt::format("{} tracks, and {} skipped as bad.", dataset->tracks, dataset->skipped.size());
   for (const std::string& line : lines) text += " " + line;
   return fmt::format("<footer>{}</footer>\n", escape_xml(text));
 }

@@ -3,75 +3,96 @@
 #include <algorithm>
 #include <set>
 
-#include "mgc/features/feature_set.h"
-
 namespace mgc {
+namespace {
+
+// Null if the map lacks the key.
+const auto* find(const auto& map, const std::string& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : &found->second;
+}
+
+auto under(const std::string& rule, Summary Scores::*metric) {
+  return [=](const Result& entry) {
+    const Scores* scores =
+        rule == "segment" && entry.segment ? &*entry.segment : find(entry.track, rule);
+    return scores == nullptr ? nullptr : &(scores->*metric);
+  };
+}
+
+auto of_tags(Summary TagScores::*metric) {
+  return [=](const Result& entry) { return entry.tagging ? &(*entry.tagging.*metric) : nullptr; };
+}
+
+}  // namespace
 
 Measure Measure::accuracy(const std::string& vote) {
-  if (vote == "segment") return {"Segments", "segment", "/segment/accuracy"_json_pointer};
-  return {"Aggregation", "track", "/track"_json_pointer / vote / "accuracy"};
+  const bool tracks = vote != "segment";
+  return {tracks ? "Aggregation" : "Segments", tracks ? "track" : "segment",
+          under(vote, &Scores::accuracy)};
 }
 
 Measure Measure::top_k(const std::string& rule, int k) {
-  return {fmt::format("Top-{}", k), fmt::format("top_{}", k),
-          "/top_k"_json_pointer / rule / std::to_string(k)};
+  return {fmt::format("Top-{}", k), fmt::format("top_{}", k), [=](const Result& entry) {
+            const auto* by_k = find(entry.top_k, rule);
+            return by_k == nullptr ? nullptr : find(*by_k, std::to_string(k));
+          }};
 }
 
 Measure Measure::calibration(bool calibrated) {
-  const std::string key = calibrated ? "calibrated_error" : "error";
-  return {"ECE", key, "/calibration"_json_pointer / key};
+  return {"ECE", "ece", [=](const Result& entry) -> const Summary* {
+            if (!entry.calibration) return nullptr;
+            const auto& [before, after] = *entry.calibration;
+            return !calibrated ? &before : after ? &*after : nullptr;
+          }};
 }
 
-std::optional<Figure> Measure::of(const std::vector<const Json*>& entries) const {
+std::optional<Figure> Measure::of(const Entries& entries) const {
   Figure figure{.interval = Interval()};
   const double weight = 100 / static_cast<double>(entries.size());
-  for (const Json* entry : entries) {
-    if (!entry->contains(place) || entry->at(place).is_null()) return std::nullopt;
-    const Json& found = entry->at(place);
-    figure.mean += weight * found.at("mean").get<double>();
-    if (!found.contains("interval")) figure.interval.reset();
+  for (const Result* entry : entries) {
+    const Summary* found = in(*entry);
+    if (found == nullptr) return std::nullopt;
+    figure.mean += weight * found->mean;
+    if (!found->interval) figure.interval.reset();
     if (figure.interval) {
-      figure.interval->low += weight * found["interval"].at(0).get<double>();
-      figure.interval->high += weight * found["interval"].at(1).get<double>();
+      figure.interval->low += weight * found->interval->low;
+      figure.interval->high += weight * found->interval->high;
     }
-    if (!found.at("std").is_null())
-      figure.deviation = figure.deviation.value_or(0) + weight * found["std"].get<double>();
+    if (found->deviation)
+      figure.deviation = figure.deviation.value_or(0) + weight * *found->deviation;
   }
   return figure;
 }
 
-bool has_uneven_genres(const Json& entry) {
+bool has_uneven_genres(const Result& entry) {
   std::set<int64_t> sizes;
-  for (const Json& genre : entry.at("track").front().at("per_genre"))
-    sizes.insert(genre.at("support").get<int64_t>());
+  for (const auto& [name, genre] : entry.any_rule().per_genre) sizes.insert(genre.support);
   return !sizes.empty() && 4 * *sizes.rbegin() > 5 * *sizes.begin();
 }
 
-bool has_layers(const Json& results) {
-  const Json recipe = results.value("/features/recipe"_json_pointer, Json::object());
-  return FeatureForm::of(recipe).kind == FeatureForm::Kind::embeddings;
+bool has_layers(const Result& entry) {
+  return FeatureForm::of(entry.features.recipe).kind == FeatureForm::Kind::embeddings;
 }
 
-std::vector<Measure> further_measures(const std::vector<const Json*>& entries,
-                                      const std::string& rule, int top_k) {
-  const auto calls_for_top_3 = [](const Json* entry) {
-    const int merged = entry->value("taxonomy", 0);
-    return !has_votes(*entry) &&
-           (merged > 0 ? static_cast<size_t>(merged) : entry->at("classes").size()) > 3;
+std::vector<Measure> further_measures(const Entries& entries, const std::string& rule, int top_k) {
+  const auto calls_for_top_3 = [](const Result* entry) {
+    const int merged = entry->experiment.head.taxonomy;
+    return !entry->has_votes() && (merged > 0 ? merged : std::ssize(entry->classes)) > 3;
   };
   if (top_k == 0 && std::ranges::all_of(entries, calls_for_top_3)) top_k = 3;
   std::vector<Measure> measures;
   if (top_k > 0) measures.push_back(Measure::top_k(rule, top_k));
-  if (std::ranges::none_of(entries,
-                           [](const Json* entry) { return entry->contains("multi_label"); })) {
-    if (std::ranges::any_of(entries, [](const Json* entry) { return has_uneven_genres(*entry); }))
-      measures.push_back({"Macro F1", "macro_f1", "/track"_json_pointer / rule / "macro_f1"});
-    return measures;
+  if (std::ranges::any_of(entries,
+                          [](const Result* entry) { return entry->tagging.has_value(); })) {
+    measures.insert(measures.end(),
+                    {{"Exact set", "subset_accuracy", of_tags(&TagScores::subset_accuracy)},
+                     {"Micro F1", "micro_f1", of_tags(&TagScores::micro_f1)},
+                     {"Macro F1", "macro_f1", of_tags(&TagScores::macro_f1)}});
+  } else if (std::ranges::any_of(entries,
+                                 [](const Result* entry) { return has_uneven_genres(*entry); })) {
+    measures.push_back({"Macro F1", "macro_f1", under(rule, &Scores::macro_f1)});
   }
-  for (const auto& [title, key] : {std::pair{"Exact set", "subset_accuracy"},
-                                   {"Micro F1", "micro_f1"},
-                                   {"Macro F1", "macro_f1"}})
-    measures.push_back({title, key, "/multi_label"_json_pointer / key});
   return measures;
 }
 

@@ -16,10 +16,12 @@ struct ReportFormat {
 };
 
 const std::vector<ReportFormat> formats{
-    {"text", {".txt"}, "Accuracy in % of .*\n\nModel "},
-    {"md", {".md", ".markdown"}, R"(Accuracy in % of .*\n\n\| Model )"},
+    {"text", {".txt"}, ".*[Aa]ccuracy .*%.*\n\nModel "},
+    {"md", {".md", ".markdown"}, R"(.*[Aa]ccuracy .*%.*\n\n\| Model )"},
     {"csv", {".csv"}, R"(name,paper_layer,model,layer(,\w+_(mean|std))+\r?\n)"},
-    {"latex", {".tex"}, R"(\\begin\{table\}\[htbp\]\n\\centering\n\\caption\{Accuracy in )"},
+    {"latex",
+     {".tex"},
+     R"(\\begin\{table\}\[htbp\]\n\\centering\n\\caption\{(Track |Segment )?[Aa]ccuracy)"},
     {"html", {".html", ".htm"}, R"(<!DOCTYPE html>\n(.*\n){4}<title>mgc report<)"},
     {"json", {".json"}, R"(\{\n  "notes": \[)"}};
 

@@ -9,62 +9,50 @@
 #include "mgc/encoders/layer.h"
 #include "mgc/eval/votes.h"
 #include "mgc/experiment/model_filter.h"
-#include "mgc/experiment/results.h"
-#include "report/trust.h"
+#include "mgc/settings/setting.h"
 
 namespace mgc {
 namespace {
 
-// A sweep lists an entry's settings. A run's lie in several places.
-Json settings_of(const Json& entry, const Json& results) {
-  if (entry.contains("settings")) return entry["settings"];
-  Json settings = entry.value("head_settings", Json::object());
-  settings.update({{"head", entry.at("head")}, {"split", entry.at("split")}});
-  const bool fast_features = results.value("/features/recipe/precision"_json_pointer, "") == "fast";
-  settings["precision"] = fast_features ? "fast" : entry.value("precision", "exact");
-  for (const char* key : {"augment", "fuse", "pieces", "pool", "taxonomy"})
-    settings[key] = entry.value(key, Json());
-  settings["clip"] = results.value("/features/recipe/preprocessing/clip_seconds"_json_pointer, 0.0);
-  settings["ast_first_window"] =
-      results.value("/features/recipe/preprocessing/first_window_only"_json_pointer, false);
-  return settings;
+ReportRow row_of(const Subject& subject) {
+  ReportRow row{.name = subject.name(),
+                .model = subject.model,
+                .layer = subject.layer,
+                .paper_layer = subject.paper_layer,
+                .settings = subject.experiment};
+  if (row.settings.reads_audio()) row.settings.features.model = row.model;
+  row.settings.features.layers.clear();
+  row.settings.protocol.seed = 0;
+  return row;
 }
 
-ReportRow row_of(const Json& entry, const Json& results) {
-  ReportRow row;
-  row.model = entry.at("model");
-  row.label = row.name = entry.value("name", row.model);
-  row.layer = plain_text(entry.at("layer"));
-  if (!entry.value("paper_layer", Json()).is_null()) row.paper_layer = entry["paper_layer"];
-  row.has_layers = !row.layer.empty() && has_layers(entry) && has_layers(results);
-  row.settings = settings_of(entry, results);
-  row.settings["model"] = row.model;
-  row.condition = entry.value("condition", row.condition);
-  return row;
+// Where heads are alike but for their own patience, naming the head says all.
+std::vector<const Setting*> telling_apart(const std::vector<const Experiment*>& rows) {
+  std::vector<const Setting*> settings = varying_among(rows);
+  std::set<std::string> heads;
+  std::set<std::pair<std::string, std::optional<int>>> with_patience;
+  for (const Experiment* row : rows) {
+    heads.insert(row->head.name);
+    with_patience.emplace(row->head.name, row->head.patience);
+  }
+  if (heads.size() == with_patience.size() &&
+      std::ranges::count(settings, "epochs", &Setting::key) == 0)
+    std::erase(settings, &setting_named("patience"));
+  std::ranges::sort(settings, {}, &Setting::key);
+  return settings;
 }
 
 // `check` matches on the label, so rows of one name are told apart by the settings that differ.
 void label_rows(std::vector<ReportRow>& rows) {
-  std::map<std::string, std::map<std::string, std::set<Json>>> values;  // by name, then setting
-  for (const ReportRow& row : rows) {
-    for (const auto& [key, value] : row.settings.items()) {
-      if (!value.is_null()) values[row.name][key].insert(value);
-    }
-  }
-  // Where heads are alike but for their own patience, naming the head says all.
-  std::map<std::string, std::set<Json>> patience_by_head;
-  for (const ReportRow& row : rows)
-    patience_by_head[row.name].insert(
-        Json{row.settings.at("head"), row.settings.value("patience", Json())});
-  for (auto& [name, own] : values) {
-    if (patience_by_head[name].size() == own["head"].size() && own["epochs"].size() == 1)
-      own.erase("patience");
-  }
+  std::map<std::string, std::vector<const Experiment*>> by_name;
+  for (const ReportRow& row : rows) by_name[row.name].push_back(&row.settings);
+  std::map<std::string, std::vector<const Setting*>> shown;
+  for (const auto& [name, own] : by_name) shown[name] = telling_apart(own);
   for (ReportRow& row : rows) {
     std::vector<std::string> parts;
-    for (const auto& [key, value] : row.settings.items()) {
-      if (values[row.name][key].size() > 1 && !value.is_null())
-        parts.push_back(fmt::format("{} {}", key, plain_text(value)));
+    for (const Setting* setting : shown[row.name]) {
+      if (const Json value = setting->get(row.settings); !value.is_null())
+        parts.push_back(fmt::format("{} {}", setting->key, plain_text(value)));
     }
     const auto label = [&] {
       return parts.empty() ? row.name : fmt::format("{} ({})", row.name, fmt::join(parts, ", "));
@@ -81,49 +69,38 @@ Figure ReportRow::accuracy(const std::string& rule) const {
   return figure(Measure::accuracy(rule)).value_or(Figure{NAN});
 }
 
-Report::Report(Json results, fs::path folder, const Selection& selection)
-    : results_(std::move(results)), folder_(std::move(folder)), top_k_(selection.top_k) {
-  rule_ = select_rule(selection.rule).name;
-  interpret_json((folder_ / "results.json").string(), [&] {
-    paper_numbering_ = results_.value("/config/paper_numbering"_json_pointer, false);
-    if (top_k_ == 0) top_k_ = results_.value("/config/top_k"_json_pointer, 0);
-    collect_rows();
-    // As a check of the entries.
-    static_cast<void>(further_measures());
-    static_cast<void>(describe_splits(entries()));
-    static_cast<void>(describe_balance(entries(), rule_));
-  });
+Report::Report(Results results, fs::path folder, const Selection& selection)
+    : results_(std::move(results)),
+      folder_(std::move(folder)),
+      rule_(select_rule(selection.rule).name),
+      top_k_(selection.top_k > 0 ? selection.top_k : results_.top_k) {
+  collect_rows();
   select(selection);
 }
 
 void Report::collect_rows() {
   std::map<Json, size_t> positions;
-  const auto row_for = [&](const Json& entry) -> ReportRow& {
-    ReportRow row = row_of(entry, results_);
-    const auto [position, added] =
-        positions.emplace(Json{row.name, row.layer, row.settings, row.condition}, rows_.size());
+  const auto find = [&](ReportRow row) -> ReportRow& {
+    const auto [position, added] = positions.emplace(
+        Json{row.name, row.model, row.layer, config_of(row.settings), row.condition}, rows_.size());
     if (added) rows_.push_back(std::move(row));
     return rows_[position->second];
   };
-  for (const Json& entry : results_.at("results")) {
-    if (is_selection(entry)) {
-      static_cast<void>(describe_selection(entry, true));  // as a check
-      selections_.push_back(&entry);
-      continue;
-    }
-    if (!entry.at("track").contains(rule_))
+  for (const Result& entry : results_.results) {
+    if (!entry.track.contains(rule_))
       throw InputError("{} has no figures under the {} rule.", folder_.string(), rule_);
-    ReportRow& row = row_for(entry);
-    row.entries.push_back(&entry);
-    // A damaged entry shows here, where the error can name the file.
-    if (!std::isfinite(row.figure(Measure::accuracy("segment")).value_or(Figure()).mean +
-                       row.accuracy(rule_).mean))
-      throw InputError("{} has an accuracy that is not a number.", folder_.string());
+    ReportRow row = row_of(entry);
+    row.condition = entry.condition;
+    // A head in float32 may have read features that were not.
+    if (entry.features.is_from_audio() && entry.features.settings().precision == "fast")
+      row.settings.features.precision = "fast";
+    row.has_layers = !row.layer.empty() && mgc::has_layers(entry);
+    find(std::move(row)).entries.push_back(&entry);
   }
-  for (const Json& entry : results_.value("unfinished", Json::array())) {
-    ReportRow& row = row_for(entry);
+  for (const UnfinishedJob& job : results_.unfinished) {
+    ReportRow& row = find(row_of(job));
     ++row.unfinished;
-    row.error = entry.value("error", row.error);
+    if (!job.error.empty()) row.error = job.error;
   }
   // Unfinished rows count too, so that no label changes as a sweep goes on.
   label_rows(rows_);
@@ -173,14 +150,14 @@ std::vector<const ReportRow*> Report::best_rows() const {
   return best;
 }
 
-std::vector<const Json*> Report::entries() const {
-  std::vector<const Json*> all;
+Entries Report::entries() const {
+  Entries all;
   for (const ReportRow& row : rows_) all.insert(all.end(), row.entries.begin(), row.entries.end());
   return all;
 }
 
 bool Report::has_votes() const {
-  return std::ranges::any_of(entries(), [](const Json* entry) { return mgc::has_votes(*entry); });
+  return std::ranges::any_of(entries(), &Result::has_votes);
 }
 
 bool Report::has_layers() const {
@@ -193,7 +170,7 @@ std::vector<Measure> Report::further_measures() const {
 
 std::string Report::title_of(const ReportRow& row) const {
   if (!row.has_layers) return row.label;
-  if (!paper_numbering_) return fmt::format("{}, layer {}", row.label, row.layer);
+  if (!paper_numbering()) return fmt::format("{}, layer {}", row.label, row.layer);
   return row.paper_layer ? fmt::format("{}, layer {}", row.label, *row.paper_layer)
                          : fmt::format("{}, mgc layer {}", row.label, row.layer);
 }

@@ -4,49 +4,41 @@
 
 #include "mgc/core/text.h"
 #include "mgc/eval/votes.h"
-#include "mgc/experiment/results.h"
-#include "mgc/report/measure.h"
 #include "report/markup.h"
+#include "report/table.h"
 #include "report/trust.h"
+#include "report/wording.h"
 
 namespace mgc {
 namespace {
 
-std::string format_title(const Json& entry, const Measure& accuracy, bool votes) {
-  std::string title = entry.at("model");
-  if (!entry.at("head").is_null()) {
-    title += fmt::format(", head {}, split {}, seed {}", entry.at("head").get<std::string>(),
-                         entry.at("split").get<std::string>(), entry.at("seed").dump());
+std::string format_title(const Result& entry) {
+  const Experiment& experiment = entry.experiment;
+  std::string title = entry.model;
+  for (const Setting& setting : all_settings()) {
+    const bool is_main = setting.key == "head" || setting.key == "split" || setting.key == "seed";
+    if (is_main ? !entry.folds.empty()
+                : !is_in_the_table(setting) && departs_from_default(setting, experiment))
+      title += ", " + phrase_of(setting, experiment);
   }
-  if (const std::string pool = entry.value("pool", "none"); pool != "none")
-    title += ", pool " + pool;
-  if (const std::string augment = entry.value("augment", "none"); augment != "none")
-    title += ", augment " + augment;
-  if (const int pieces = entry.value("pieces", 1); pieces > 1)
-    title += fmt::format(" in {} pieces", pieces);
-  if (const std::string fuse = entry.value("fuse", "none"); fuse != "none")
-    title += ", fuse " + fuse;
-  if (const int classes = entry.value("taxonomy", 0); classes > 0)
-    title += fmt::format(", genres merged into {}", classes);
-  const size_t folds = entry.at(accuracy.place).at("folds").size();
-  return fmt::format(
-      "{}\nAccuracy in %{}: {}{}\n", title,
-      folds > 1 ? fmt::format(", mean ± std over {} folds", folds) : "",
-      votes ? "of segments, then of tracks under each vote" : "of tracks",
-      entry.contains("multi_label") ? "; a guess of any of a track's genres is right" : "");
+  const size_t folds = entry.any_rule().accuracy.folds.size();
+  return fmt::format("{}\n{} (%){}{}\n", title,
+                     entry.has_votes() ? "Segment accuracy, then track accuracy under each vote"
+                                       : "Track accuracy",
+                     folds > 1 ? fmt::format(", mean ± std over {} folds", folds) : "",
+                     entry.tagging ? "; a guess of any of a track's genres is right" : "");
 }
 
 }  // namespace
 
-std::string format_summary(const Json& results, int top_k) {
-  std::vector<const Json*> entries;
-  std::vector<const Json*> selections;
-  for (const Json& entry : results.at("results"))
-    (is_selection(entry) ? selections : entries).push_back(&entry);
+std::string format_summary(const Results& results, int top_k) {
+  Entries entries;
+  for (const Result& entry : results.results) entries.push_back(&entry);
   if (entries.empty()) return "";
-  const Json& by_rule = entries[0]->at("track");
-  const std::string rule = by_rule.contains("sum") ? "sum" : by_rule.begin().key();
-  const bool votes = has_votes(*entries[0]);
+  const std::vector<Result>& selections = results.selections;
+  const std::map<std::string, Scores>& by_rule = entries[0]->track;
+  const std::string rule = by_rule.contains("sum") ? "sum" : by_rule.begin()->first;
+  const bool votes = entries[0]->has_votes();
   std::vector<Measure> measures;
   const auto add = [&](const std::string& title, const std::string& vote) {
     measures.emplace_back(Measure::accuracy(vote)).title = title;
@@ -57,45 +49,34 @@ std::string format_summary(const Json& results, int top_k) {
   }
   std::ranges::copy(further_measures(entries, rule, top_k), std::back_inserter(measures));
 
-  const bool layers = has_layers(results);
-  size_t condition_width = 0;
-  size_t layer_width = 8;
-  for (const Json* entry : entries) {
-    layer_width = std::max(layer_width, plain_text(entry->at("layer")).size());
-    if (!is_clean(*entry))
-      condition_width =
-          std::max({condition_width, size_t{10}, plain_text(entry->at("condition")).size()});
-  }
-  const auto condition_cell = [&](const std::string& cell) {
-    return condition_width > 0 ? fmt::format("{:<{}}", cell, condition_width) : "";
+  const bool layers = has_layers(*entries[0]);
+  const bool conditions = !std::ranges::all_of(entries, &Result::is_clean);
+  std::vector<Row> rows;
+  const auto begin_row = [&](const std::string& layer, const std::string& condition) {
+    rows.push_back(layers ? Row{layer} : Row());
+    if (conditions) rows.back().push_back(condition);
   };
-  std::string text = format_title(*entries[0], Measure::accuracy(rule), votes) +
-                     fmt::format("\n{:<{}}", layers ? "layer" : "", layers ? layer_width : 0) +
-                     condition_cell("condition");
-  for (const Measure& measure : measures) text += fmt::format("{:>14}", lower(measure.title));
-  text += fmt::format("{:>21}", votes ? "95% interval, " + rule : "95% interval");
-  for (const Json* entry : entries) {
-    text += '\n';
-    if (layers)
-      text +=
-          fmt::format("{:<{}}", entry->at("layer").is_null() ? "-" : plain_text(entry->at("layer")),
-                      layer_width);
-    text += condition_cell(entry->value("condition", ""));
+  begin_row("layer", "condition");
+  const size_t names = rows[0].size();
+  for (const Measure& measure : measures) rows[0].push_back(lower(measure.title));
+  rows[0].push_back(votes ? "95% interval, " + rule : "95% interval");
+  for (const Result* entry : entries) {
+    begin_row(entry->layer.empty() ? "-" : entry->layer, entry->condition);
     for (const Measure& measure : measures)
-      text += fmt::format("{:>14}", format_figure(measure.of({entry}), 1));
-    text += fmt::format("{:>21}", format_interval({entry}, rule));
+      rows.back().push_back(format_figure(measure.of({entry}), 1));
+    rows.back().push_back(format_interval({entry}, rule));
   }
+  std::string text = format_title(*entries[0]) + '\n' + align_columns(rows, names) + '\n';
   Row notes = describe_splits(entries);
   std::ranges::move(describe_balance(entries, rule), std::back_inserter(notes));
-  for (const Json* entry : selections) notes.push_back(describe_selection(*entry, false));
-  const Json* shown = selections.empty() ? entries[0] : selections[0];
+  for (const Result& entry : selections) notes.push_back(describe_selection(entry, results));
+  const Result* shown = selections.empty() ? entries[0] : selections.data();
   if (const std::optional<Figure> after = Measure::calibration(true).of({shown});
       after && (entries.size() == 1 || !selections.empty())) {
     notes.push_back(fmt::format("ECE: {:.1f}%, and {:.1f}% after temperature scaling.",
                                 Measure::calibration(false).of({shown}).value_or(Figure()).mean,
                                 after->mean));
   }
-  text += notes.empty() ? "\n" : "\n\n";
   for (const std::string& note : notes) text += printable(note) + '\n';
   return text;
 }

@@ -4,28 +4,27 @@
 #include <map>
 #include <set>
 
-#include "mgc/io/json.h"
+#include "mgc/report/measure.h"
 
 namespace mgc {
 
 /// For each split: its numbers of tracks, what was kept in one fold, what test tracks share with
 /// training, and what cannot be known.
-std::vector<std::string> describe_splits(const std::vector<const Json*>& entries);
+std::vector<std::string> describe_splits(const Entries& entries);
 
 /// Where the genres are uneven, the majority baseline; and the genres that the best entry never
 /// predicts under `rule`.
-std::vector<std::string> describe_balance(const std::vector<const Json*>& entries,
-                                          const std::string& rule);
+std::vector<std::string> describe_balance(const Entries& entries, const std::string& rule);
 
 /// "3", or "1 to 3".
 std::string span_of(const std::set<size_t>& counts);
 
-/// The figure of a `selected` entry and what each fold chose. `name_draw` adds its split and seed.
-/// `labels` names the jobs, by their `run`.
-std::string describe_selection(const Json& entry, bool name_draw,
-                               const std::map<Json, std::string>& labels = {});
+/// The figure of one of the selections in `all`, and what each fold chose. `labels` names a sweep's
+/// jobs.
+std::string describe_selection(const Result& selection, const Results& all,
+                               const std::map<const Result*, std::string>& labels = {});
 
 /// "72.1 to 77.5", or a dash if an entry has none. Several seeds give the mean of their intervals.
-std::string format_interval(const std::vector<const Json*>& entries, const std::string& rule);
+std::string format_interval(const Entries& entries, const std::string& rule);
 
 }  // namespace mgc

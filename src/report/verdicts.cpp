@@ -9,13 +9,14 @@
 namespace mgc {
 namespace {
 
-std::string format_accuracy_or_dash(const std::optional<double>& points) {
-  return points ? fmt::format("{:.3f}", *points) : "-";
-}
-
-Json to_json(const Comparison& figures) {
-  return {{"expected", figures.expected ? Json(*figures.expected) : Json()},
-          {"measured", figures.measured ? Json(*figures.measured) : Json()}};
+// The measured and the expected accuracy of segments, the same of tracks, and the tolerance.
+Row figures_of(const Verdict& verdict) {
+  Row cells;
+  for (const auto& points : {verdict.segment.measured, verdict.segment.expected,
+                             verdict.track.measured, verdict.track.expected})
+    cells.push_back(points ? fmt::format("{:.3f}", *points) : "-");
+  cells.push_back(fmt::format("{}", verdict.tolerance));
+  return cells;
 }
 
 size_t count_passed(const std::vector<Verdict>& verdicts) {
@@ -29,12 +30,8 @@ std::string format_verdicts(const std::vector<Verdict>& verdicts) {
       {"Verdict", "Name", "Layer", "Segments", "Expected", "Tracks", "Expected", "Tolerance"}};
   std::string reasons;
   for (const Verdict& verdict : verdicts) {
-    rows.push_back({verdict.status, verdict.name, verdict.layer,
-                    format_accuracy_or_dash(verdict.segment.measured),
-                    format_accuracy_or_dash(verdict.segment.expected),
-                    format_accuracy_or_dash(verdict.track.measured),
-                    format_accuracy_or_dash(verdict.track.expected),
-                    fmt::format("{}", verdict.tolerance)});
+    Row& row = rows.emplace_back(figures_of(verdict));
+    row.insert(row.begin(), {verdict.status, verdict.name, verdict.layer});
     if (!verdict.passed())
       reasons +=
           printable(fmt::format("{}, layer {}: {}.", verdict.name, verdict.layer, verdict.reason)) +
@@ -47,12 +44,10 @@ std::string format_verdicts(const std::vector<Verdict>& verdicts) {
 std::string format_junit(const std::vector<Verdict>& verdicts) {
   std::string cases;
   for (const Verdict& verdict : verdicts) {
+    const Row cells = figures_of(verdict);
     const std::string figures =
-        fmt::format("segments {} (expected {}), tracks {} (expected {}), tolerance {}",
-                    format_accuracy_or_dash(verdict.segment.measured),
-                    format_accuracy_or_dash(verdict.segment.expected),
-                    format_accuracy_or_dash(verdict.track.measured),
-                    format_accuracy_or_dash(verdict.track.expected), verdict.tolerance);
+        fmt::format("segments {} (expected {}), tracks {} (expected {}), tolerance {}", cells[0],
+                    cells[1], cells[2], cells[3], cells[4]);
     cases += fmt::format(
         "    <testcase classname=\"{0}\" name=\"{0}, layer {1}\">\n      {2}\n    </testcase>\n",
         escape_xml(verdict.name), escape_xml(verdict.layer),
@@ -67,18 +62,11 @@ std::string format_junit(const std::vector<Verdict>& verdicts) {
       verdicts.size(), verdicts.size() - count_passed(verdicts), cases);
 }
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Comparison, expected, measured)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, name, layer, status, reason, tolerance, segment, track)
+
 Json to_json(const std::vector<Verdict>& verdicts) {
-  Json rows = Json::array();
-  for (const Verdict& verdict : verdicts) {
-    rows.push_back({{"name", verdict.name},
-                    {"layer", verdict.layer},
-                    {"status", verdict.status},
-                    {"reason", verdict.reason},
-                    {"tolerance", verdict.tolerance},
-                    {"segment", to_json(verdict.segment)},
-                    {"track", to_json(verdict.track)}});
-  }
-  return {{"passed", count_passed(verdicts) == verdicts.size()}, {"rows", rows}};
+  return {{"passed", count_passed(verdicts) == verdicts.size()}, {"rows", verdicts}};
 }
 
 }  // namespace mgc

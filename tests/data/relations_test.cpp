@@ -5,7 +5,7 @@
 #include "mgc/data/annotations.h"
 #include "mgc/data/listing.h"
 #include "mgc/data/table.h"
-#include "mgc/features/feature_set.h"
+#include "mgc/features/source.h"
 #include "support.h"
 
 namespace mgc {
@@ -115,7 +115,7 @@ TEST(Relations, OfAFolder) {
     const Scratch scratch;
     const std::vector<Planted> planted = plant(random, false);
     for (const Planted& track : planted) touch(scratch, track.name + ".wav");
-    expect_planted_families(load_dataset(scratch.path()), planted, random);
+    expect_planted_families(load_dataset({scratch.path()}), planted, random);
   });
 }
 
@@ -125,7 +125,7 @@ TEST(Relations, OfAManifest) {
     const std::vector<Planted> planted = plant(random, random.below(3) > 0);
     const Row header{pick(random, {"path", "Filename"}), pick(random, {"label", "Genre"}),
                      pick(random, {"artist", "Artist Name", "performer"}), "x"};
-    expect_planted_families(load_dataset(write_list(scratch, planted, header)), planted, random);
+    expect_planted_families(load_dataset({write_list(scratch, planted, header)}), planted, random);
   });
 }
 
@@ -135,7 +135,7 @@ TEST(Relations, OfATable) {
     const std::vector<Planted> planted = plant(random, random.below(3) > 0);
     const Row header{"filename", "genre", pick(random, {"artists", "artist_id", "track.artist"}),
                      "x"};
-    expect_planted_families(read_table(write_list(scratch, planted, header), {}, false).dataset,
+    expect_planted_families(read_table({.path = write_list(scratch, planted, header)}).dataset,
                             planted, random);
   });
 }
@@ -148,7 +148,8 @@ TEST(Relations, OfEmbeddings) {
       write_safetensors(scratch.path() / (track.name + ".safetensors"), {{"x", {{1}, {++value}}}},
                         {});
     const fs::path labels = write_list(scratch, planted, {"track", "label", "artist", "x"});
-    expect_planted_families(open_features(scratch.path(), "all", labels).dataset, planted, random);
+    expect_planted_families(open_features({scratch.path(), labels}, "all").dataset, planted,
+                            random);
   });
 }
 
@@ -198,6 +199,7 @@ TEST(Relations, ANameThatCountsThroughAGenreOrACollectionJoinsNothing) {
 
 TEST(Relations, GuestsJoinArtistsButChainNoCatalogue) {
   std::vector<Track> tracks;
+  tracks.reserve(600);
   for (int number = 0; number < 600; ++number) {
     tracks.push_back({.id = fmt::format("{:03}", number),
                       .label = number % 2 == 0 ? "a" : "b",

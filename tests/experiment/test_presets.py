@@ -18,7 +18,7 @@ from helpers import (
 )
 
 IDENTITY = ["name", "paper_layer", "model", "layer"]
-ODDITIES = ["split is paper", "paper-mlp", "double_softmax", "test_in_training_mode", "paper_numbering"]
+DEVIATIONS = ["split is paper", "paper-mlp", "double_softmax", "test_in_training_mode", "paper_numbering"]
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def test_table_1_runs_whole_and_table_2_adds_only_ast_and_the_networks(place, tm
     assert identities(entries_of(results)) == identities(expected("table1"))
     assert len(entries_of(results)) == 48 and results["unfinished"] == []
     notes = mgc("report", out).stdout
-    assert all(oddity in notes for oddity in ODDITIES) and "ast_first_window" not in notes
+    assert all(deviation in notes for deviation in DEVIATIONS) and "ast_first_window" not in notes
     verdicts = mgc_json("check", out, "--expect", ROOT / "configs/expected/table1.csv", code=1)["rows"]
     assert len(verdicts) == 48 and all(row["status"] != "missing" for row in verdicts)
     mgc("report", out, "--out", tmp_path / "pinned.csv")
@@ -114,7 +114,7 @@ def test_the_best_preset_selects_among_its_candidates(place, tmp_path):
     assert results["unfinished"] == [] and selection_of(results)["candidates"] == len(entries_of(results)) > 5
 
 
-def test_the_proper_preset_has_the_same_rows_and_no_oddity(place, tmp_path):
+def test_the_proper_preset_has_the_same_rows_and_no_deviation(place, tmp_path):
     results = run_preset("proper", place, tmp_path, "--epochs", 1, "--groups", "none")
     assert identities(entries_of(results)) == identities(expected("table1") + expected("table2")[7:8])
     assert "As published" not in mgc("report", tmp_path).stdout

@@ -52,8 +52,8 @@ def stored(folder, role):
 
 @pytest.mark.parametrize("kernels", ["", "libtorch"])
 def test_training_mode_uses_the_test_folds_statistics_and_validation_does_not(kernels, embeddings, tmp_path):
-    oddities = ["--double-softmax", "--test-in-training-mode", "--dropout", 0]
-    mgc("train", embeddings, *FLAGS, *oddities, "--out", tmp_path, env={"MGC_KERNELS": kernels})
+    deviations = ["--double-softmax", "--test-in-training-mode", "--dropout", 0]
+    mgc("train", embeddings, *FLAGS, *deviations, "--out", tmp_path, env={"MGC_KERNELS": kernels})
     for folder, lists, segments in folds_of(tmp_path, embeddings):
         head = load_head(folder, dropout=0)
         validation = reference_head.predict_logits(head, segments["validation"]).softmax(1)
@@ -84,9 +84,9 @@ def test_training_mode_drops_units_and_changes_nothing_but_the_test(embeddings, 
         assert (stored(on, "test") - proper).abs().mean() == pytest.approx(float(noise), rel=0.05)
 
 
-@pytest.mark.parametrize("oddities", [[], ["--double-softmax"]], ids=["plain", "doubled"])
-def test_learns_as_pytorch_does(oddities, embeddings, tmp_path):
-    mgc("train", embeddings, *FLAGS, *oddities, "--out", tmp_path)
+@pytest.mark.parametrize("deviations", [[], ["--double-softmax"]], ids=["plain", "doubled"])
+def test_learns_as_pytorch_does(deviations, embeddings, tmp_path):
+    mgc("train", embeddings, *FLAGS, *deviations, "--out", tmp_path)
     entry, losses = read_json(tmp_path / "results.json")["results"][0], {"mgc": [], "pytorch": []}
     torch.manual_seed(0)
     for folder, _, segments in folds_of(tmp_path, embeddings):

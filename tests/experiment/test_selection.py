@@ -47,7 +47,10 @@ def test_each_fold_takes_what_validates_best(model, tmp_path):
             == chosen["track"][fold["rule"]]["accuracy"]["folds"][index]
         )
     mean = selected["track"]["selected"]["accuracy"]["mean"]
-    assert f"Selected on validation tracks: {100 * mean:.1f}" in mgc("report", tmp_path / "sweep").stdout
+    assert (
+        f"Test accuracy with the row chosen on validation: {100 * mean:.1f}"
+        in mgc("report", tmp_path / "sweep").stdout
+    )
     (pair,) = mgc_json("compare", tmp_path / "sweep", tmp_path / "sweep", "--selected")["pairs"]
     assert pair["accuracy_a"] == pytest.approx(mean)
 

@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import edit_json, mgc, mgc_json, read_csv, read_json, straddling
-
-STORED = sorted(Path(__file__).parent.glob("format-*"))
+from helpers import contents, edit_json, mgc, mgc_json, read_csv, read_json, straddling
 
 
 def holds(now, then):
@@ -18,33 +16,6 @@ def holds(now, then):
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
     return now == then
-
-
-@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
-def test_a_stored_run_gives_its_own_results(stored, tmp_path):
-    again = mgc_json("aggregate", stored, "--out", tmp_path)
-    for key in ("segment", "track", "folds"):
-        assert holds(again["results"][0][key], read_json(stored / "results.json")["results"][0][key])
-    assert read_csv(tmp_path / "predictions.csv") == read_csv(stored / "predictions.csv")
-
-
-@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
-def test_stored_features_train(stored, tmp_path):
-    store = shutil.copytree(stored / "features", tmp_path / "features")
-    mgc("train", store, "--epochs", 1, "--out", tmp_path)
-    assert read_json(tmp_path / "results.json")["dataset"] == read_json(stored / "results.json")["dataset"]
-    assert len(read_csv(tmp_path / "predictions.csv")) == 6
-
-
-def test_a_stored_sweep_is_still_finished_and_its_half_precision_features_train(tmp_path):
-    folder = shutil.copytree(Path(__file__).parent / "sweep-format-1", tmp_path / "copy")
-    before = read_json(folder / "sweep/results.json")["results"][0]
-    assert "33.333 ± 28.868" in mgc("report", "sweep", "--format", "html", cwd=folder).stdout
-    # Its model is gone, so nothing can be redone.
-    again = mgc_json("sweep", "sweep/results.json", "--patience", 30, cwd=folder)
-    assert again["unfinished"] == []
-    assert all(holds(again["results"][0][key], before[key]) for key in ("run", "segment", "track", "folds"))
-    mgc("train", next(folder.glob("sweep/features/model-*")), "--epochs", 1, "--out", tmp_path / "run")
 
 
 @pytest.fixture
@@ -72,6 +43,16 @@ def test_a_released_sweep_passes_its_check_and_its_reports_may_be_replaced(relea
     assert (
         mgc_json("sweep", "sweep/results.json")["results"][0]["relations"]["kept"]["artist_tag"]["sets"] == 6
     )
+
+
+def test_a_released_sweep_is_still_finished_and_its_features_serve_new_jobs(released):
+    before, features = read_json(released / "kept/results.json"), contents(released / "kept/features")
+    done = mgc("sweep", "kept/results.json")
+    assert "2 finished, 0 to run" in done.stderr
+    for old, new in zip(before["results"], read_json(released / "kept/results.json")["results"], strict=True):
+        assert all(holds(new[key], old[key]) for key in ("run", "paper_layer", "segment", "track", "folds"))
+    assert "extracting" not in mgc("sweep", "kept/results.json", "--head", "knn:k=1").stderr
+    assert contents(released / "kept/features") == features
 
 
 @pytest.mark.parametrize("name", ["model.mgc", "run"])

@@ -61,7 +61,7 @@ void read_as_split(const mgc::fs::path& path) {
 
 void read_as_genre_map(const mgc::fs::path& path) {
   mgc::Dataset dataset = four_tracks();
-  mgc::map_genres(dataset, path, true);
+  mgc::map_genres(dataset, path, mgc::Task::tagging);
 }
 
 // The ID3 tags, Ogg's last page and the lengths in headers. scripts/fuzz.sh hides ffmpeg.
@@ -72,13 +72,14 @@ void read_as_audio(const mgc::fs::path& path) {
 
 void read_as_segments(const mgc::fs::path& path) {
   const mgc::Evaluation evaluation = mgc::read_segments_csv(path);
-  static_cast<void>(evaluation.metrics(mgc::all_rules(), {}).dump() +
-                    evaluation.prediction_lines(mgc::all_rules(), {}));
+  static_cast<void>(evaluation.figures(mgc::all_rules(), {}));
+  std::string predictions;
+  evaluation.add_predictions(predictions, mgc::all_rules(), "");
 }
 
 template <bool multi_label>
 void read_as_table(const mgc::fs::path& path) {
-  draw_split(mgc::read_table(path, {}, multi_label).dataset);
+  draw_split(mgc::read_table({.path = path, .multi_label = multi_label}).dataset);
 }
 
 using Readers = std::vector<void (*)(const mgc::fs::path&)>;

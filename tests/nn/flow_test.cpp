@@ -33,16 +33,17 @@ class FlowTest : public testing::Test {
                       const std::function<Flow(const Flow&)>& network,
                       const std::function<at::Tensor(const at::Tensor&, const Named&)>& reference) {
     const WholeMachine machine;
-    FlowWeights weights;
+    Parameters parameters;
+    FlowWeights weights{parameters};
     Random random(0, "test");
     FlowPass first{weights, &random};
     network(Flow::begin(first, input));
     Named copies;
     std::vector<at::Tensor> own{input.clone().requires_grad_()};
     std::vector<at::Tensor> theirs{input.clone().requires_grad_()};
-    for (const auto& [name, view] : weights.named()) {
+    for (const auto& [name, view] : parameters.state_dict()) {
       copies[name] = view.uniform_(name.ends_with("var") ? 0.5 : -1.1, 1.1).clone();
-      for (const at::Tensor& parameter : weights.parameters()) {
+      for (const at::Tensor& parameter : parameters.trained()) {
         if (parameter.data_ptr() != view.data_ptr()) continue;
         own.push_back(parameter);
         theirs.push_back(copies[name].requires_grad_());
@@ -57,7 +58,7 @@ class FlowTest : public testing::Test {
     const auto wanted = torch::autograd::grad({expected}, theirs, {outer});
     for (size_t index = 0; index < wanted.size(); ++index)
       EXPECT_LT(gap(gradients[index].flatten(), wanted[index].flatten()), 1e-3) << index;
-    for (const auto& [name, view] : weights.named())
+    for (const auto& [name, view] : parameters.state_dict())
       EXPECT_LT(gap(view, copies[name]), 1e-5) << name;
   }
 };
@@ -105,7 +106,8 @@ TEST_F(FlowTest, IndRnnMatchesItsDefinition) {
 }
 
 TEST_F(FlowTest, DropoutDropsTheSameValuesBothWays) {
-  FlowWeights weights;
+  Parameters parameters;
+  FlowWeights weights{parameters};
   Random random(0, "test");
   FlowPass pass{weights, nullptr, &random};
   const at::Tensor ones = at::ones({7, 101, 53}).requires_grad_();
@@ -118,7 +120,8 @@ TEST_F(FlowTest, DropoutDropsTheSameValuesBothWays) {
 TEST_F(FlowTest, GammatoneFiltersAreAConvolutionAndRiseInFrequency) {
   constexpr int taps = 512;
   const auto filter = [](const at::Tensor& waves) {
-    FlowWeights weights;
+    Parameters parameters;
+    FlowWeights weights{parameters};
     FlowPass pass{.weights = weights, .sample_rate = 16'000};
     return Flow::begin(pass, waves.unsqueeze(2)).gammatone(32, taps, false).values().squeeze(1);
   };

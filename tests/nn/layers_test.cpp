@@ -149,11 +149,11 @@ TEST_F(Kernels, SoftmaxAndCrossEntropy) {
       nn::log_softmax(at::tensor({1.0F, NAN, 2.0F}).unsqueeze(0)).isnan().all().item<bool>());
 }
 
-// The error of each row, against its length. A narrow product must also have some error, or it was
-// not narrow.
+// The error of each row, against its length. A narrow matrix multiplication must also have some
+// error, or it was not narrow.
 void expect_rounded(const at::Tensor& measured, const at::Tensor& expected, Arithmetic arithmetic) {
   ASSERT_EQ(measured.sizes(), expected.sizes());
-  const std::string available = narrowest_type({.precision = Precision::fast});
+  const std::string available = lowest_precision({.precision = Precision::fast});
   const bool bytes = arithmetic == Arithmetic::int8 && available == "int8";
   const auto error = ((measured - expected).norm(2, 1) / expected.norm(2, 1)).max().item<double>();
   EXPECT_LT(error, bytes || available == "bfloat16" ? 0.025 : 2.5e-3);
@@ -219,7 +219,7 @@ TEST_F(Kernels, NarrowAttentionAndGradients) {
   const at::Tensor batch = at::randn({1499, 256});
   const at::Tensor weight = at::randn({256, 70}).requires_grad_();
   const at::Tensor outer = at::randn({1499, 70});
-  const at::Tensor y = dense(batch, weight, at::zeros({70}), {.narrowest = Arithmetic::int8});
+  const at::Tensor y = dense(batch, weight, at::zeros({70}), {.lowest = Arithmetic::int8});
   expect_rounded(y, wide(batch).mm(wide(weight)), Arithmetic::int8);
   expect_rounded(torch::autograd::grad({(y * outer).sum()}, {weight})[0],
                  wide(batch).t().mm(wide(outer)), Arithmetic::int16);

@@ -3,7 +3,6 @@
 import csv
 import json
 import shutil
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -118,14 +117,6 @@ def test_only_the_same_encoder_will_do(data, model, checkpoints, tmp_path):
     on_libtorch = predict(tmp_path / "m", data / "pop", "--model", moved, env={"MGC_KERNELS": "libtorch"})
     assert [one["probabilities"] for one in on_libtorch] == [
         pytest.approx(one["probabilities"], abs=1e-4) for one in before
-    ]
-
-
-def test_a_model_in_format_1_still_gives_its_probabilities(data):
-    stored = Path(__file__).parent
-    found = predict(stored / "format-1.mgc", data / "jazz/00.wav", data / "rock/02.wav")
-    assert [one["probabilities"] for one in found] == [
-        pytest.approx(then, rel=0.02, abs=0) for then in read_json(stored / "format-1.json")
     ]
 
 

@@ -164,7 +164,7 @@ def test_the_latex_compiles_and_fits_its_pages(copies, results, tmp_path):
 
 
 def test_a_stored_run_and_other_models_votes_have_reports(tmp_path):
-    stored = ROOT / "tests/experiment/format-1"
+    stored = ROOT / "tests/experiment/released/format-1/run"
     entry = read_json(stored / "results.json")["results"][0]
     (row,) = mgc_json("report", stored)["rows"]
     assert row["segment_mean"] == pytest.approx(100 * entry["segment"]["accuracy"]["mean"])

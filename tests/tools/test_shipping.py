@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import torch
 
-from helpers import MGC, ROOT, mgc, mgc_json, refusal, write_tones
+from helpers import MGC, ROOT, mgc, mgc_json, read_csv, refusal, write_tones
 
 
 def call(*arguments, **options):
@@ -35,23 +35,30 @@ def test_an_installation_needs_neither_the_checkout_nor_python(installed, model,
 
 
 def test_another_project_uses_the_library(installed, tmp_path):
-    """The program is that of docs/building.md."""
+    """The programs are those of docs/building.md."""
     page = (ROOT / "docs/building.md").read_text()
     (tmp_path / "CMakeLists.txt").write_text(re.search(r"```cmake\n(.*?)```", page, re.S)[1])
-    (tmp_path / "genre.cpp").write_text(re.search(r"```cpp\n(.*?)```", page, re.S)[1])
+    for name, program in zip(["probe", "genre"], re.findall(r"```cpp\n(.*?)```", page, re.S), strict=True):
+        (tmp_path / f"{name}.cpp").write_text(program)
     call("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={installed}")
     call("cmake", "--build", tmp_path / "build")
-    mgc(
+    data = write_tones(tmp_path / "data")
+    results = mgc_json(
         "run",
-        write_tones(tmp_path / "data"),
+        data,
         "--model",
         "handcrafted",
         "--head",
         "svm",
+        "--split",
+        "kfold:5",
         "--out",
-        tmp_path / "run",
+        tmp_path / "same",
     )
-    assert call(tmp_path / "build/genre", tmp_path / "run", tmp_path / "data/rock/02.wav") == "rock\n"
+    accuracy = results["results"][0]["track"]["sum"]["accuracy"]["mean"]
+    assert float(call(tmp_path / "build/probe", data, tmp_path / "run")) == pytest.approx(accuracy, abs=1e-5)
+    assert read_csv(tmp_path / "run/predictions.csv") == read_csv(tmp_path / "same/predictions.csv")
+    assert call(tmp_path / "build/genre", tmp_path / "run", data / "rock/02.wav") == "rock\n"
 
 
 def test_versions_and_info(tmp_path):

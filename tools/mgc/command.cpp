@@ -1,168 +1,49 @@
 #include "command.h"
 
-#include <CLI/CLI.hpp>
-#include <map>
-
+#include "mgc/core/allocation.h"
 #include "mgc/core/log.h"
-#include "mgc/core/registry.h"
-#include "mgc/nn/device.h"
-#include "presets.h"
+#include "mgc/core/parallel.h"
 
 namespace mgc::cli {
-namespace {
 
-constexpr int exit_check_failed = 1;
-constexpr int exit_bad_input = 2;
-constexpr int exit_failure = 3;
-
-bool is_list(const Option& option) {
-  return std::holds_alternative<std::vector<std::string>*>(option.value);
-}
-
-void apply_config_file(const Command& command, const std::string& path) {
-  const Json file = read_json(path);
-  // A run's results.json repeats the run.
-  const Json& config = file.contains("results") && file.contains("config") ? file["config"] : file;
-  std::map<std::string, const Option*> options;
-  for (const Option& option : command.options) {
-    if (option.is_config) continue;
-    options[key_of(option.name)] = &option;
-    if (!option.alias.empty()) options[key_of(option.alias)] = &option;
-  }
-  std::map<const Option*, std::string> given;
-  for (const auto& [key, value] : config.items()) {
-    const auto option = options.find(key_of(key));
-    if (option == options.end()) {
-      throw InputError("{} has the key \"{}\", which mgc {} does not know. Its keys are {}.{}",
-                       path, key, command.name, list_names(options),
-                       did_you_mean(key, names_in(options)));
-    }
-    if (value.is_null()) continue;
-    if (const auto [earlier, added] = given.emplace(option->second, key); !added)
-      throw InputError("{} has both \"{}\" and \"{}\". Keep one.", path, earlier->second, key);
-    const std::string source = fmt::format("{} in {}", key, path);
-    if (RawValue* const* raw = std::get_if<RawValue*>(&option->second->value)) {
-      **raw = {value, source, false, (*raw)->is_switch};
-    } else if (is_list(*option->second)) {
-      for (const Json& item : value) assign(*option->second, plain_text(item), source);
-    } else {
-      assign(*option->second, plain_text(value), source);
-    }
+void Command::add(Experiment& experiment, const std::function<bool(const Setting&)>& wanted) {
+  for (const Setting& setting : all_settings()) {
+    if (!wanted(setting)) continue;
+    Option& option = options.emplace_back(setting.bind(experiment));
+    if (setting.key == "data") option.name = "data";
+    option.required = setting.key == "data" || setting.key == "model";
   }
 }
 
-CLI::App* declare(CLI::App& app, const Command& command) {
-  CLI::App* parser = app.add_subcommand(command.name, command.summary);
-  parser->footer("Example:\n  " + command.example);
-  for (const Option& option : command.options) {
-    if (is_switch(option)) {
-      parser->add_flag(option.name)->description(option.help)->take_last();
-      continue;
-    }
-    const std::string fallback = plain_text(value_of(option));
-    const std::string remark = option.required     ? " (required)"
-                               : !fallback.empty() ? fmt::format(" [{}]", fallback)
-                                                   : "";
-    CLI::Option* added =
-        parser->add_option(option.alias.empty() ? option.name : option.name + "," + option.alias);
-    added->description(option.help + remark)
-        ->type_name(std::holds_alternative<RawValue*>(option.value)                         ? "LIST"
-                    : std::holds_alternative<std::string*>(option.value) || is_list(option) ? "TEXT"
-                                                                                            : "N");
-    option.adds_up || is_list(option) ? added->take_all() : added->take_last();
-    if (is_list(option)) added->expected(1, -1)->allow_extra_args();
-  }
-  parser->add_option("--config")
-      ->description("A JSON file with any of these settings; flags win")
-      ->type_name("FILE")
-      ->take_last();
-  return parser;
+bool Command::parse(std::string what, std::string how, Compute compute) {
+  summary = std::move(what);
+  example = std::move(how);
+  if (compute == Compute::device)
+    add({{"--device", &device, "auto, cpu, cuda or cuda:N; a sweep takes a list"}});
+  if (compute != Compute::none)
+    add({{"--threads",
+          &threads,
+          "CPU threads; 0 takes all that the process may use",
+          false,
+          {{0, 4096}}}});
+  add({{"--json", &json, "Print the result as JSON"}});
+  if (!on_parse(*this)) return false;
+  if (const int wanted = threads > 0 ? threads : cpu_allowance().value_or(0))
+    set_thread_count(wanted);
+  return true;
 }
 
-Json resolve(const Command& command, const CLI::App& parser) {
-  for (const Option& option : command.options) {
-    if (option.is_config && parser.count(option.name) > 0)
-      apply_config_file(command,
-                        find_preset(parser.get_option(option.name)->results().back(), "", ".json"));
-  }
-  if (parser.count("--config") > 0)
-    apply_config_file(command, parser.get_option("--config")->results().back());
-  Json config = Json::object();
-  for (const Option& option : command.options) {
-    const CLI::Option& given = *parser.get_option(option.name);
-    if (given.count() > 0 && is_list(option)) {
-      clear(option);
-      for (const std::string& item : given.results()) assign(option, item, option.name);
-    } else if (given.count() > 0) {
-      assign(option,
-             is_switch(option) ? Json(given.as<bool>()).dump()
-             : option.adds_up  ? plain_text(given.results())
-                               : given.results().back(),
-             option.name);
-    }
-    if (option.required && plain_text(value_of(option)).empty()) {
-      throw InputError("mgc {} needs {}. For example:\n  {}", command.name, option.name,
-                       command.example);
-    }
-    if (!option.is_config) config[key_of(option.name)] = value_of(option);
-  }
-  return config;
+nn::Device Command::start(const std::string& device, const std::string& precision) {
+  nn::Device chosen = nn::select_device(device);
+  chosen.precision = nn::precision_named(precision);
+  log_info("device: {} ({} kernels{}, {})", chosen.name(), nn::kernel_set(chosen),
+           precision == "fast" ? " down to " + nn::lowest_precision(chosen) : "",
+           count_of(static_cast<size_t>(thread_count()), "thread"));
+  return chosen;
 }
 
-// For the first argument that nothing took.
-std::string suggest_argument(const CLI::App& app) {
-  const std::vector<CLI::App*> chosen = app.get_subcommands();
-  const std::vector<std::string> left = app.remaining(/*recurse=*/true);
-  std::vector<std::string> names;
-  for (const CLI::App* command :
-       app.get_subcommands([&](const CLI::App*) { return chosen.empty(); }))
-    names.push_back(command->get_name());
-  for (const CLI::Option* option : (chosen.empty() ? app : *chosen[0]).get_options()) {
-    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
-  }
-  return left.empty() ? "" : did_you_mean(left[0].substr(0, left[0].find('=')), names);
-}
-
-}  // namespace
-
-std::string version_line() {
-  return fmt::format("mgc {} (LibTorch {}, CUDA {})", MGC_VERSION, nn::libtorch_version(),
-                     nn::cuda_version());
-}
-
-int dispatch(int argc, char** argv, const Commands& commands) {
-  CLI::App app("mgc benchmarks audio models on music genre classification.", "mgc");
-  try {
-    app.set_version_flag("--version", version_line());
-    app.require_subcommand(0, 1);
-    std::map<CLI::App*, Command*> parsers;
-    for (const auto& command : commands) parsers[declare(app, *command)] = command.get();
-    app.parse(argc, argv);
-    if (app.get_subcommands().empty()) {
-      fmt::print(stderr, "{}", app.help());
-      return exit_bad_input;
-    }
-    CLI::App* chosen = app.get_subcommands().front();
-    parsers[chosen]->run(resolve(*parsers[chosen], *chosen));
-    if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
-    return 0;
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
-  } catch (const CLI::ParseError& error) {
-    log_message(LogLevel::error,
-                fmt::format("{}.{} See --help.", error.what(), suggest_argument(app)));
-    return exit_bad_input;
-  } catch (const CheckFailed& failure) {
-    std::fflush(stdout);
-    log_message(LogLevel::error, failure.what());
-    return exit_check_failed;
-  } catch (const InputError& error) {
-    log_message(LogLevel::error, error.what());
-    return exit_bad_input;
-  } catch (const std::exception& error) {
-    log_message(LogLevel::error, message_of(error));
-    return exit_failure;
-  }
+void Command::print(const Json& data, const std::string& text) const {
+  fmt::print("{}", json ? to_text(data) : text);
 }
 
 }  // namespace mgc::cli

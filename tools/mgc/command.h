@@ -1,8 +1,14 @@
 #pragma once
 
-#include <memory>
+#include "mgc/nn/device.h"
+#include "mgc/settings/setting.h"
 
-#include "option.h"
+// In the order of the help. Each is a function NAME_command.
+// clang-format off
+#define MGC_COMMANDS(X) \
+  X(run) X(resample) X(extract) X(train) X(aggregate) X(sweep) X(check) X(report) X(compare) \
+  X(audit) X(predict) X(export) X(fetch) X(synth) X(info) X(completion)
+// clang-format on
 
 namespace mgc::cli {
 
@@ -11,49 +17,52 @@ class CheckFailed : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A subcommand. Its options point into the object, which therefore stays where it is.
-class Command {
- public:
-  virtual ~Command() = default;
-  Command(const Command&) = delete;
-  Command& operator=(const Command&) = delete;
+/// Which of --threads and --device a command takes.
+enum class Compute { none, threads, device };
 
-  /// `config` holds the resolved value of every option.
-  virtual void run(const Json& config) = 0;
+/// A subcommand's function first adds its options to this and calls `parse`.
+struct Command {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+  void add(const Options& more) { options.insert(options.end(), more.begin(), more.end()); }
+  /// The flags of the `wanted` settings, which write to `experiment`. The data is an argument.
+  void add(Experiment& experiment, const std::function<bool(const Setting&)>& wanted);
+  /// Fills in the options. If it returns false, the command was only asked what it takes.
+  [[nodiscard]] bool parse(std::string what, std::string how, Compute compute = Compute::none);
+
+  /// Selects --device, or one of its list, and says which it took.
+  [[nodiscard]] static nn::Device start(const std::string& device,
+                                        const std::string& precision = "exact");
+  /// Prints `data` with --json, and `text` otherwise.
+  void print(const Json& data, const std::string& text) const;
 
   std::string name;
+  /// What `parse` does.
+  std::function<bool(Command&)> on_parse;
   std::string summary;
   std::string example;
   Options options;
-
- protected:
-  Command() = default;
+  /// The resolved value of every option.
+  Json config;
+  std::string device = "auto";
+  int threads = 0;
+  bool json = false;
 };
 
-using Commands = std::vector<std::unique_ptr<Command>>;
+#define MGC_DECLARE(name) void name##_command(Command& command);
+MGC_COMMANDS(MGC_DECLARE)
+#undef MGC_DECLARE
+
+/// Shows each command with its options, none of which is filled in.
+void describe_commands(const std::function<void(const Command&)>& show);
+
+/// Makes SIGTERM and SIGINT stop mgc at once and leave no unfinished file. Every finished file is
+/// whole, so there is nothing else to wait for.
+void handle_signals();
 
 /// "mgc 0.1.0 (LibTorch 2.11.0, CUDA 13.0)"
 std::string version_line();
 
 /// Parses the command line and the config file that it names, and runs the chosen command.
 /// Returns the exit code.
-int dispatch(int argc, char** argv, const Commands& commands);
-
-std::unique_ptr<Command> make_run_command();
-std::unique_ptr<Command> make_resample_command();
-std::unique_ptr<Command> make_extract_command();
-std::unique_ptr<Command> make_train_command();
-std::unique_ptr<Command> make_aggregate_command();
-std::unique_ptr<Command> make_sweep_command();
-std::unique_ptr<Command> make_check_command();
-std::unique_ptr<Command> make_report_command();
-std::unique_ptr<Command> make_compare_command();
-std::unique_ptr<Command> make_audit_command();
-std::unique_ptr<Command> make_fetch_command();
-std::unique_ptr<Command> make_synth_command();
-std::unique_ptr<Command> make_predict_command();
-std::unique_ptr<Command> make_export_command();
-std::unique_ptr<Command> make_info_command();
-std::unique_ptr<Command> make_completion_command(const Commands& commands);
+int dispatch(int argc, char** argv);
 
 }  // namespace mgc::cli

@@ -1,5 +1,4 @@
 #include <fmt/ranges.h>
-
 #include "command.h"
 #include "presets.h"
 
@@ -7,23 +6,23 @@ namespace mgc::cli {
 namespace {
 
 // Where nothing is offered, the shell completes the names of files.
-std::string bash_script(const Commands& commands) {
+std::string bash_script() {
   std::vector<std::string> names;
   std::string cases;
-  for (const auto& command : commands) {
-    names.push_back(command->name);
+  describe_commands([&](const Command& command) {
+    names.push_back(command.name);
     std::vector<std::string> flags{"--config", "--help"};
-    for (const Option& option : command->options) {
+    for (const Option& option : command.options) {
       const bool is_flag = option.name.starts_with('-');
       if (is_flag) flags.push_back(option.name);
       const std::vector<std::string> values =
           option.is_config ? preset_names("", ".json") : option.choices;
       if (!values.empty())
-        cases += fmt::format("    '{} {} '[!-]*) words='{}' ;;\n", command->name,
-                             is_flag ? option.name : command->name, fmt::join(values, " "));
+        cases += fmt::format("    '{} {} '[!-]*) words='{}' ;;\n", command.name,
+                             is_flag ? option.name : command.name, fmt::join(values, " "));
     }
-    cases += fmt::format("    '{} '*' -'*) words='{}' ;;\n", command->name, fmt::join(flags, " "));
-  }
+    cases += fmt::format("    '{} '*' -'*) words='{}' ;;\n", command.name, fmt::join(flags, " "));
+  });
   return fmt::format(R"(_mgc() {{
   local word=${{COMP_WORDS[COMP_CWORD]}} words=
   case "${{COMP_WORDS[1]}} ${{COMP_WORDS[COMP_CWORD-1]}} ${{word:-.}}" in
@@ -36,30 +35,17 @@ complete -o default -F _mgc mgc
                      cases, fmt::join(names, " "));
 }
 
-class CompletionCommand : public Command {
- public:
-  explicit CompletionCommand(const Commands& commands) : commands_(commands) {
-    name = "completion";
-    summary = "Print the script that lets a shell complete mgc's commands and flags";
-    example = "source <(mgc completion bash)";
-    options = {
-        {.name = "shell", .value = &shell_, .help = "bash or zsh", .choices = {"bash", "zsh"}}};
-  }
-
-  void run(const Json& /*config*/) override {
-    fmt::print("{}{}", shell_ == "zsh" ? "autoload -U +X bashcompinit && bashcompinit\n" : "",
-               bash_script(commands_));
-  }
-
- private:
-  const Commands& commands_;
-  std::string shell_ = "bash";
-};
-
 }  // namespace
 
-std::unique_ptr<Command> make_completion_command(const Commands& commands) {
-  return std::make_unique<CompletionCommand>(commands);
+void completion_command(Command& command) {
+  std::string shell = "bash";
+  command.add(
+      {{.name = "shell", .value = &shell, .help = "bash or zsh", .choices = {"bash", "zsh"}}});
+  if (!command.parse("Print the script that lets a shell complete mgc's commands and flags",
+                     "source <(mgc completion bash)"))
+    return;
+  fmt::print("{}{}", shell == "zsh" ? "autoload -U +X bashcompinit && bashcompinit\n" : "",
+             bash_script());
 }
 
 }  // namespace mgc::cli

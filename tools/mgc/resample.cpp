@@ -1,62 +1,40 @@
 #include "mgc/data/resample.h"
-
-#include "common_options.h"
-#include "mgc/core/text.h"
+#include "mgc/data/annotations.h"
 #include "mgc/data/screening.h"
+#include "mgc/features/extractor.h"
+#include "shared_options.h"
 
 namespace mgc::cli {
-namespace {
 
-class ResampleCommand : public Command {
- public:
-  ResampleCommand() {
-    name = "resample";
-    summary = "Write a dataset as mono float32 WAV (optional: the other commands do it on the fly)";
-    example = "mgc resample gtzan/genres --out gtzan-16k";
-    data_.add_to(options);
-    options.push_back({"--out", &out_, "The folder for the new files", true});
-    options.push_back({"--rate", &rate_, "The sample rate in Hz", false, {{1000, 192'000}}});
-    add_resampler_option(options, resampler_);
-    precision_.add_to(options);
-    threads_.add_to(options);
-    output_.add_to(options);
+void resample_command(Command& command) {
+  Experiment experiment;
+  std::string out;
+  int rate = 16'000;
+  command.add(experiment, [](const Setting& setting) {
+    return describes_audio(setting) || setting.key == "resampler" || setting.key == "precision";
+  });
+  command.add({{"--out", &out, "The folder for the new files", true},
+               {"--rate", &rate, "The sample rate in Hz", false, {{1000, 192'000}}}});
+  if (!command.parse(
+          "Write a dataset as mono float32 WAV (optional: the other commands do it on the fly)",
+          "mgc resample gtzan/genres --out gtzan-16k", Compute::threads))
+    return;
+  const DataSettings& data = experiment.data;
+  Dataset dataset = load_audio(data);
+  if (fs::is_directory(data.path) && is_inside(out, data.path)) {
+    throw InputError(
+        "{} lies inside {}, where the copies would count as more tracks. Choose another --out.",
+        out, data.path);
   }
-
-  void run(const Json& /*config*/) override {
-    threads_.apply();
-    Dataset dataset = data_.load();
-    if (fs::is_directory(data_.path) && is_inside(out_, data_.path)) {
-      throw InputError(
-          "{} lies inside {}, where the copies would count as more tracks. Choose another --out.",
-          out_, data_.path);
-    }
-    screen_tracks(dataset, {.rate = rate_, .skip_bad = data_.skip_bad, .find_repeats = false});
-    write_resampled(dataset,
-                    {rate_, filters_by_name().at(
-                                resolve_resampler({.resampler = resampler_}, precision_.value()))},
-                    out_);
-    output_.print(
-        {{"out", out_},
-         {"rate", rate_},
-         {"tracks", dataset.tracks.size()},
-         {"skipped", dataset.skipped.size()}},
-        fmt::format("{}: {} at {} Hz\n", out_, count_of(dataset.tracks.size(), "track"), rate_));
-  }
-
- private:
-  DataOptions data_;
-  ThreadOption threads_;
-  OutputOption output_;
-  PrecisionOption precision_;
-  std::string resampler_ = "auto";
-  std::string out_;
-  int rate_ = 16'000;
-};
-
-}  // namespace
-
-std::unique_ptr<Command> make_resample_command() {
-  return std::make_unique<ResampleCommand>();
+  screen_tracks(dataset, {.rate = rate, .skip_bad = data.skip_bad, .find_repeats = false});
+  write_resampled(dataset, {rate, filters_by_name().at(resolve_resampler(experiment.features))},
+                  out);
+  command.print(
+      {{"out", out},
+       {"rate", rate},
+       {"tracks", dataset.tracks.size()},
+       {"skipped", dataset.skipped.size()}},
+      fmt::format("{}: {} at {} Hz\n", out, count_of(dataset.tracks.size(), "track"), rate));
 }
 
 }  // namespace mgc::cli

@@ -1,5 +1,3 @@
-#include "signals.h"
-
 #include <semaphore.h>
 #include <unistd.h>
 
@@ -7,6 +5,7 @@
 #include <csignal>
 #include <thread>
 
+#include "command.h"
 #include "mgc/core/log.h"
 #include "mgc/io/file.h"
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "mgc/audio/decoder.h"
-#include "mgc/io/json.h"
+#include "mgc/io/fields.h"
 
 namespace mgc {
 
@@ -26,8 +26,12 @@ struct AudioFacts {
   std::optional<Repeats> repeats;
 };
 
-void to_json(Json& json, const AudioFacts& facts);
-void from_json(const Json& json, AudioFacts& facts);
+void fields(auto& io, AudioFacts& facts) {
+  io("sample_rate", facts.rate);
+  io("samples", facts.samples);
+  io("recording", facts.recording);
+  io.optional("repeats", facts.repeats);
+}
 
 /// Decodes all of the file, so that any fault in it shows before the long work.
 /// `listen` may read the samples as they pass.

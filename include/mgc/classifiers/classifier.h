@@ -5,53 +5,17 @@
 #include <memory>
 
 #include "mgc/classifiers/state.h"
-#include "mgc/features/feature_set.h"
+#include "mgc/features/source.h"
 #include "mgc/nn/device.h"
 
 namespace mgc {
-
-/// How a network is trained with Adam. The defaults are those of the paper's text.
-struct AdamSettings {
-  int epochs = 200;
-  int patience = 30;
-  int batch_size = 1500;
-  double learning_rate = 0.001;
-  double dropout = 0.4;
-  /// How many segments an epoch draws, or 0 for all.
-  int epoch_size = 0;
-  /// As published: the loss takes the softmax of what are already probabilities.
-  bool double_softmax = false;
-  /// As published: a test fold is one batch, with dropout on and its own batch statistics.
-  bool test_in_training_mode = false;
-};
-
-inline constexpr double least_learning_rate = 1e-9;
-inline constexpr double most_learning_rate = 10;
-inline constexpr double most_dropout = 0.99;
-inline constexpr int most_batch_size = 1'000'000;
-
-struct HeadSettings {
-  /// With the head's own options, as in `forest:trees=1000:depth=10`.
-  std::string name = "mlp";
-  // Each of these replaces the head's own value in its AdamSettings.
-  std::optional<int> epochs;
-  std::optional<int> patience;
-  std::optional<int> batch_size;
-  std::optional<double> learning_rate;
-  std::optional<double> dropout;
-  int epoch_size = 0;
-  bool double_softmax = false;
-  bool test_in_training_mode = false;
-
-  [[nodiscard]] AdamSettings over(const AdamSettings& own) const;
-};
 
 /// What a head is built for.
 struct HeadShape {
   /// A segment's rows, and their width.
   MatrixSize segment;
   int classes = 0;
-  bool multi_label = false;
+  Task kind = Task::single_label;
   uint64_t seed = 0;
   FeatureForm form;
 };
@@ -59,7 +23,7 @@ struct HeadShape {
 struct LabelledTrack {
   /// Its position in the SegmentMatrix.
   size_t track = 0;
-  /// One class, unless the task is multi-label.
+  /// One class, unless the task is tagging.
   std::vector<int> labels;
 };
 
@@ -70,8 +34,8 @@ struct TrainingTask {
   /// Whether the split gave those for training too, and they were held out from it.
   bool validation_is_held_out = false;
   int classes = 0;
-  /// If so, each class gets a probability of its own, and they need not add up to 1.
-  bool multi_label = false;
+  /// In tagging, each class gets a probability of its own, and they need not add up to 1.
+  Task kind = Task::single_label;
   uint64_t seed = 0;
   /// This task's share, for a library that has its own pool.
   int threads = 1;
@@ -81,7 +45,7 @@ struct TrainingTask {
   std::function<void(double)> on_progress;
 
   [[nodiscard]] HeadShape shape_for(const SegmentMatrix& features) const {
-    return {{features.window.length, features.width}, classes, multi_label, seed, features.form};
+    return {{features.window.length, features.width}, classes, kind, seed, features.form};
   }
   /// All that the split gave for training.
   [[nodiscard]] std::vector<LabelledTrack> without_holding_out() const;
@@ -98,28 +62,39 @@ struct Epoch {
 void to_json(Json& json, const Epoch& epoch);
 void from_json(const Json& json, Epoch& epoch);
 
-struct TrainingLog {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+/// What a head has to tell of itself.
+struct Findings {
+  struct LayerWeight {
+    std::string layer;
+    double weight = 0;
+  };
+  struct Search {
+    std::string chosen;
+    std::map<std::string, double> validation_accuracy;
+  };
+
+  int64_t parameters = 0;
+  std::vector<LayerWeight> layer_weights;
+  std::optional<Search> search;
+};
+
+struct TrainingLog {
   /// Empty for a head that does not train with Adam.
   std::vector<Epoch> epochs;
   /// Counts from 1.
   int best_epoch = 0;
-  int64_t parameters = 0;
-  /// What the head has to tell, such as the weights of layers. It may be null.
-  Json findings;
+  Findings findings;
 };
 
 class Classifier {
  public:
   virtual ~Classifier() = default;
   virtual TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) = 0;
-  /// The class probabilities of each segment of `tracks`, in order: [segments, classes].
+  /// The class probabilities of each segment of `tracks`, in order: [segments, classes]. A head may
+  /// be set to treat the tracks of a test fold otherwise.
   [[nodiscard]] virtual std::vector<float> predict(const SegmentMatrix& features,
-                                                   const std::vector<size_t>& tracks) const = 0;
-  /// The same for the tracks of a test fold, which a head may be set to treat otherwise.
-  [[nodiscard]] virtual std::vector<float> test(const SegmentMatrix& features,
-                                                const std::vector<size_t>& tracks) const {
-    return predict(features, tracks);
-  }
+                                                   const std::vector<size_t>& tracks,
+                                                   bool is_test_fold) const = 0;
   /// All that `fit` found, as docs/formats.md describes it.
   [[nodiscard]] virtual StoredTensors state() const = 0;
   /// Takes such a state in place of `fit`. It is an InputError if that does not suit the shape.
@@ -136,34 +111,46 @@ struct Clips {
   double seconds = 0;
   /// The share of a clip that the next one repeats.
   double overlap = 0;
-  /// The memory that training takes. It is an InputError if the network does not fit the shape.
-  std::function<uint64_t(const HeadShape&)> working_bytes;
   /// In place of `seconds`, for an encoder's frames.
   int64_t rows = 0;
 };
 
-/// A kind of classifier with its options, before it has seen any data.
-struct Head {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+/// What a head reads.
+struct HeadInput {
   /// What it needs of the features' parts, from the least.
   enum class Parts { any, several, several_of_one_width };
 
-  std::function<std::unique_ptr<Classifier>(nn::Device)> make;
+  /// A segment is one row, unless it is a clip or a whole track.
+  std::optional<Clips> clips;
+  bool whole_tracks = false;
+  Parts parts = Parts::any;
+  /// The paper's heads take an encoder's frames without standardising them.
+  bool prefers_raw_frames = false;
+};
+
+/// What training a head takes.
+struct HeadCost {
   /// Whether it can learn from a matrix of this size in a reasonable time.
   std::function<bool(MatrixSize)> copes_with = [](MatrixSize) { return true; };
+  /// About how many times it holds its training rows, sorted or packed.
+  uint64_t copies = 0;
+  /// Whether it reads its rows a batch at a time, and so can leave them where they are.
+  bool reads_batches = false;
+  /// The memory of a network that is so large that folds take turns. It is an InputError if the
+  /// network does not fit the shape.
+  std::function<uint64_t(const HeadShape&)> large_network;
+};
+
+/// A kind of classifier with its options, before it has seen any data.
+struct Head {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+  std::function<std::unique_ptr<Classifier>(nn::Device)> make;
+  HeadInput input;
+  HeadCost cost;
   bool needs_validation = false;
   /// If it trains with Adam.
   std::optional<AdamSettings> adam;
-  /// Without these, each row is a segment. With them, a fold takes the whole machine.
-  std::optional<Clips> clips;
-  /// Whether a segment is all of a track's rows.
-  bool whole_tracks = false;
-  Parts parts = Parts::any;
-  /// About how many times it holds its training rows, sorted or packed.
-  uint64_t copies = 0;
-  /// The paper's heads take an encoder's frames as they are.
-  bool prefers_raw_frames = false;
-  /// If not, a multi-label task takes one of these for each class.
-  bool learns_several_labels = false;
+  /// If not, tagging takes one of these for each class.
+  bool learns_tags = false;
   /// Raise it when the same name comes to train another head, so that stored ones are not reused.
   int revision = 0;
   /// Every option, resolved.
@@ -182,7 +169,7 @@ enum class Preparation {
   standardise
 };
 
-std::unique_ptr<Classifier> make_classifier(const Head& head, Preparation preparation,
-                                            bool multi_label, nn::Device device);
+std::unique_ptr<Classifier> make_classifier(const Head& head, Preparation preparation, Task task,
+                                            nn::Device device);
 
 }  // namespace mgc

@@ -4,6 +4,19 @@
 
 namespace mgc {
 
+struct TaxonomyTree {
+  /// As in SciPy's linkage: two parts, their distance, and the number of their genres. A part is a
+  /// genre, or the number of genres plus an earlier merge.
+  using Merge = std::tuple<size_t, size_t, double, size_t>;
+
+  std::vector<std::string> genres;
+  std::vector<Merge> merges;
+  /// The genres of each.
+  std::map<std::string, std::vector<std::string>> classes;
+
+  bool operator==(const TaxonomyTree&) const = default;
+};
+
 /// Genres merged into fewer classes, by Ward's clustering of their standardised centroids.
 class Taxonomy {
  public:
@@ -15,24 +28,13 @@ class Taxonomy {
   [[nodiscard]] const std::vector<std::string>& classes() const { return classes_; }
   /// The classes of these genres, ascending and each once.
   [[nodiscard]] std::vector<int> classes_of(const std::vector<int>& genres) const;
-  /// `genres`, the whole tree as `merges` in the form of SciPy's linkage, and the `classes` with
-  /// their genres.
-  [[nodiscard]] Json to_json() const;
+  [[nodiscard]] const TaxonomyTree& tree() const { return tree_; }
 
  private:
-  struct Merge {
-    /// A genre, or the number of genres plus an earlier merge.
-    size_t first;
-    size_t second;
-    double height;
-    size_t genres;
-  };
-
   void link(const std::vector<std::vector<double>>& centroids);
   void cut(size_t classes);
 
-  std::vector<std::string> genres_;
-  std::vector<Merge> merges_;
+  TaxonomyTree tree_;
   std::vector<std::string> classes_;
   std::vector<int> class_of_;  // by genre
 };

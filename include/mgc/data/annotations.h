@@ -9,18 +9,22 @@ namespace mgc {
 /// track that a file gives no group keeps its own.
 void assign_groups(Dataset& dataset, const std::string& groups);
 
-/// Leaves out the genres with fewer tracks than `least`. Returns the positions that the remaining
-/// tracks had.
-std::vector<size_t> drop_rare_genres(Dataset& dataset, size_t least);
+/// Renames the genres as a CSV of `from` and `to` says. An empty `to` leaves a genre out. In
+/// tagging, each of the genres that a label lists is renamed.
+void map_genres(Dataset& dataset, const fs::path& file, Task task);
 
-/// Renames the genres as a CSV of `from` and `to` says. An empty `to` leaves a genre out.
-/// With `multi_label`, each of the genres that a label lists is renamed.
-void map_genres(Dataset& dataset, const fs::path& file, bool multi_label);
+/// Applies the groups, the task and the least number of tracks in a genre. Returns the positions
+/// that the remaining tracks had.
+std::vector<size_t> annotate(Dataset& dataset, const DataSettings& data);
+
+/// Lists the audio that the settings describe, with its test data, and annotates it.
+Dataset load_audio(const DataSettings& data);
+/// The files that it reads, but for the audio.
+std::vector<fs::path> files_of(const DataSettings& data);
 
 /// The partition of the tracks of --test, and the folder that their ids start with.
 inline const std::string test_data = "test-data";
 
-void add_test_data(Dataset& dataset, const Dataset& test, const fs::path& source);
 bool has_test_data(const Dataset& dataset);
 
 }  // namespace mgc

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mgc/audio/facts.h"
+#include "mgc/settings/experiment.h"
 
 namespace mgc {
 
@@ -73,7 +74,9 @@ struct Dataset {
 
   /// Reads every label as a list of genres from now on.
   void allow_several_genres();
-  [[nodiscard]] bool multi_label() const { return !listed_genres.empty(); }
+  [[nodiscard]] Task task() const {
+    return listed_genres.empty() ? Task::single_label : Task::tagging;
+  }
   [[nodiscard]] std::span<const std::string> genres_of(const Track& track) const;
 
   /// `tracks`, then `skipped`.
@@ -87,15 +90,8 @@ struct Dataset {
 /// The genres in "rock;pop", "rock|pop", "rock, pop" or "['rock', 'pop']".
 std::vector<std::string> split_genres(std::string label);
 
-struct DatasetSettings {
-  /// Chooses among FMA's small, medium and large.
-  std::string subset;
-  /// Whether a folder's genres are in its files' tags.
-  bool labels_from_tags = false;
-};
-
 /// Lists a folder of audio, a CSV manifest, FMA or ISMIR 2004, without decoding anything.
-Dataset load_dataset(const fs::path& path, const DatasetSettings& settings = {});
+Dataset load_dataset(const DataSettings& settings);
 
 /// Adds the artists in the files' tags to the tracks that have none.
 void read_artist_tags(std::vector<Track>& tracks);

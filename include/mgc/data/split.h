@@ -22,6 +22,8 @@ struct Fold {
 
 using Split = std::vector<Fold>;
 
+inline constexpr int fold_limit = 1000;
+
 /// `name` is what --split takes; see docs/commands.md. If it gives a fold no validation tracks and
 /// `needs_validation`, 15% of the training tracks become those. It is an error if a fold would
 /// train without one of the genres.

@@ -5,20 +5,6 @@
 
 namespace mgc {
 
-/// Names of columns and genres, in any letter case. All but the first three are lists with commas.
-struct TableSettings {
-  /// If empty, the column is found by its name.
-  std::string label;
-  std::string id;
-  std::string group;
-  std::string drop;
-  /// Features, although they look like identifiers.
-  std::string keep;
-  /// One-hot, whatever they hold.
-  std::string categories;
-  std::string exclude_labels;
-};
-
 /// A CSV of features. Each row is a track without audio.
 struct FeatureTable {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   Dataset dataset;
@@ -30,8 +16,8 @@ struct FeatureTable {  // NOLINT(bugprone-exception-escape): a null Json cannot 
   Json columns;
 };
 
-/// With `multi_label`, a label may list several genres, and the rows of one id become one track.
-FeatureTable read_table(const fs::path& path, const TableSettings& settings, bool multi_label);
+/// In tagging, a label may list several genres, and the rows of one id become one track.
+FeatureTable read_table(const DataSettings& settings);
 
 struct NewRows {
   /// Each one's id, or else its file and line.

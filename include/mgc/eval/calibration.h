@@ -8,8 +8,8 @@ namespace mgc {
 std::vector<double> tempered(std::span<const float> probabilities, double temperature);
 
 /// The temperature, from 1/20 to 20, under which the mean confidence equals the accuracy. It is 1
-/// if the two are within two standard errors already.
-double fit_temperature(const FoldOutcome& validation);
+/// if the two are within two standard errors already. Tagging has none.
+std::optional<double> fit_temperature(const FoldOutcome& validation);
 
 /// How far confidence lies from accuracy, on average, in 15 bins of confidence.
 double calibration_error(const FoldOutcome& test, double temperature);

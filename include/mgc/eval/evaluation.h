@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
+
 #include "mgc/eval/metrics.h"
-#include "mgc/eval/uncertainty.h"
 #include "mgc/eval/votes.h"
 #include "mgc/io/csv.h"
+#include "mgc/settings/experiment.h"
 
 namespace mgc {
 
@@ -21,7 +23,7 @@ struct FoldOutcome {
     std::vector<int> labels;
     /// For each of all_rules().
     std::vector<Vote> votes;
-    /// If multi-label: its likely classes.
+    /// In tagging: its likely classes.
     std::vector<int> chosen;
     double ranking_precision = 0;
     /// The mean over its segments.
@@ -33,21 +35,46 @@ struct FoldOutcome {
     }
   };
 
-  /// `classes` are in order of name. Under a taxonomy, each fold has its own.
-  FoldOutcome(std::vector<std::string> classes, bool multi_label, int repeat, int fold);
-
   /// `labels` are ascending.
   void add(std::string id, std::vector<int> labels, const Ballot& ballot);
 
+  /// In order of name. Under a taxonomy, each fold has its own.
   std::vector<std::string> classes;
-  bool multi_label;
+  Task task = Task::single_label;
   /// Both count from 1.
-  int repeat;
-  int fold;
+  int repeat = 1;
+  int fold = 1;
   std::vector<TrackOutcome> tracks;
   Confusion segments;
   /// If the vote was chosen on validation tracks, its position.
   std::optional<size_t> chosen_rule;
+};
+
+/// All that is measured on the test tracks.
+struct Figures {
+  struct Baseline {
+    std::string genre;
+    Summary accuracy;
+  };
+
+  /// Sorted.
+  std::vector<std::string> classes;
+  /// Nothing if the head saw whole tracks.
+  std::optional<Scores> segment;
+  /// By rule. Where each fold chose its own, also under `selected`.
+  std::map<std::string, Scores> track;
+  /// By rule, and then by k.
+  std::map<std::string, std::map<std::string, Summary>> top_k;
+  /// For always answering with the commonest genre of the test tracks.
+  Baseline majority_baseline;
+  std::optional<TagScores> tagging;
+
+  /// For what is the same under every rule.
+  [[nodiscard]] const Scores& any_rule() const { return track.begin()->second; }
+  /// Whether the tracks have several segments to vote on.
+  [[nodiscard]] bool has_votes() const {
+    return segment && segment->support() > any_rule().support();
+  }
 };
 
 /// The test predictions of one model and layer.
@@ -56,24 +83,20 @@ class Evaluation {
   /// Without `has_segments`, the head saw whole tracks.
   Evaluation(std::vector<FoldOutcome> folds, std::string layer, bool has_segments = true);
 
-  /// The keys `layer`, `classes`, `segment`, `track`, `top_k` and perhaps `multi_label` of an entry
-  /// of results.json.
-  [[nodiscard]] Json metrics(const std::vector<Rule>& rules, const TrackGroups& groups) const;
-  /// The header of predictions.csv, and its lines in order of repeat and track. Each ends with the
-  /// cells of `more`.
-  [[nodiscard]] std::string prediction_header(const std::vector<Rule>& rules,
-                                              const Row& more) const;
-  [[nodiscard]] std::string prediction_lines(const std::vector<Rule>& rules, const Row& more) const;
+  [[nodiscard]] Figures figures(const std::vector<Rule>& rules, const TrackGroups& groups) const;
+  /// Adds its lines to predictions.csv, in order of repeat and track, after a header if `csv` is
+  /// empty. With no `condition`, there is no such column.
+  void add_predictions(std::string& csv, const std::vector<Rule>& rules,
+                       const std::string& condition) const;
 
  private:
-  [[nodiscard]] bool multi_label() const { return folds_.front().multi_label; }
-  [[nodiscard]] Json segment_metrics() const;
+  [[nodiscard]] bool is_tagging() const { return folds_.front().task == Task::tagging; }
+  [[nodiscard]] Scores score_segments() const;
   /// Under each fold's chosen rule, if none is given.
-  [[nodiscard]] Json track_metrics(std::optional<size_t> rule, const TrackGroups& groups) const;
-  /// The accuracy of always answering with the commonest genre of the test tracks.
-  [[nodiscard]] Json majority_baseline() const;
-  [[nodiscard]] Json top_k(size_t rule) const;
-  [[nodiscard]] Json set_metrics() const;
+  [[nodiscard]] Scores score_tracks(std::optional<size_t> rule, const TrackGroups& groups) const;
+  [[nodiscard]] Figures::Baseline majority_baseline() const;
+  [[nodiscard]] std::map<std::string, Summary> top_k(size_t rule) const;
+  [[nodiscard]] TagScores score_tags() const;
 
   std::vector<FoldOutcome> folds_;
   std::string layer_;
@@ -82,9 +105,6 @@ class Evaluation {
   std::vector<std::string> classes_;
   std::vector<std::vector<int>> positions_;
 };
-
-/// Whether the tracks of an entry of results.json have several segments to vote on.
-bool has_votes(const Json& entry);
 
 /// Reads `track,label`, optionally `fold`, and one column of probabilities for each genre.
 Evaluation read_segments_csv(const fs::path& path);

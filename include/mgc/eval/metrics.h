@@ -1,59 +1,72 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <map>
+#include <optional>
 
-#include "mgc/io/json.h"
+#include "mgc/eval/uncertainty.h"
 
 namespace mgc {
 
-/// How often one class was the truth, was predicted, and was both.
-struct ClassCounts {
-  int64_t hits = 0;
-  int64_t truth = 0;
-  int64_t predicted = 0;
+/// One figure over the folds, as a fraction.
+struct Summary {
+  double mean = 0;
+  /// The sample standard deviation; nothing for a single fold.
+  std::optional<double> deviation;
+  std::vector<double> folds;
+  /// At 95%, for the accuracy of tracks.
+  std::optional<Interval> interval;
 };
 
-/// Counts of true class (rows) against predicted class (columns).
-class Confusion {
- public:
-  explicit Confusion(size_t classes) : counts_(classes, std::vector<int64_t>(classes)) {}
+Summary summarise(const std::vector<double>& folds);
 
-  void add(int truth, int predicted, int64_t count = 1) { counts_[truth][predicted] += count; }
-  Confusion& operator+=(const Confusion& other);
+/// How often each true class was taken for each class. Only the pairs that occur are held.
+struct Confusion {
+  size_t classes = 0;
+  std::map<std::pair<int, int>, int64_t> cells;
 
-  [[nodiscard]] const std::vector<std::vector<int64_t>>& counts() const { return counts_; }
-  [[nodiscard]] std::vector<ClassCounts> by_class() const;
-
- private:
-  std::vector<std::vector<int64_t>> counts_;
+  void add(int truth, int predicted, int64_t count = 1) { cells[{truth, predicted}] += count; }
 };
 
-/// The same for tracks that may have several genres, and may be given several.
-class LabelSets {
- public:
-  explicit LabelSets(size_t classes) : classes_(classes) {}
-
-  /// Both are ascending. `ranking_precision` is the track's own.
-  void add(const std::vector<int>& truth, const std::vector<int>& predicted,
-           double ranking_precision);
-
-  /// Every figure over the folds, and those of each genre from their sum.
-  static Json describe(const std::vector<LabelSets>& folds,
-                       const std::vector<std::string>& classes);
-
- private:
-  std::vector<ClassCounts> classes_;
-  int64_t tracks_ = 0;
-  int64_t exact_ = 0;
-  double ranking_precision_ = 0;
+struct GenreScores {
+  double precision = 0;
+  double recall = 0;
+  double f1 = 0;
+  int64_t support = 0;
 };
 
-/// {mean, std, folds}, where std is the sample standard deviation, and null for a single fold.
-Json summarise(const std::vector<double>& folds);
+/// From the sum of the folds, since a small genre may have no test track in one of them.
+using PerGenre = std::map<std::string, GenreScores>;
 
-/// Accuracy, both F1 scores and the figures of each genre over the folds, and the summed matrix.
 /// They are scikit-learn's, with zero for a ratio whose denominator is zero.
-Json describe_folds(const std::vector<Confusion>& folds, const std::vector<std::string>& classes);
+struct Scores {
+  Summary accuracy;
+  Summary macro_f1;
+  Summary weighted_f1;
+  PerGenre per_genre;
+  /// Summed over the folds.
+  Confusion confusion;
+
+  static Scores of(const std::vector<Confusion>& folds, const std::vector<std::string>& classes);
+  [[nodiscard]] int64_t support() const;
+};
+
+/// What a track is given in tagging, beside what it has. Both are ascending.
+struct TaggedTrack {
+  std::vector<int> truth;
+  std::vector<int> predicted;
+  double ranking_precision = 0;
+};
+
+struct TagScores {
+  Summary subset_accuracy;
+  Summary micro_f1;
+  Summary macro_f1;
+  Summary ranking_precision;
+  PerGenre per_genre;
+
+  static TagScores of(const std::vector<std::vector<TaggedTrack>>& folds,
+                      const std::vector<std::string>& classes);
+};
 
 }  // namespace mgc

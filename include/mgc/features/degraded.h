@@ -5,21 +5,14 @@
 #include <set>
 
 #include "mgc/features/extraction.h"
-#include "mgc/features/feature_set.h"
+#include "mgc/features/source.h"
 
 namespace mgc {
-
-struct RobustnessSettings {
-  /// Under which to test, beside the clean tracks.
-  std::string conditions = "clean";
-  std::string noise_folder;
-  uint64_t noise_seed = 0;
-};
 
 /// The degradations that a command asks for, with their noise recordings read and checked.
 class Robustness {
  public:
-  explicit Robustness(const RobustnessSettings& settings = {});
+  explicit Robustness(const ProtocolSettings& settings);
 
   [[nodiscard]] const std::vector<dsp::Degradation>& conditions() const { return conditions_; }
   /// One for each copy that `--augment` asks for.
@@ -52,19 +45,7 @@ FeatureStore extract_degraded(const Dataset& dataset, Extractor& extractor,
                               const FeatureStore& clean, ExtractionRequest request,
                               const dsp::Degradation& degradation);
 
-/// Extracts what `store` lacks of a screened dataset. Degraded copies are made when they are asked
-/// for.
-FeatureSource extract_source(const Dataset& dataset, const std::shared_ptr<Extractor>& extractor,
-                             const FeatureStore& store, const std::vector<Layer>& layers);
-
-struct DegradedFeatures {
-  FeatureSet features;
-  /// The start of one track as two spectrograms; see docs/formats.md.
-  fs::path example;
-};
-
-/// The `clean` layer of `source`, degraded. Only the `wanted` tracks have files.
-DegradedFeatures open_degraded(const FeatureSource& source, const FeatureSet& clean,
-                               const dsp::Degradation& degradation, const std::set<size_t>& wanted);
+/// In the folder of each degradation's store.
+inline constexpr std::string_view example_name = "example.safetensors";
 
 }  // namespace mgc

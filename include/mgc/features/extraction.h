@@ -18,6 +18,8 @@ struct ExtractionRequest {
 };
 
 struct ExtractionSummary {
+  /// The place that was claimed for them.
+  FeatureStore store;
   Manifest manifest;
   size_t computed = 0;
   size_t reused = 0;

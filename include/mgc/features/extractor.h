@@ -7,46 +7,27 @@
 
 #include "mgc/data/audio_cache.h"
 #include "mgc/dsp/degradation.h"
-#include "mgc/encoders/layer.h"
 #include "mgc/encoders/model_files.h"
 #include "mgc/features/store.h"
 #include "mgc/nn/device.h"
 
 namespace mgc {
 
-struct ExtractorSettings {
-  std::string model;
-  /// Longer audio is encoded in windows. GTZAN's longest track has 30.65 s.
-  double window_seconds = 31;
-  /// The published protocol for AST: its first window alone, with the tokens that are only padding.
-  bool ast_first_window = false;
-  /// A filter's name, or "auto" for the one that goes with the model and the precision.
-  std::string resampler = "auto";
-  /// For handcrafted features: the length of a segment, or 0 for the whole track.
-  double clip_seconds = 0;
-
-  [[nodiscard]] bool is_handcrafted() const;
-  /// Whether it is one of mgc's own extractors, which have no weights and no layers.
-  [[nodiscard]] bool is_built_in() const;
-};
+bool is_handcrafted(const FeatureSettings& settings);
+/// Whether the model is one of mgc's own extractors, which have no weights and no layers.
+bool is_built_in(const FeatureSettings& settings);
 
 /// The name of the filter that `settings.resampler` stands for.
-std::string resolve_resampler(const ExtractorSettings& settings, nn::Precision precision);
+std::string resolve_resampler(const FeatureSettings& settings);
 
-struct ExtractorFacts {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
-  std::string model;
-  std::string revision;
-  /// All that the values depend on, the audio aside. See also FeatureForm.
-  Json recipe;
+/// Its layers are all that the model offers.
+struct ExtractorFacts : Provenance {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   /// False if Download::settings left them on the hub. The recipe then means nothing.
   bool has_weights = true;
   int sample_rate = 0;
-  int64_t least_samples = 0;
-  int64_t width = 0;
+  int64_t least_samples = 1;
   /// Whether the values are rounded to float16 wherever that can hold them.
   bool half = false;
-  /// All that the model offers, ascending.
-  std::vector<Layer> layers;
   /// Whether a Pass may have a `start`.
   bool resumable = false;
   /// Whether a layer's state holds more than its segments: AST's has the tokens of the padding,
@@ -61,9 +42,6 @@ struct ExtractorFacts {  // NOLINT(bugprone-exception-escape): a null Json canno
   /// On disk.
   [[nodiscard]] uint64_t row_bytes() const { return static_cast<uint64_t>(width) * (half ? 2 : 4); }
 };
-
-/// Without any tracks.
-Manifest manifest_of(const ExtractorFacts& facts, std::vector<Layer> layers = {});
 
 /// A recipe without what differs from one processor to the next, which is only rounding.
 Json on_any_processor(Json recipe);
@@ -114,8 +92,9 @@ class Extractor {
   [[nodiscard]] int64_t length_of(const Source& source) const;
 };
 
-/// Finds the model, downloading it if need be, and checks the settings against it.
-std::unique_ptr<Extractor> make_extractor(const ExtractorSettings& settings, nn::Device device,
+/// Finds the model, downloading it if need be, and checks the settings against it. The precision
+/// is that of the settings.
+std::unique_ptr<Extractor> make_extractor(const FeatureSettings& settings, nn::Device device,
                                           Download download = Download::if_missing);
 
 }  // namespace mgc

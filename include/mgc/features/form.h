@@ -6,8 +6,8 @@ namespace mgc {
 
 /// What a track's rows are.
 struct FeatureForm {
-  /// `columns` are handcrafted features or a table's, which are on scales of their own.
-  enum class Kind { embeddings, columns, waveform, spectrogram };
+  /// `columns` are handcrafted features. Like a table's, they are on scales of their own.
+  enum class Kind { embeddings, columns, table, waveform, spectrogram };
 
   /// Columns that come from one layer or one extractor.
   struct Part {
@@ -28,7 +28,7 @@ struct FeatureForm {
   Kind kind = Kind::embeddings;
   /// For a waveform or a spectrogram.
   double rows_per_second = 0;
-  /// It may be empty if there is only one.
+  /// Empty for embeddings that were made elsewhere.
   std::vector<Part> parts;
   std::optional<Origin> origin;
 

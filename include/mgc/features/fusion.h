@@ -5,38 +5,32 @@
 
 namespace mgc {
 
+/// Some layers of an extractor, or without one of the store in their `folder`.
+struct ModelInput : Provenance {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+  std::shared_ptr<Extractor> extractor;
+};
+
 /// The further features that --fuse names, such as `handcrafted+wavlm-large#10`.
 class Fusion {
  public:
-  Fusion() = default;
+  explicit Fusion(std::span<const ModelInput> members) : members_(members.begin(), members.end()) {}
   /// Opens each model or store. "none" names nothing.
   Fusion(const std::string& list, nn::Device device, Download download = Download::if_missing);
 
-  void add(std::shared_ptr<Extractor> extractor, const std::vector<Layer>& layers);
-
-  /// All that their values depend on.
-  [[nodiscard]] Json recipes() const;
+  [[nodiscard]] std::vector<Provenance> provenance() const {
+    return {members_.begin(), members_.end()};
+  }
 
   /// That of all the layers of `model` with these beside them, before any is extracted.
-  [[nodiscard]] FeatureForm form_with(const Manifest& model) const;
+  [[nodiscard]] FeatureForm form_with(const Provenance& model) const;
 
   /// Replaces the source's layers by the `sets` of them, each with these features beside it. What
-  /// is not in a store is extracted into `folder`. With no sets the layers stay.
-  void join(FeatureSource& source, const std::vector<std::vector<Layer>>& sets,
+  /// is not in a store is extracted into `folder`.
+  void join(LabelledFeatures& source, const std::vector<std::vector<Layer>>& sets,
             const fs::path& folder) const;
 
  private:
-  struct Member {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
-    std::string name;
-    /// Null for a store, of which `name` is the folder.
-    std::shared_ptr<Extractor> extractor;
-    /// Without its tracks, unless it is a store's.
-    Manifest manifest;
-  };
-
-  static FeatureSource open(const Member& member, const Dataset& dataset, const fs::path& folder);
-
-  std::vector<Member> members_;
+  std::vector<ModelInput> members_;
 };
 
 }  // namespace mgc

@@ -1,41 +1,29 @@
 #pragma once
 
-#include <map>
-#include <optional>
-
 #include "mgc/data/dataset.h"
-#include "mgc/encoders/layer.h"
+#include "mgc/features/provenance.h"
 #include "mgc/features/segment_writer.h"
-#include "mgc/io/json.h"
+#include "mgc/io/lease.h"
 
 namespace mgc {
 
-struct Manifest {
-  std::string model;
-  std::string revision;
-  /// See ExtractorFacts.
-  Json recipe;
-  int64_t width = 0;
-  /// The layers that all tracks have.
-  std::vector<Layer> layers;
+/// Its layers are those that all tracks have.
+struct Manifest : Provenance {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   Dataset dataset;
-  /// See location_of.
-  std::string location;
   /// False if it is from an earlier `decoding_version`, the first of which read no tags.
   bool is_current = true;
 };
-
-/// The absolute path of an encoder that is not from the hub, as seen from here; or else empty.
-std::string location_of(const Manifest& manifest);
 
 /// A folder of features, laid out as docs/formats.md says. Each file carries a key made from its
 /// audio's content, its layer and the recipe, so it is judged by itself and can never pass for
 /// another's, whatever happened to the manifest.
 class FeatureStore {
  public:
-  explicit FeatureStore(fs::path folder) : folder_(std::move(folder)) {}
+  explicit FeatureStore(const fs::path& folder) : folder_(folder), root_(folder) {}
 
   [[nodiscard]] const fs::path& folder() const { return folder_; }
+  /// The same, or for a shelf the store that it is in.
+  [[nodiscard]] const fs::path& root() const { return root_; }
   [[nodiscard]] fs::path file(Layer layer, const Track& track) const;
   static std::string key(const Json& recipe, Layer layer, const Track& track);
 
@@ -50,11 +38,17 @@ class FeatureStore {
   [[nodiscard]] Manifest read_manifest() const;
   /// What an earlier run with this recipe learnt of the audio, by file hash.
   [[nodiscard]] std::map<std::string, AudioFacts> known_audio(const Json& recipe) const;
-  /// Deletes the features of those tracks that were made from other samples of the same file.
-  void forget_misread(const Dataset& dataset) const;
-  /// Moves another model's features to a shelf inside the store, and takes this one's off it, so
-  /// that a reused --out costs nobody hours of work.
-  void switch_model(const std::string& model, const Json& recipe) const;
+
+  // A store has one recipe's features at its top, and those of others on shelves inside it.
+
+  /// The place that has this recipe's features, or else the top.
+  [[nodiscard]] FeatureStore find(const Json& recipe) const;
+  /// The same store, whose files nobody moves while the result or a copy of it lives.
+  [[nodiscard]] FeatureStore hold() const;
+  /// Holds the place at which to write the manifest's features. That is the top, from which others
+  /// are moved to a shelf, unless a process holds either.
+  [[nodiscard]] FeatureStore claim(Manifest manifest) const;
+
   /// Fills in `manifest.layers` from the files, which other processes may have added to.
   void write_manifest(Manifest& manifest) const;
   /// Deletes what mgc wrote there, the stores inside it included, and the folders that this
@@ -62,7 +56,16 @@ class FeatureStore {
   void remove() const;
 
  private:
+  [[nodiscard]] FeatureStore shelf(const std::string& name) const;
+  [[nodiscard]] std::optional<FeatureStore> find_shelf(const Json& recipe) const;
+  [[nodiscard]] FeatureStore marked_in_use() const;
+  [[nodiscard]] bool is_in_use() const;
+  void move_to(const FeatureStore& other) const;
+  void forget_misread(const Manifest& earlier, const Dataset& dataset) const;
+
   fs::path folder_;
+  fs::path root_;
+  std::shared_ptr<Lease> use_;
 };
 
 }  // namespace mgc

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -70,11 +71,15 @@ class AtomicFile {
   void append(std::span<const std::byte> bytes);
   void overwrite(uint64_t offset, std::span<const std::byte> bytes);
   void commit();
+  /// Replaces all or none. The last is the one that readers go by, so it is absent while the others
+  /// change.
+  static void commit_together(std::list<AtomicFile>& files);
   /// For libraries that write through a descriptor of their own accord.
   [[nodiscard]] int descriptor() const { return descriptor_.number(); }
 
  private:
-  void copy_to_stream() const;
+  /// All of `commit` that can fail for lack of room.
+  void flush() const;
 
   fs::path path_;
   bool is_stream_;

@@ -12,9 +12,14 @@ using Json = nlohmann::json;
 
 /// Parses a JSON object nested at most 32 deep. `source` names it in errors.
 Json parse_json(std::string_view text, const std::string& source);
-/// The same for a file of at most 256 MB.
-Json read_json(const fs::path& path);
-void write_json(const fs::path& path, const Json& json);
+/// For results, folds and manifests, which grow with the data.
+inline constexpr uint64_t stored_json_limit = 2'000'000'000;
+
+/// The same for a file.
+Json read_json(const fs::path& path, uint64_t limit = 256'000'000);
+/// What `write_json` writes. It is refused if it could not be read again.
+std::string stored_text(const fs::path& path, const Json& json, int indent = 2);
+void write_json(const fs::path& path, const Json& json, int indent = 2);
 
 /// With a final newline. An `indent` of -1 gives one line.
 std::string to_text(const Json& json, int indent = 2);
@@ -23,7 +28,7 @@ std::string to_text(const Json& json, int indent = 2);
 std::string plain_text(const Json& value);
 
 /// Refuses a stored file whose `format` this build does not know.
-void require_format(int found, int supported, const std::string& source);
+void require_format(int found, int newest, const std::string& source);
 
 /// Runs `read`, and turns a missing key or a wrong type into an InputError that names `source`.
 template <typename Read>

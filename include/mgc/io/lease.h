@@ -12,10 +12,14 @@ namespace mgc {
 class Lease {
  public:
   /// Waits for it if need be.
-  Lease(fs::path path, const std::function<void()>& before_waiting);
+  explicit Lease(
+      fs::path path, const std::function<void()>& before_waiting = [] {});
   ~Lease();
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
+
+  /// Without waiting. Since hosts' clocks differ, a silent holder is given ten minutes.
+  static bool is_held(const fs::path& path);
 
  private:
   fs::path path_;

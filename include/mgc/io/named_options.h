@@ -2,9 +2,26 @@
 
 #include <map>
 
+#include "mgc/core/text.h"
 #include "mgc/io/json.h"
 
 namespace mgc {
+
+/// The least and the most that a number may be.
+struct Range {
+  double least = 0;
+  double most = 0;
+
+  /// `subject` begins the error.
+  template <typename Number>
+  [[nodiscard]] Number parse(const std::string& text, const std::string& subject) const {
+    const std::optional<Number> number = parse_number<Number>(text);
+    if (number && static_cast<double>(*number) >= least && static_cast<double>(*number) <= most)
+      return *number;
+    throw InputError("{} must be a {} from {} to {}, not \"{}\".", subject,
+                     std::is_integral_v<Number> ? "whole number" : "number", least, most, text);
+  }
+};
 
 /// Reads a name with options, such as `forest:trees=1000:depth=10`, in any letter case. Each call
 /// notes the value that it returns.

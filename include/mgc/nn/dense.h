@@ -8,14 +8,14 @@
 
 namespace mgc::nn {
 
-/// What follows a trainable layer's product. Dropout needs `relu`.
+/// What follows a trainable layer's matrix multiplication. Dropout needs `relu`.
 struct DenseOptions {
   bool relu = false;
   double dropout = 0;
   /// Decides which units drop. No global generator is involved, so folds can train side by side.
   uint32_t seed = 0;
-  /// For the product. The gradients take at least 16 bits.
-  Arithmetic narrowest = Arithmetic::float32;
+  /// For the matrix multiplication. The gradients take at least 16 bits.
+  Arithmetic lowest = Arithmetic::float32;
 };
 
 /// dropout(relu(x × weight + bias)) as one differentiable step: [batch, in] × [in, out].

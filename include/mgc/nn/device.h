@@ -27,8 +27,9 @@ Device select_device(const std::string& request);
 /// CPU it is the best there is, unless MGC_KERNELS names another.
 std::string kernel_set(Device device);
 
-/// "float32", "bfloat16", "int16" or "int8": the narrowest type of an encoder's products there.
-std::string narrowest_type(Device device);
+/// "float32", "bfloat16", "int16" or "int8": the lowest precision of an encoder's matrix
+/// multiplications there.
+std::string lowest_precision(Device device);
 
 std::string libtorch_version();
 

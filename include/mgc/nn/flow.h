@@ -3,13 +3,8 @@
 // The layers of networks that are trained from scratch. Such a network is a function from one Flow
 // to another. Its first pass creates the weights, and every later pass meets them in that order.
 
-#include <ATen/core/Tensor.h>
-
-#include <map>
-#include <string>
-#include <vector>
-
 #include "mgc/core/random.h"
+#include "mgc/nn/parameters.h"
 
 namespace mgc::nn {
 
@@ -39,20 +34,11 @@ struct AroundNorm {
   Extent pool = 1;
 };
 
-/// All that a network holds.
-class FlowWeights {
- public:
-  [[nodiscard]] const std::vector<at::Tensor>& parameters() const { return parameters_; }
-  /// Views laid out as in PyTorch. A name begins with the number of its layer, among those that
-  /// hold anything.
-  [[nodiscard]] const std::map<std::string, at::Tensor>& named() const { return named_; }
-
- private:
-  friend class Flow;
-
-  std::vector<at::Tensor> held_;
-  std::vector<at::Tensor> parameters_;
-  std::map<std::string, at::Tensor> named_;
+/// A name begins with the number of its layer, among those that hold anything.
+struct FlowWeights {
+  Parameters& parameters;
+  /// In the order in which a pass meets them.
+  std::vector<at::Tensor> held;
 };
 
 /// One pass through a network.

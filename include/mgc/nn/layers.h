@@ -23,7 +23,7 @@ class Linear {
  public:
   Linear() = default;
   /// `weight` is [out, in]. `bias` is [out], or undefined. `taps` is for Conv1d.
-  Linear(const at::Tensor& weight, at::Tensor bias, Arithmetic narrowest = Arithmetic::float32,
+  Linear(const at::Tensor& weight, at::Tensor bias, Arithmetic lowest = Arithmetic::float32,
          int64_t taps = 1);
 
   /// activation(x × weightᵀ + bias) + residual, from [time, in] to [time, out].
@@ -51,7 +51,7 @@ class Conv1d {
  public:
   /// `weight` is [out, in, taps]. `bias` is [out], or undefined.
   Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride,
-         Arithmetic narrowest = Arithmetic::float32);
+         Arithmetic lowest = Arithmetic::float32);
 
   /// [time, in] to [(time - taps) / stride + 1, out].
   at::Tensor operator()(const at::Tensor& x, Activation activation) const;
@@ -93,7 +93,7 @@ struct RelativeBias {
 /// Self-attention from [rows, 3 × width], queries then keys then values, to [rows, width]. The rows
 /// are those of `sequences` of one length, one after another.
 at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias = {},
-                     Arithmetic narrowest = Arithmetic::float32, int64_t sequences = 1);
+                     Arithmetic lowest = Arithmetic::float32, int64_t sequences = 1);
 
 /// How many frames of a convolutional front end to compute at a time: few enough on the CPU that
 /// its first, widest activations stay in cache.

@@ -6,7 +6,7 @@
 
 namespace mgc::nn {
 
-struct Slope {
+struct LossAndGradient {
   double loss = 0;
   /// For each parameter.
   std::vector<at::Tensor> gradients;
@@ -18,6 +18,6 @@ struct Slope {
 /// L-BFGS with scikit-learn's settings: a history of ten, until no gradient exceeds 1e-4. The
 /// parameters are contiguous.
 void minimise_with_lbfgs(const std::vector<at::Tensor>& parameters, int iterations,
-                         const std::function<Slope()>& differentiate);
+                         const std::function<LossAndGradient()>& differentiate);
 
 }  // namespace mgc::nn

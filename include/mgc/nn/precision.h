@@ -16,14 +16,14 @@ inline Precision precision_named(const std::string& name) {
 
 inline constexpr float largest_half = 65504;
 
-/// The type of a product's factors, from the widest; a layer takes and gives float32. It is told
-/// the narrowest that it may use, and takes a wider one if the processor or its shape calls for
-/// that. On a GPU, int16 stands for float16 and int8 for bfloat16.
+/// The type in which matrices are multiplied, from the most precise; a layer takes and gives
+/// float32. It is told the lowest precision allowed, and takes a higher one if the processor or its
+/// shape calls for that. On a GPU, int16 stands for float16 and int8 for bfloat16.
 enum class Arithmetic { float32, int16, int8 };
 
-/// What a step that tolerates `narrowest` gets under `precision`.
-inline Arithmetic allowed(Precision precision, Arithmetic narrowest) {
-  return precision == Precision::fast ? narrowest : Arithmetic::float32;
+/// What a step that tolerates `lowest` gets under `precision`.
+inline Arithmetic allowed(Precision precision, Arithmetic lowest) {
+  return precision == Precision::fast ? lowest : Arithmetic::float32;
 }
 
 }  // namespace mgc::nn

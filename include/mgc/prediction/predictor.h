@@ -2,13 +2,11 @@
 
 #include <mutex>
 
+#include "mgc/classifiers/classifier.h"
 #include "mgc/eval/votes.h"
-#include "mgc/features/extractor.h"
 #include "mgc/prediction/saved_model.h"
 
 namespace mgc {
-
-struct ModelInput;
 
 struct Decision {
   /// By the model's vote. Silence has none, and no probabilities.
@@ -29,16 +27,13 @@ class Predictor {
 
   /// `encoders` says where the model's encoders are now, with a plus between them; it may be empty.
   Predictor(SavedModel model, nn::Device device, const std::string& encoders = "");
-  ~Predictor();
-  Predictor(const Predictor&) = delete;
-  Predictor& operator=(const Predictor&) = delete;
 
   [[nodiscard]] Input input() const { return input_; }
-  [[nodiscard]] const std::vector<std::string>& classes() const { return classes_; }
+  [[nodiscard]] const std::vector<std::string>& classes() const { return model_.classes; }
   [[nodiscard]] int files_at_once() const;
 
-  /// An audio file, or one of embeddings.
-  [[nodiscard]] Decision classify(const fs::path& file) const;
+  /// An audio file, or one of embeddings. `facts` receives what decoding has shown.
+  [[nodiscard]] Decision classify(const fs::path& file, AudioFacts* facts = nullptr) const;
 
   /// Each row of a CSV, with its name.
   [[nodiscard]] std::vector<std::pair<std::string, Decision>> classify_rows(
@@ -72,17 +67,13 @@ class Predictor {
  private:
   void load_heads(const SegmentMatrix& features) const;
   /// [segments, classes] of all its tracks, averaged over the heads.
-  [[nodiscard]] std::vector<float> predict(const FeatureSet& features) const;
+  [[nodiscard]] std::vector<float> predict(const FeatureSource& features) const;
   /// Calls `more` whenever the rows have grown. It may take them away.
   Rows extract(const Extractor::Source& source, const std::function<void(Rows&)>& more) const;
 
   SavedModel model_;
   nn::Device device_;
   Input input_ = Input::audio;
-  std::vector<std::string> classes_;
-  std::string rule_;
-  double temperature_ = 1;
-  bool multi_label_ = false;
   std::vector<ModelInput> inputs_;
   std::vector<Part> parts_;
   double clip_seconds_ = 0;

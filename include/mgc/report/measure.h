@@ -2,9 +2,11 @@
 
 #include <optional>
 
-#include "mgc/eval/evaluation.h"
+#include "mgc/experiment/results.h"
 
 namespace mgc {
+
+using Entries = std::vector<const Result*>;
 
 /// In %. All parts are averaged over seeds.
 struct Figure {
@@ -20,29 +22,28 @@ struct Measure {
   std::string title;
   /// Begins the names of its columns in a CSV.
   std::string key;
-  /// Where its {mean, std} lies in an entry.
-  Json::json_pointer place;
+  /// Null if an entry lacks it.
+  std::function<const Summary*(const Result&)> in;
 
   /// `vote` is a rule, or "segment".
   static Measure accuracy(const std::string& vote);
   static Measure top_k(const std::string& rule, int k);
-  /// The error as trained, or with a temperature.
+  /// The ECE before or after temperature scaling.
   static Measure calibration(bool calibrated);
   /// Nothing if an entry lacks it.
-  [[nodiscard]] std::optional<Figure> of(const std::vector<const Json*>& entries) const;
+  [[nodiscard]] std::optional<Figure> of(const Entries& entries) const;
 };
 
 /// Whether one genre has over a quarter more test tracks than another.
-bool has_uneven_genres(const Json& entry);
+bool has_uneven_genres(const Result& entry);
 
-/// Whether the features of a run, or of a sweep's entry, are an encoder's or made elsewhere.
-bool has_layers(const Json& results);
+/// Whether its features are an encoder's or made elsewhere.
+bool has_layers(const Result& entry);
 
 /// What these entries show beside their accuracy: top-k, macro F1 where the genres are uneven, and
 /// the figures of multi-label. A `top_k`
 /// of 0 stands for 3 where there are no votes and over 3 classes, and otherwise for none.
-std::vector<Measure> further_measures(const std::vector<const Json*>& entries,
-                                      const std::string& rule, int top_k);
+std::vector<Measure> further_measures(const Entries& entries, const std::string& rule, int top_k);
 
 /// "74.4 ± 2.5"
 std::string format_figure(const std::optional<Figure>& figure, int decimals);

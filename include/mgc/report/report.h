@@ -5,7 +5,7 @@
 namespace mgc {
 
 /// One model, layer and choice of settings under one condition, over its seeds.
-struct ReportRow {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
+struct ReportRow {
   /// The model's name, and in brackets the settings in which rows of that name differ.
   std::string label;
   /// The label without the condition.
@@ -16,9 +16,10 @@ struct ReportRow {  // NOLINT(bugprone-exception-escape): a null Json cannot thr
   /// Empty for a model without layers.
   std::string layer;
   std::optional<int> paper_layer;
-  Json settings;
-  /// The entries of results.json, one for each seed.
-  std::vector<const Json*> entries;
+  /// Without the seed and the layer.
+  Experiment settings;
+  /// One for each seed.
+  Entries entries;
   /// Seeds of this row that have no entry yet.
   size_t unfinished = 0;
   /// Why one of those failed, if one did.
@@ -48,20 +49,18 @@ struct Selection {
 /// The results of a sweep or a run, as the rows of the paper's tables.
 class Report {
  public:
-  /// `results` is the results.json of `folder`.
-  Report(Json results, fs::path folder, const Selection& selection = {});
+  /// `results` are those of `folder`.
+  Report(Results results, fs::path folder, const Selection& selection = {});
   Report(const Report&) = delete;
   Report& operator=(const Report&) = delete;
 
-  [[nodiscard]] const Json& results() const { return results_; }
+  [[nodiscard]] const Results& results() const { return results_; }
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] const std::string& rule() const { return rule_; }
   /// Those of one label stand together.
   [[nodiscard]] const std::vector<ReportRow>& rows() const { return rows_; }
   /// The rows that have no entry yet.
   [[nodiscard]] const std::vector<ReportRow>& unfinished_rows() const { return unfinished_rows_; }
-  /// The entries that are marked `selected`. They are no rows.
-  [[nodiscard]] const std::vector<const Json*>& selections() const { return selections_; }
 
   /// The rows, a run of them for each label.
   [[nodiscard]] std::vector<std::span<const ReportRow>> groups() const;
@@ -72,28 +71,26 @@ class Report {
   [[nodiscard]] bool has_layers() const;
   /// The columns after the accuracies.
   [[nodiscard]] std::vector<Measure> further_measures() const;
-  [[nodiscard]] bool paper_numbering() const { return paper_numbering_; }
+  [[nodiscard]] bool paper_numbering() const { return results_.paper_numbering; }
   /// "WavLM Large, layer 11", in the report's numbering.
   [[nodiscard]] std::string title_of(const ReportRow& row) const;
   /// What the figures are.
   [[nodiscard]] std::string caption() const;
-  /// Sentences on how they were made: the head, the split, each oddity that is on, what leaks, what
-  /// was selected, and what is unfinished.
+  /// Sentences on how they were made: the head, the split, each deviation of the published code,
+  /// what leaks, what was selected, and what is unfinished.
   [[nodiscard]] std::vector<std::string> notes() const;
 
  private:
   void collect_rows();
-  [[nodiscard]] std::vector<const Json*> entries() const;
+  [[nodiscard]] Entries entries() const;
   void select(const Selection& selection);
 
-  Json results_;
+  Results results_;
   fs::path folder_;
   std::string rule_;
   int top_k_;
-  bool paper_numbering_ = false;
   std::vector<ReportRow> rows_;
   std::vector<ReportRow> unfinished_rows_;
-  std::vector<const Json*> selections_;
 };
 
 }  // namespace mgc

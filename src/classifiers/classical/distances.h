@@ -7,7 +7,7 @@
 
 namespace mgc {
 
-/// Squared Euclidean distances to a fixed set of rows, as one matrix product.
+/// Squared Euclidean distances to a fixed set of rows, as one matrix multiplication.
 class Distances {
  public:
   explicit Distances(const at::Tensor& references) : centre_(references.mean(0)) {

@@ -12,7 +12,8 @@ TrainingLog Estimator::fit(const SegmentMatrix& features, const TrainingTask& ta
 }
 
 std::vector<float> Estimator::predict(const SegmentMatrix& features,
-                                      const std::vector<size_t>& tracks) const {
+                                      const std::vector<size_t>& tracks,
+                                      bool /*is_test_fold*/) const {
   const std::vector<int64_t> rows = rows_of(features, tracks);
   const SegmentReader reader(features);
   std::vector<float> probabilities(rows.size() * static_cast<size_t>(classes_));

@@ -12,7 +12,8 @@ class Estimator : public Classifier {
  public:
   TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) final;
   [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
-                                           const std::vector<size_t>& tracks) const final;
+                                           const std::vector<size_t>& tracks,
+                                           bool is_test_fold) const final;
   void load(const StoredTensors& state, const HeadShape& shape) final;
 
  protected:
@@ -43,7 +44,7 @@ auto estimator_of(Settings... settings) {
   return [=](nn::Device /*device*/) { return std::make_unique<Model>(settings...); };
 }
 
-/// For `Head::copes_with`: trees sort or bin every value, and then visit it at every level.
+/// For `HeadCost::copes_with`: trees sort or bin every value, and then visit it at every level.
 inline bool is_small_enough_for_trees(MatrixSize size) {
   return size.rows * size.width <= 50'000'000;
 }

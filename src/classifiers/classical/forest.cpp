@@ -92,8 +92,7 @@ class Forest : public Estimator {
 
 Head head_of_trees(int trees, HeadOptions& options, bool randomised) {
   return {.make = estimator_of<Forest>(trees, options.whole("depth", 0, 0, 10'000), randomised),
-          .copes_with = is_small_enough_for_trees,
-          .copies = 3};
+          .cost = {is_small_enough_for_trees, 3}};
 }
 
 }  // namespace

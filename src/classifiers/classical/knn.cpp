@@ -93,12 +93,13 @@ class NearestNeighbours : public Estimator {
 Head knn_head(HeadOptions& options) {
   return {.make = estimator_of<NearestNeighbours>(options.whole("k", 5, 1, 1000)),
           // Every pair of rows is compared, at a cost that narrow rows hardly lower.
-          .copes_with =
-              [](MatrixSize size) {
-                return std::pow(size.rows, 2) * static_cast<double>(size.width + 64) <= 4e12;
-              },
-          .copies = 3,
-          .learns_several_labels = true};
+          .cost = {.copes_with =
+                       [](MatrixSize size) {
+                         return std::pow(size.rows, 2) * static_cast<double>(size.width + 64) <=
+                                4e12;
+                       },
+                   .copies = 3},
+          .learns_tags = true};
 }
 
 }  // namespace mgc

@@ -1,5 +1,5 @@
 // A C-SVM with the RBF kernel, one class against one. LIBSVM solves each pair. The pairs are taken
-// here, so that they run side by side and their kernels come from matrix products.
+// here, so that they run side by side and their kernels come from matrix multiplications.
 
 #include <svm.h>
 
@@ -193,10 +193,11 @@ Head svm_head(HeadOptions& options) {
   constexpr int row_limit = 50'000;
   const SvmSettings settings{options.number("c", 1, 1e-9, 1e9), options.number("gamma", 0, 0, 1e9),
                              options.whole("rows", 0, 0, row_limit)};
-  return {.make = estimator_of<Svm>(settings), .copes_with = [settings](MatrixSize size) {
+  return {.make = estimator_of<Svm>(settings),
+          .cost = {.copes_with = [settings](MatrixSize size) {
             return settings.rows > 0 ||
                    (size.rows <= row_limit && size.rows * size.width <= 20'000'000);
-          }};
+          }}};
 }
 
 }  // namespace mgc

@@ -110,8 +110,7 @@ Head xgboost_head(HeadOptions& options) {
                         {"max_bin", options.whole("bins", 256, 2, 65'536)},
                         {"lambda", options.number("lambda", 1, 0, 1e9)}};
   return {.make = estimator_of<Boosting>(options.whole("rounds", 100, 1, 100'000), parameters),
-          .copes_with = is_small_enough_for_trees,
-          .copies = 3};
+          .cost = {is_small_enough_for_trees, 3}};
 }
 
 }  // namespace mgc

@@ -25,18 +25,11 @@ class DesignedNetwork : public Network {
     return run(pass, batch.all().view({-1, shape_.segment.rows, shape_.segment.width}));
   }
 
-  [[nodiscard]] std::vector<at::Tensor> parameters() const override {
-    return weights_.parameters();
-  }
-  [[nodiscard]] std::map<std::string, at::Tensor> state_dict() const override {
-    return weights_.named();
-  }
-
   // A weight has a gradient, two moments and a best value, and a checkpoint copies four of the
   // five. The gradients of activations come and go, but the blocks that held them are kept.
   [[nodiscard]] uint64_t working_bytes() const {
     uint64_t bytes = 2 * activation_bytes_ * static_cast<uint64_t>(design_.adam.batch_size);
-    for (const at::Tensor& parameter : parameters()) bytes += 9 * parameter.nbytes();
+    for (const at::Tensor& parameter : parameters_.trained()) bytes += 9 * parameter.nbytes();
     return bytes;
   }
 
@@ -51,7 +44,7 @@ class DesignedNetwork : public Network {
 
   Design design_;
   HeadShape shape_;
-  mutable nn::FlowWeights weights_;  // only the first pass adds to them
+  mutable nn::FlowWeights weights_{parameters_};  // only the first pass adds to them
   uint64_t activation_bytes_ = 0;
 };
 
@@ -63,16 +56,17 @@ Head head_of(const Design& design, HeadOptions& options) {
   chosen.overlap = options.number("overlap", design.overlap, 0, 0.99);
   chosen.adam = options.settings().over(design.adam);
   chosen.adam.test_in_training_mode = false;  // no memory holds a fold of clips as one batch
-  const auto working_bytes = [chosen](const HeadShape& shape) {
-    return DesignedNetwork(chosen, shape, at::kCPU, nullptr).working_bytes();
-  };
-  return network_head(
+  Head head = network_head(
       [chosen](const HeadShape& shape, nn::Device device, Random& random) {
         return std::make_unique<DesignedNetwork>(chosen, shape, nn::torch_device(device), &random);
       },
       {.adam = chosen.adam,
        .early_stopping = options.choice("early-stopping", {"true", "false"}) == "true"},
-      Clips{chosen.input, chosen.clip_seconds, chosen.overlap, working_bytes});
+      Clips{chosen.input, chosen.clip_seconds, chosen.overlap});
+  head.cost.large_network = [chosen](const HeadShape& shape) {
+    return DesignedNetwork(chosen, shape, at::kCPU, nullptr).working_bytes();
+  };
+  return head;
 }
 
 }  // namespace mgc

@@ -18,9 +18,9 @@ class AdamTraining {
         early_stopping_(solver.early_stopping && !task.validation.empty()),
         random_(random),
         reader_(features, learner.device, /*resident=*/true),
-        optimiser_(learner.network->parameters(), settings_.learning_rate),
+        optimiser_(learner.network->parameters().trained(), settings_.learning_rate),
         training_(features, task.train, task) {
-    if (training_.size() > std::ssize(task.train) && !task.multi_label) {
+    if (training_.size() > std::ssize(task.train) && !learner.objective.is_tagging()) {
       smoothing_ = solver.label_smoothing;
       by_accuracy_ = solver.keeps_most_accurate;
     }
@@ -35,7 +35,7 @@ class AdamTraining {
   }
 
   TrainingLog run() {
-    const std::map<std::string, at::Tensor> weights = learner_.network->state_dict();
+    const std::map<std::string, at::Tensor> weights = learner_.network->parameters().state_dict();
     TrainingState state{{}, training_, random_, log_};
     std::map<std::string, at::Tensor> best;
     for (const auto& [name, tensor] : weights) {

@@ -23,7 +23,7 @@ std::vector<int64_t> cut_into_batches(std::span<const int64_t> rows, int64_t mos
 
 at::Tensor Learner::with_penalty(at::Tensor loss, int64_t segments) const {
   if (alpha == 0) return loss;
-  for (const at::Tensor& parameter : network->parameters()) {
+  for (const at::Tensor& parameter : network->parameters().trained()) {
     if (parameter.dim() > 1)
       loss = loss.add((parameter * parameter).sum(), alpha / 2 / static_cast<double>(segments));
   }

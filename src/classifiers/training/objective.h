@@ -2,34 +2,49 @@
 
 #include <ATen/ATen.h>
 
+#include "mgc/classifiers/classifier.h"
 #include "mgc/nn/softmax.h"
 
 namespace mgc {
 
-/// What a network's logits mean. `targets` are those of Examples.
+/// What a task means for training: one softmax, or in tagging a sigmoid for each class.
 struct Objective {
-  /// A sigmoid for each class, or else one softmax.
-  bool multi_label = false;
+  Task task = Task::single_label;
   bool double_softmax = false;
+
+  [[nodiscard]] bool is_tagging() const { return task == Task::tagging; }
+
+  /// Classes as int64, [tracks]; or in tagging zeros and ones, [tracks, classes].
+  [[nodiscard]] at::Tensor targets(const std::vector<LabelledTrack>& tracks, int classes) const {
+    at::Tensor all = is_tagging() ? at::zeros({std::ssize(tracks), classes}, at::kFloat)
+                                  : at::empty({std::ssize(tracks)}, at::kLong);
+    for (int64_t row = 0; row < std::ssize(tracks); ++row) {
+      for (const int label : tracks[row].labels) {
+        if (is_tagging()) all.mutable_data_ptr<float>()[row * classes + label] = 1;
+        if (!is_tagging()) all.mutable_data_ptr<int64_t>()[row] = label;
+      }
+    }
+    return all;
+  }
 
   /// The mean over the rows.
   [[nodiscard]] at::Tensor loss(const at::Tensor& logits, const at::Tensor& targets,
                                 double smoothing = 0) const {
-    if (multi_label) return at::binary_cross_entropy_with_logits(logits, targets) * logits.size(1);
+    if (is_tagging()) return at::binary_cross_entropy_with_logits(logits, targets) * logits.size(1);
     return nn::cross_entropy(double_softmax ? logits.softmax(1) : logits, targets, smoothing);
   }
 
-  /// What the functions below take: log probabilities, or for multi-label the logits themselves.
+  /// What the functions below take: log probabilities, or in tagging the logits themselves.
   [[nodiscard]] at::Tensor scores(const at::Tensor& logits) const {
-    return multi_label ? logits : nn::log_softmax(logits);
+    return is_tagging() ? logits : nn::log_softmax(logits);
   }
 
   [[nodiscard]] at::Tensor probabilities(const at::Tensor& scores) const {
-    return multi_label ? scores.sigmoid_() : scores.exp_();
+    return is_tagging() ? scores.sigmoid_() : scores.exp_();
   }
 
   [[nodiscard]] double validation_loss(const at::Tensor& scores, const at::Tensor& targets) const {
-    if (multi_label) return loss(scores, targets).item<double>();
+    if (is_tagging()) return loss(scores, targets).item<double>();
     const at::Tensor scored = double_softmax ? nn::log_softmax(scores.exp()) : scores;
     return -scored.gather(1, targets.unsqueeze(1)).mean(at::kDouble).item<double>();
   }
@@ -37,7 +52,7 @@ struct Objective {
   /// The share of rows whose first class is one of their own.
   [[nodiscard]] double accuracy(const at::Tensor& scores, const at::Tensor& targets) const {
     const at::Tensor first = scores.argmax(1);
-    return (multi_label ? targets.gather(1, first.unsqueeze(1)) : first.eq(targets))
+    return (is_tagging() ? targets.gather(1, first.unsqueeze(1)) : first.eq(targets))
         .mean(at::kDouble)
         .item<double>();
   }

@@ -27,41 +27,37 @@ class Trainer : public Classifier {
     if (solver_.lbfgs_iterations == 0)
       log = fit_with_adam(learner_, features, task, solver_, random);
     if (solver_.lbfgs_iterations > 0) fit_with_lbfgs(features, task);
-    for (const at::Tensor& parameter : learner_.network->parameters())
-      log.parameters += parameter.numel();
     log.findings = learner_.network->findings();
+    for (const at::Tensor& parameter : learner_.network->parameters().trained())
+      log.findings.parameters += parameter.numel();
     return log;
   }
 
   [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
-                                           const std::vector<size_t>& tracks) const override {
+                                           const std::vector<size_t>& tracks,
+                                           bool is_test_fold) const override {
     const auto machine = take_machine();
     const SegmentReader reader(features, learner_.device);
-    return to_vector(
-        learner_.objective.probabilities(learner_.score(reader, rows_of(features, tracks))));
-  }
-
-  [[nodiscard]] std::vector<float> test(const SegmentMatrix& features,
-                                        const std::vector<size_t>& tracks) const override {
-    if (!solver_.adam.test_in_training_mode) return predict(features, tracks);
+    if (!is_test_fold || !solver_.adam.test_in_training_mode)
+      return to_vector(
+          learner_.objective.probabilities(learner_.score(reader, rows_of(features, tracks))));
     // The activations of a whole fold are large, so folds take turns.
     static std::mutex turn;
     const std::lock_guard lock(turn);
     const at::NoGradGuard no_gradients;
     Random random(seed_, "testing");
-    const SegmentReader reader(features, learner_.device);
     const at::Tensor logits =
         learner_.network->forward({reader, rows_of(features, tracks)}, &random);
     return to_vector(learner_.objective.probabilities(learner_.objective.scores(logits)));
   }
 
   [[nodiscard]] StoredTensors state() const override {
-    return to_stored(learner_.network->state_dict());
+    return to_stored(learner_.network->parameters().state_dict());
   }
 
   void load(const StoredTensors& state, const HeadShape& shape) override {
     build(shape);
-    from_stored(state, learner_.network->state_dict());
+    from_stored(state, learner_.network->parameters().state_dict());
   }
 
  private:
@@ -75,8 +71,8 @@ class Trainer : public Classifier {
     seed_ = shape.seed;
     Random random(seed_, "training");
     learner_ = {factory_(shape, place_, random),
-                {shape.multi_label, solver_.adam.double_softmax},
-                solver_.alpha(shape.multi_label ? 1 : shape.classes),
+                {shape.kind, solver_.adam.double_softmax},
+                solver_.alpha(shape.kind == Task::tagging ? 1 : shape.classes),
                 shape.classes,
                 nn::torch_device(place_),
                 reads_clips_ ? solver_.adam.batch_size : 0};
@@ -90,18 +86,18 @@ class Trainer : public Classifier {
     const std::vector<int64_t> rows = training.rows();
     const at::Tensor targets = training.targets().to(learner_.device);
     const int64_t count = std::ssize(rows);
-    const std::vector<at::Tensor> parameters = learner_.network->parameters();
+    const std::vector<at::Tensor>& parameters = learner_.network->parameters().trained();
     nn::minimise_with_lbfgs(parameters, solver_.lbfgs_iterations, [&] {
-      nn::Slope slope;
+      nn::LossAndGradient sum;
       for (int64_t begin = 0; begin < count; begin += piece) {
         const int64_t size = std::min(piece, count - begin);
         const at::Tensor logits =
             learner_.network->forward({reader, std::span(rows).subspan(begin, size)}, nullptr);
         at::Tensor loss = learner_.objective.loss(logits, targets.narrow(0, begin, size));
         if (size < count) loss = loss * (static_cast<double>(size) / static_cast<double>(count));
-        slope.add(begin == 0 ? learner_.with_penalty(loss, count) : loss, parameters);
+        sum.add(begin == 0 ? learner_.with_penalty(loss, count) : loss, parameters);
       }
-      return slope;
+      return sum;
     });
   }
 
@@ -126,11 +122,11 @@ Head network_head(NetworkFactory factory, const Solver& solver, const std::optio
                   device.precision = nn::Precision::exact;  // a line search needs a smooth loss
                 return std::make_unique<Trainer>(factory, used, reads_clips, device);
               },
+          .input = {.clips = clips, .prefers_raw_frames = adam},
+          .cost = {.reads_batches = adam},
           .needs_validation = adam && solver.early_stopping,
           .adam = adam ? std::optional(solver.adam) : std::nullopt,
-          .clips = clips,
-          .prefers_raw_frames = adam,
-          .learns_several_labels = true};
+          .learns_tags = true};
 }
 
 }  // namespace mgc

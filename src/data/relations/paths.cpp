@@ -25,7 +25,7 @@ bool is_most_of(size_t part, size_t whole) {
 TrackPaths::TrackPaths(const Dataset& dataset)
     : tracks_(dataset.tracks),
       genres_(gtzan_genres.begin(), gtzan_genres.end()),
-      is_multi_label_(dataset.multi_label()) {
+      task_(dataset.task()) {
   const std::vector<std::string> classes = dataset.classes();
   average_genre_ = tracks_.size() / classes.size();
   for (const std::string& genre : classes) genres_.insert(bare_key(name_key(genre)));
@@ -115,7 +115,7 @@ std::unordered_set<std::string> TrackPaths::find_songs(const Origins& origins) c
   for (const auto& [song, by_label] : uses) {
     size_t all = 0;
     for (const auto& [label, count] : by_label) all += count;
-    const bool has_one_genre = by_label.size() == 1 && !is_multi_label_;
+    const bool has_one_genre = by_label.size() == 1 && task_ == Task::single_label;
     if (!is_most_of(all, has_one_genre ? label_sizes_.at(by_label.begin()->first) : average_genre_))
       songs.insert(song);
   }

@@ -44,7 +44,7 @@ class TrackPaths {
   const std::vector<Track>& tracks_;
   /// As `bare_key` gives them.
   std::set<std::string> genres_;
-  bool is_multi_label_;
+  Task task_;
   size_t average_genre_ = 0;
   std::map<std::string_view, size_t> label_sizes_;
   /// First each track's id, then their further names.

@@ -48,7 +48,7 @@ void Column::encode(const CsvReader& csv, size_t index, std::vector<float>& valu
   }
 }
 
-Columns::Columns(const CsvReader& csv, const TableSettings& settings, const std::string& label)
+Columns::Columns(const CsvReader& csv, const DataSettings& settings, const std::string& label)
     : csv_(csv),
       label_(find(label, "--label")),
       group_(settings.group.empty() ? csv.find_column("group") : find(settings.group, "--group")),

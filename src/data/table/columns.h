@@ -29,7 +29,7 @@ struct Column {
 /// added to the profiles, and then the rest is decided.
 class Columns {
  public:
-  Columns(const CsvReader& csv, const TableSettings& settings, const std::string& label);
+  Columns(const CsvReader& csv, const DataSettings& settings, const std::string& label);
 
   void profile_row(const std::string& label);
   void decide();

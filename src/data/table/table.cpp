@@ -42,9 +42,10 @@ std::string find_label_column(const fs::path& path, const std::string& given) {
 
 class TableReader {
  public:
-  TableReader(const fs::path& path, const TableSettings& settings, const std::string& label,
-              bool multi_label)
-      : csv_(path, {label}), columns_(csv_, settings, label), multi_label_(multi_label) {
+  TableReader(const fs::path& path, const DataSettings& settings, const std::string& label)
+      : csv_(path, {label}),
+        columns_(csv_, settings, label),
+        is_tagging_(settings.task() == Task::tagging) {
     for (const std::string& genre : split_list(settings.exclude_labels))
       excluded_[name_key(genre)] = 0;
   }
@@ -80,7 +81,7 @@ class TableReader {
       sorted.push_back(std::move(tracks_[row]));
     }
     table.dataset = make_dataset(std::move(sorted), csv_.path());
-    if (multi_label_) table.dataset.allow_several_genres();
+    if (is_tagging_) table.dataset.allow_several_genres();
     return table;
   }
 
@@ -90,7 +91,7 @@ class TableReader {
   // The current row's genres, less the excluded ones.
   std::vector<std::string> read_genres() {
     const std::string& cell = csv_.cell(columns_.label());
-    std::vector<std::string> genres = multi_label_ ? split_genres(cell) : std::vector{cell};
+    std::vector<std::string> genres = is_tagging_ ? split_genres(cell) : std::vector{cell};
     std::erase_if(genres, [&](const std::string& genre) {
       // A name with commas has been split, as the rest of the list was.
       const std::vector<std::string> parts =
@@ -193,7 +194,7 @@ class TableReader {
       if (const auto group = columns_.group(); group && !is_missing(csv_.cell(*group))) {
         track.group = lower(csv_.cell(*group));
         // Rows that are joined may bring several.
-        if (multi_label_) track.bonds.push_back({Evidence::group, track.group});
+        if (is_tagging_) track.bonds.push_back({Evidence::group, track.group});
       }
       add_names(track, title, artist);
       add_bonds(track, csv_, bonds);
@@ -244,7 +245,7 @@ class TableReader {
 
   // False if the row joins an earlier one.
   bool add(Track track) {
-    if (const std::optional<size_t> position = multi_label_ ? track_to_join(track) : std::nullopt) {
+    if (const std::optional<size_t> position = is_tagging_ ? track_to_join(track) : std::nullopt) {
       Track& whole = tracks_[*position];
       whole.label += ";" + track.label;
       std::ranges::move(track.bonds, std::back_inserter(whole.bonds));
@@ -269,7 +270,7 @@ class TableReader {
 
   CsvReader csv_;
   Columns columns_;
-  bool multi_label_;
+  bool is_tagging_;
   std::map<std::string, size_t> excluded_;  // with how often each was met
   size_t rows_ = 0;
   std::unordered_map<std::string, Seen> seen_;          // by id
@@ -280,8 +281,9 @@ class TableReader {
 
 }  // namespace
 
-FeatureTable read_table(const fs::path& path, const TableSettings& settings, bool multi_label) {
-  return TableReader(path, settings, find_label_column(path, settings.label), multi_label).read();
+FeatureTable read_table(const DataSettings& settings) {
+  const fs::path path = settings.path;
+  return TableReader(path, settings, find_label_column(path, settings.label)).read();
 }
 
 }  // namespace mgc

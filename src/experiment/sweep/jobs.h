@@ -4,42 +4,34 @@
 
 namespace mgc {
 
-/// A head cross-validated on one layer.
-struct Job {
-  const Variant* variant = nullptr;
-  /// A layer's name, or several with a plus between; or a range or "all" while the model's layers
-  /// are not known.
-  std::string layer;
+/// The canonical name of its model, or `table`.
+std::string model_of(const Experiment& experiment);
 
-  /// Relative to the sweep's folder. It is named after every setting of the job.
-  [[nodiscard]] fs::path folder() const;
-  /// For the log.
-  [[nodiscard]] std::string title() const;
-  /// The keys that identify an entry of results.json.
-  [[nodiscard]] Json describe() const;
-};
+// Both names have readable words, and then a cache key.
+std::string features_name(const Experiment& experiment);
+/// Relative to the sweep's folder. For `head_options` see cache_key.
+fs::path job_folder(const Experiment& experiment, const Json& head_options = {});
 
-/// The variants that read the same features. One process takes it through its layers, so that no
-/// block is computed twice.
-struct Chain {
-  /// Fit for a file name, and made from the extractor's settings.
-  std::string id;
-  std::vector<const Variant*> variants;
+/// For the log.
+std::string title_of(const Job& job);
+Subject subject_of(const Job& job);
 
-  [[nodiscard]] const ExtractorSettings& extraction() const { return variants[0]->extraction; }
-  [[nodiscard]] nn::Device place_on(nn::Device device) const {
-    return {device.cuda_index, variants[0]->precision};
-  }
-  /// The jobs of all variants.
-  [[nodiscard]] std::vector<Job> jobs(const std::vector<Layer>& available) const;
-};
+/// The experiment once for each layer or set of layers, ascending. `available` is empty if the
+/// model's layers are not known, and then a range or "all" stays as it is. So does a layer that the
+/// model lacks, whose job then fails by itself.
+std::vector<Experiment> by_layer(const Experiment& experiment, const std::vector<Layer>& available);
 
-std::string chain_id(const Variant& variant);
-/// The chains of the variants that `only` accepts, in the order of the config.
-std::vector<Chain> select_chains(const std::vector<Variant>& variants, const std::string& only);
+/// The experiments that read the same features of the same data. One process takes them through
+/// their layers, so that no block is computed twice.
+using Chain = std::vector<const Experiment*>;
 
-/// A variant's jobs, by ascending layer. `available` is empty if the model's layers are not known.
-/// A layer that the model lacks is still a job, which then fails by itself.
-std::vector<Job> jobs_of(const Variant& variant, const std::vector<Layer>& available);
+/// The chains of the experiments that `only` accepts, in the order of the config.
+std::vector<Chain> select_chains(const std::vector<Experiment>& experiments,
+                                 const std::string& only);
+
+/// The chains of `shard`. Whole chains are dealt, the costliest first, each to the shard with the
+/// least so far. The deal follows from the settings alone, so that all shards agree on it whatever
+/// each can download, read or lock.
+std::vector<Chain> take_shard(const std::vector<Chain>& chains, Shard shard);
 
 }  // namespace mgc

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "experiment/sweep/shards.h"
+#include "experiment/results/fields.h"
+#include "experiment/sweep/folder.h"
 #include "mgc/core/log.h"
-#include "mgc/features/extraction.h"
 
 namespace mgc {
 namespace {
@@ -17,118 +17,116 @@ struct ChainSize {
   uint64_t block_bytes = 0;
   uint64_t classes = 0;
 
-  explicit ChainSize(const ChainPlan& plan) {
-    if (plan.corpus == nullptr) return;
-    const Dataset& dataset = plan.corpus->dataset();
-    classes = dataset.classes().size();
-    if (!plan.extractor) return;
-    const auto width = static_cast<uint64_t>(plan.facts.width);
-    const uint64_t row_bytes = plan.facts.row_bytes();
-    layer_bytes = static_cast<uint64_t>(plan.rows) * row_bytes;
-    for (const Track& track : dataset.tracks) {
-      if (plan.facts.state_exceeds_segments)
-        state_bytes += static_cast<uint64_t>(plan.extractor->count_state_rows({track})) * row_bytes;
+  explicit ChainSize(const Plan& plan) : classes(plan.dataset().classes().size()) {
+    if (plan.extractor() == nullptr) return;
+    const ExtractorFacts& facts = plan.extractor()->facts();
+    const auto width = static_cast<uint64_t>(facts.width);
+    layer_bytes = static_cast<uint64_t>(plan.rows()) * facts.row_bytes();
+    for (const Track& track : plan.dataset().tracks) {
+      if (facts.state_exceeds_segments)
+        state_bytes +=
+            static_cast<uint64_t>(plan.extractor()->count_state_rows({track})) * facts.row_bytes();
     }
     block_bytes = 12 * width * width * sizeof(float);
   }
 
-  // The larger of the encoder, and the layer with each segment's bookkeeping. They never overlap.
-  [[nodiscard]] uint64_t memory(int blocks, const TrainingPlan& training, int64_t rows) const {
-    const std::optional<AdamSettings>& adam = training.head().adam;
-    const MatrixSize loaded = training.loaded(rows);
-    const uint64_t per_segment = 60 + 8 * classes + (adam && adam->test_in_training_mode ? 700 : 0);
-    return base_memory + std::max(static_cast<uint64_t>(blocks) * block_bytes,
-                                  loaded.bytes() + training.bytes_for_fold(loaded) +
-                                      segments(training, rows) * per_segment);
-  }
-
-  // Each segment's probabilities are stored for validation, and for the test under each condition.
-  [[nodiscard]] uint64_t results(const TrainingPlan& training, int64_t rows,
-                                 size_t conditions) const {
-    return (2 + conditions) * segments(training, rows) * classes * sizeof(float);
-  }
-
-  static uint64_t segments(const TrainingPlan& training, int64_t rows) {
-    return static_cast<uint64_t>(training.loaded(rows).rows / training.segmenting().window.hop);
+  // Memory holds the encoder, or else the layer with each segment's bookkeeping. On disk, each
+  // segment has probabilities for validation, and for the test under each condition.
+  void add(const Job& job, const Plan& plan, Preview& preview) const {
+    const TrainingPlan& training = job.trainings.front();
+    const MatrixSize loaded = training.loaded(plan.rows());
+    const auto segments = static_cast<uint64_t>(loaded.rows / training.segmenting().window.hop);
+    const uint64_t per_segment =
+        60 + 8 * classes + (job.experiment.head.test_in_training_mode == true ? 700 : 0);
+    const uint64_t encoder = block_bytes * depth_of(job.layers.back(), plan.model().layers);
+    const uint64_t memory =
+        base_memory + std::max(encoder, loaded.bytes() + training.bytes_for_fold(loaded) +
+                                            segments * per_segment);
+    preview.jobs.back().layer_bytes = layer_bytes;
+    preview.jobs.back().memory_bytes = memory;
+    preview.memory = std::max(preview.memory, memory);
+    preview.results +=
+        (2 + job.robustness->conditions().size()) * segments * classes * sizeof(float);
   }
 };
 
 struct Needs {
   uint64_t scratch = 0;
   uint64_t kept = 0;
-  uint64_t copies = 0;  // of a job in training
-  uint64_t results = 0;
-  uint64_t memory = 0;
+  uint64_t copies = 0;             // of a job in training
   std::map<Json, uint64_t> audio;  // by rate and resampler
   int working_chains = 0;
 
-  void add_features(const ChainPlan& plan, const ChainSize& size, const Sweep& sweep) {
-    const uint64_t layers = plan.pending_layers().size();
-    if (layers == 0 || !plan.extractor) return;
-    const ExtractorFacts& facts = plan.facts;
+  void add_features(const PlannedChain& chain, const ChainSize& size, const Sweep& sweep) {
+    const Plan& plan = *chain.plan;
+    const uint64_t layers = pending_layers(chain.jobs).size();
+    if (layers == 0 || plan.extractor() == nullptr) return;
+    const ExtractorFacts& facts = plan.extractor()->facts();
     // A degradation is counted for all tracks, although a split may need it for only some.
     std::set<std::string> versions{"clean"};
-    for (const PlannedJob& planned : plan.jobs) {
-      if (!planned.is_pending()) continue;
-      const std::string& augment = planned.job.variant->training.augment;
-      for (const dsp::Degradation& one : sweep.robustness.all(augment))
+    for (const Job& job : chain.jobs) {
+      if (!job.is_pending()) continue;
+      const std::string& augment = job.experiment.head.augment;
+      for (const dsp::Degradation& one : job.robustness->all(augment))
         versions.insert(degradation_id(one));
-      copies = std::max(copies, sweep.robustness.copies(augment).size() *
-                                    planned.training->loaded(plan.rows).bytes());
+      copies = std::max(copies, job.robustness->copies(augment).size() *
+                                    job.trainings.front().loaded(plan.rows()).bytes());
     }
     const uint64_t whole = versions.size() * layers * size.layer_bytes;
     const uint64_t stepwise =
         versions.size() * (size.layer_bytes + (layers > 1 ? size.state_bytes : 0));
     if (sweep.keep_features) kept += whole;
     if (!sweep.keep_features)
-      scratch = std::max(scratch, facts.resumable && !plan.joins_layers() ? stepwise : whole);
+      scratch = std::max(scratch, facts.resumable && !joins_layers(chain.jobs) ? stepwise : whole);
     uint64_t& resampled = audio[Json{facts.sample_rate, facts.recipe["resampler"]}] = 0;
-    for (const Track& track : plan.corpus->dataset().tracks)
+    for (const Track& track : plan.dataset().tracks)
       resampled += AudioCache::bytes_for(track, facts.sample_rate);
     ++working_chains;
-  }
-
-  [[nodiscard]] Json disk() const {
-    uint64_t cached = 0;
-    for (const auto& [resampling, bytes] : audio) cached += working_chains > 1 ? bytes : 0;
-    return {{"features", scratch + kept + copies},
-            {"audio", cached},
-            {"results", results},
-            {"total", scratch + kept + copies + cached + results}};
   }
 };
 
 }  // namespace
 
-Json preview_sweep(const Sweep& sweep, SweepInput input) {
-  std::vector<Chain> chains = select_chains(sweep.variants, sweep.only);
-  SweepData data = SweepFolder::open_data(sweep, std::move(input));
-  const SweepFolder folder(sweep, data);
-  Json jobs = Json::array();
+Preview preview_sweep(const Sweep& sweep) {
+  SweepFolder folder(sweep);
+  Preview preview;
   Needs needs;
   std::string last_warning;
-  for (const Chain& chain : take_shard(std::move(chains), sweep.shard)) {
-    const ChainPlan plan = plan_chain(chain, data, folder, {}, Download::settings);
-    const ChainSize size(plan);
-    needs.add_features(plan, size, sweep);
-    for (const PlannedJob& planned : plan.jobs) {
-      Json& job = jobs.emplace_back(planned.job.describe());
-      job["state"] = planned.finished ? "finished" : planned.fault ? "blocked" : "to run";
-      if (planned.fault) {
-        const std::string message = job["error"] = message_of(planned.fault);
-        if (std::exchange(last_warning, message) != message)
-          log_warning("{} cannot run: {}", planned.job.title(), message);
-      } else if (!planned.finished) {
-        const uint64_t memory = size.memory(depth_of(planned.layers.back(), plan.facts.layers),
-                                            *planned.training, plan.rows);
-        job.update({{"layer_bytes", size.layer_bytes}, {"memory_bytes", memory}});
-        needs.memory = std::max(needs.memory, memory);
-        needs.results +=
-            size.results(*planned.training, plan.rows, sweep.robustness.conditions().size());
-      }
+  for (const Chain& chain :
+       take_shard(select_chains(folder.sweep().experiments, sweep.only), sweep.shard)) {
+    const PlannedChain planned = folder.plan(chain, {}, Download::settings);
+    const auto size = planned.plan ? std::optional(ChainSize(*planned.plan)) : std::nullopt;
+    if (size) needs.add_features(planned, *size, sweep);
+    for (const Job& job : planned.jobs) {
+      const std::string error = job.fault.value_or(Fault()).message;
+      const char* state = job.finished ? "finished" : job.fault ? "blocked" : "to run";
+      preview.jobs.push_back({subject_of(job), state, error});
+      if (job.fault && std::exchange(last_warning, error) != error)
+        log_warning("{} cannot run: {}", title_of(job), error);
+      if (job.is_pending()) size->add(job, *planned.plan, preview);
     }
   }
-  return {{"jobs", jobs}, {"disk_bytes", needs.disk()}, {"memory_bytes", needs.memory}};
+  preview.features = needs.scratch + needs.kept + needs.copies;
+  for (const auto& [resampling, bytes] : needs.audio)
+    preview.audio += needs.working_chains > 1 ? bytes : 0;
+  return preview;
+}
+
+void to_json(Json& json, const Preview& preview) {
+  json = {{"jobs", Json::array()},
+          {"disk_bytes",
+           {{"features", preview.features},
+            {"audio", preview.audio},
+            {"results", preview.results},
+            {"total", preview.disk()}}},
+          {"memory_bytes", preview.memory}};
+  for (const Preview::Entry& entry : preview.jobs) {
+    const FieldWriter io{json["jobs"].emplace_back(static_cast<const Subject&>(entry))};
+    io("state", entry.state);
+    io.optional("error", entry.error);
+    io.optional("layer_bytes", entry.layer_bytes);
+    io.optional("memory_bytes", entry.memory_bytes);
+  }
 }
 
 }  // namespace mgc

@@ -1,10 +1,8 @@
-#include "experiment/sweep/shards.h"
-
 #include <algorithm>
 #include <numeric>
 #include <regex>
-#include <set>
 
+#include "experiment/sweep/jobs.h"
 #include "mgc/core/text.h"
 
 namespace mgc {
@@ -18,8 +16,8 @@ std::optional<int> slurm_array(const std::string& name) {
 // task must get the chains that it had.
 double estimate_cost(const Chain& chain) {
   static const std::regex large("large|xls|330m|300m");
-  const bool is_large = std::regex_search(chain.id, large);
-  const bool is_encoder = !chain.variants[0]->is_table() && !chain.extraction().is_built_in();
+  const bool is_large = std::regex_search(features_name(*chain[0]), large);
+  const bool is_encoder = chain[0]->reads_audio() && !is_built_in(chain[0]->features);
   const double width = !is_encoder ? 50 : is_large ? 1024 : 768;
   std::vector<Layer> layers{Layer::final()};
   for (int index = is_large ? 24 : 12; is_encoder && index >= 0; --index)
@@ -31,13 +29,15 @@ double estimate_cost(const Chain& chain) {
   const double epoch = 6 * 128 * (width + 100);  // a segment trains one fold and validates one
   int depth = 0;
   double training = 0;
-  for (const Job& job : chain.jobs(layers)) {
-    const Head head = find_head(job.variant->training.head);
+  for (const Experiment* experiment : chain) {
+    const Head head = find_head(experiment->head);
     const AdamSettings adam = head.adam.value_or(AdamSettings());
-    training += std::min(adam.epochs, 2 * adam.patience) * (head.clips ? network : frames * epoch);
-    depth = std::max(
-        depth,
-        parse_number<int>(split(job.layer, '+').back()).value_or(depth_of(Layer::final(), layers)));
+    for (const Experiment& job : by_layer(*experiment, layers)) {
+      training += std::min(adam.epochs, 2 * adam.patience) *
+                  (head.cost.large_network ? network : frames * epoch);
+      const std::optional<int> last = parse_number<int>(split(job.features.layers, '+').back());
+      depth = std::max(depth, last.value_or(depth_of(Layer::final(), layers)));
+    }
   }
   return training + (is_encoder ? frames * (front_end + depth * block) : 0);
 }
@@ -69,7 +69,7 @@ Shard select_shard(const std::string& text) {
   return {(*id - first) / step, count, true};
 }
 
-std::vector<Chain> take_shard(std::vector<Chain> chains, Shard shard) {
+std::vector<Chain> take_shard(const std::vector<Chain>& chains, Shard shard) {
   if (shard.count == 1) return chains;
   std::vector<double> costs(chains.size());
   std::ranges::transform(chains, costs.begin(), estimate_cost);
@@ -77,14 +77,14 @@ std::vector<Chain> take_shard(std::vector<Chain> chains, Shard shard) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t chain) { return costs[chain]; });
   std::vector<double> loads(std::min(chains.size(), static_cast<size_t>(shard.count)));
-  std::set<std::string> own;
+  std::vector<Chain> own(chains.size());
   for (const size_t chain : order) {
     const auto lightest = std::ranges::min_element(loads);
     *lightest += costs[chain];
-    if (lightest - loads.begin() == shard.index) own.insert(chains[chain].id);
+    if (lightest - loads.begin() == shard.index) own[chain] = chains[chain];
   }
-  std::erase_if(chains, [&](const Chain& chain) { return !own.contains(chain.id); });
-  return chains;
+  std::erase(own, Chain());
+  return own;
 }
 
 }  // namespace mgc

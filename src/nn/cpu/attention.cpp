@@ -42,7 +42,7 @@ float exponentiate(float* scores, int64_t keys, float scale, const float* bias, 
 }
 
 void attend_head(const Matrix& qkv, int64_t heads, int64_t head, const AttentionBias& bias,
-                 Arithmetic narrowest, Output out) {
+                 Arithmetic lowest, Output out) {
   constexpr int64_t queries_at_once = 48;
   const int64_t time = qkv.rows;
   const int64_t size = qkv.columns / 3 / heads;
@@ -52,8 +52,8 @@ void attend_head(const Matrix& qkv, int64_t heads, int64_t head, const Attention
   thread_local PackedMatrix keys;
   thread_local PackedMatrix values;
   thread_local Buffer scratch;
-  pack(part(1).transposed(), keys, narrowest);
-  pack(part(2), values, narrowest);
+  pack(part(1).transposed(), keys, lowest);
+  pack(part(2), values, lowest);
   const int64_t padded_time = divide_up(time, lanes) * lanes;
   const Output scores{scratch.reserve(queries_at_once * padded_time), padded_time};
   const float scale = 1 / std::sqrt(static_cast<float>(size));
@@ -87,10 +87,10 @@ namespace mgc::nn::cpu {
 
 HWY_EXPORT(attend_head);
 
-void attention(const Matrix& qkv, int64_t heads, const AttentionBias& bias, Arithmetic narrowest,
+void attention(const Matrix& qkv, int64_t heads, const AttentionBias& bias, Arithmetic lowest,
                Output out) {
   parallel_for(heads, [&](int64_t head) {
-    HWY_DYNAMIC_DISPATCH(attend_head)(qkv, heads, head, bias, narrowest, out);
+    HWY_DYNAMIC_DISPATCH(attend_head)(qkv, heads, head, bias, lowest, out);
   });
 }
 

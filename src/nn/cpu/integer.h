@@ -1,6 +1,7 @@
 #pragma once
 
-// Products in 8 and 16 bits. matmul.cpp comes here for a matrix that was packed in one of these.
+// Matrix multiplications in 8 and 16 bits. matmul.cpp comes here for a matrix that was packed in
+// one of these.
 //
 // Each row of the left factor and each column of the right one is cut into groups, and each group
 // has a scale of its own, found from its values. So nothing needs calibration.
@@ -17,7 +18,7 @@ struct FrameLayout {
   int64_t channels;
   int64_t group_size;
   int64_t groups;
-  /// Four bytes are one step of a product: four values of 8 bits, or two of 16.
+  /// Four bytes are one step of a matrix multiplication: four values of 8 bits, or two of 16.
   int64_t values_per_word;
   /// With padding.
   int64_t words;
@@ -31,7 +32,7 @@ struct FrameLayout {
   }
 };
 
-/// The narrowest arithmetic that is at least as wide as `wanted` and that the kernels in use have
+/// The lowest precision that is at least `wanted` and that the kernels in use have
 /// for frames of this size.
 Arithmetic available_arithmetic(Arithmetic wanted, int64_t channels);
 /// Whether AVX-512's kernels use VNNI. They do if the processor has it and `allow` was never false.

@@ -53,14 +53,14 @@ HWY_INLINE Words add_dot(Words sums, [[maybe_unused]] Words left, [[maybe_unused
   return sums;
 }
 
-// Without VNNI, products of 8 bits take as many multiplications as those of 16, and saturate.
-Arithmetic narrowest_arithmetic() {
+// Without VNNI, 8 bits take as many instructions as 16, and saturate.
+Arithmetic lowest_arithmetic() {
   if (HWY_TARGET == HWY_AVX3 && use_vnni()) return Arithmetic::int8;
   return HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 ? Arithmetic::int16 : Arithmetic::float32;
 }
 
 // The packed order is: panel, tap, group, word, column. Before a group's words come each column's
-// scale, and the sum that its products start from.
+// scale, and the sum that its matrix multiplications start from.
 constexpr int64_t header_words = 2;
 
 int64_t words_per_column(const FrameLayout& layout, int64_t taps) {
@@ -200,10 +200,9 @@ constexpr std::array integer_tiles{multiply_integer_tile<dot, 1>, multiply_integ
 void multiply_integer_block(const Matrix& left, const PackedMatrix& right, Output out,
                             const Block& block) {
   const FrameLayout layout(right.arithmetic, right.rows / right.taps);
-  const auto& kernels = right.arithmetic == Arithmetic::int8 ? integer_tiles<Dot::vnni_quads>
-                        : narrowest_arithmetic() == Arithmetic::int8
-                            ? integer_tiles<Dot::vnni_pairs>
-                            : integer_tiles<Dot::pairs>;
+  const auto& kernels = right.arithmetic == Arithmetic::int8      ? integer_tiles<Dot::vnni_quads>
+                        : lowest_arithmetic() == Arithmetic::int8 ? integer_tiles<Dot::vnni_pairs>
+                                                                  : integer_tiles<Dot::pairs>;
   // A convolution's rows overlap, and each frame under them is quantised once.
   const int64_t rows = block.end_row - block.first_row;
   const int64_t frames_per_row = right.taps == 1 ? 1 : left.row_stride / layout.channels;
@@ -244,7 +243,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace mgc::nn::cpu {
 
-HWY_EXPORT(narrowest_arithmetic);
+HWY_EXPORT(lowest_arithmetic);
 HWY_EXPORT(pack_integer_panels);
 HWY_EXPORT(multiply_integer_block);
 
@@ -262,7 +261,7 @@ Arithmetic available_arithmetic(Arithmetic wanted, int64_t channels) {
   const Arithmetic by_shape = channels % int8_group == 0 ? Arithmetic::int8
                               : channels >= 16           ? Arithmetic::int16
                                                          : Arithmetic::float32;
-  return std::min({wanted, by_shape, HWY_DYNAMIC_DISPATCH(narrowest_arithmetic)()});
+  return std::min({wanted, by_shape, HWY_DYNAMIC_DISPATCH(lowest_arithmetic)()});
 }
 
 void pack_integers(const Matrix& matrix, PackedMatrix& packed) {

@@ -20,7 +20,7 @@ struct Matrix {
   int64_t columns = 0;
   int64_t row_stride = 0;
   int64_t column_stride = 1;
-  /// If not null, a product in 8 bits subtracts this from each frame first.
+  /// If not null, a matrix multiplication in 8 bits subtracts this from each frame first.
   const float* centre = nullptr;
 
   [[nodiscard]] Matrix transposed() const {
@@ -50,7 +50,7 @@ class Buffer {
   int64_t capacity_ = 0;
 };
 
-/// The right-hand side of a product, cut into the panels that the micro-kernel reads.
+/// The right-hand side of a matrix multiplication, cut into the panels that the micro-kernel reads.
 struct PackedMatrix {
   Buffer panels;
   int64_t rows = 0;
@@ -59,7 +59,7 @@ struct PackedMatrix {
   int64_t taps = 1;
 };
 
-/// What follows a product while it is still in cache, in this order.
+/// What follows a matrix multiplication while it is still in cache, in this order.
 struct Epilogue {
   const float* bias = nullptr;
   Activation activation = Activation::none;
@@ -71,7 +71,7 @@ struct Epilogue {
 
 /// With several `taps`, each row of the left factor will be that many frames of a convolution's
 /// input, which lie one after another.
-void pack(const Matrix& matrix, PackedMatrix& packed, Arithmetic narrowest = Arithmetic::float32,
+void pack(const Matrix& matrix, PackedMatrix& packed, Arithmetic lowest = Arithmetic::float32,
           int64_t taps = 1);
 /// `matrix` has contiguous rows.
 void transpose(Matrix matrix, Output out);
@@ -102,7 +102,7 @@ void round_to_half(const float* values, int64_t count, float* out);
 /// The mean of up to 64 rows that are spread evenly over the matrix.
 void typical_row(const Matrix& matrix, float* out);
 
-/// out = gradient × scale where activated > 0, else 0: the way back through ReLU and dropout.
+/// out = gradient × scale where activated > 0, else 0: the backward pass through ReLU and dropout.
 void mask_gradient(const float* gradient, const float* activated, float scale, int64_t count,
                    float* out);
 
@@ -112,7 +112,7 @@ struct WinogradWeights {
   PackedMatrix odd;
 };
 /// `weight` is outputs × (3 × inputs), tap by tap.
-WinogradWeights winograd_transform(const Matrix& weight, Arithmetic narrowest);
+WinogradWeights winograd_transform(const Matrix& weight, Arithmetic lowest);
 /// `input` is time × channels; `out` gets (time - 1) / 2 rows.
 void winograd_convolve(const Matrix& input, const WinogradWeights& weights, Output out,
                        const Epilogue& epilogue);
@@ -123,7 +123,7 @@ struct AttentionBias {
   const float* gate = nullptr;
 };
 /// `qkv` is time × (3 × width); `out` gets time × width.
-void attention(const Matrix& qkv, int64_t heads, const AttentionBias& bias, Arithmetic narrowest,
+void attention(const Matrix& qkv, int64_t heads, const AttentionBias& bias, Arithmetic lowest,
                Output out);
 
 }  // namespace mgc::nn::cpu

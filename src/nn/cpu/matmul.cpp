@@ -19,7 +19,8 @@ namespace mgc::nn::cpu::HWY_NAMESPACE {
 constexpr int64_t block_rows = 96;
 constexpr int64_t block_depth = 512;
 
-// The packed order is: depth block, panel, row, column. A product reads it front to back.
+// The packed order is: depth block, panel, row, column. A matrix multiplication reads it front to
+// back.
 int64_t panel_offset(const PackedMatrix& packed, int64_t first_row, int64_t first_column) {
   const int64_t padded_columns = divide_up(packed.columns, lanes) * lanes;
   return first_row * padded_columns + first_column * std::min(block_depth, packed.rows - first_row);
@@ -195,10 +196,10 @@ HWY_EXPORT(pack_panels);
 HWY_EXPORT(multiply_serial);
 HWY_EXPORT(multiply_parallel);
 
-void pack(const Matrix& matrix, PackedMatrix& packed, Arithmetic narrowest, int64_t taps) {
+void pack(const Matrix& matrix, PackedMatrix& packed, Arithmetic lowest, int64_t taps) {
   packed.rows = matrix.rows;
   packed.columns = matrix.columns;
-  packed.arithmetic = available_arithmetic(narrowest, matrix.rows / taps);
+  packed.arithmetic = available_arithmetic(lowest, matrix.rows / taps);
   packed.taps = taps;
   if (packed.arithmetic != Arithmetic::float32) return pack_integers(matrix, packed);
   HWY_DYNAMIC_DISPATCH(pack_panels)(matrix, packed);

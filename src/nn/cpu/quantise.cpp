@@ -37,7 +37,7 @@ float to_int16(const float* from, int64_t count, int32_t* words) {
 
 // Eight bits are too few for activations, in which a few channels dwarf the rest. So both factors
 // are first rotated alike, by random signs and a Walsh-Hadamard transform. That leaves their
-// product as it is, and spreads any outlier evenly over its group.
+// matrix multiplication as it is, and spreads any outlier evenly over its group.
 float to_int8(const float* from, const float* centre, int32_t* words) {
   constexpr int vectors = int8_group / lanes;
   static const std::array<float, int8_group> signs = [] {

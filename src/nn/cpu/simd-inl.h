@@ -19,7 +19,8 @@ using Floats = hn::ScalableTag<float>;
 using Vector = hn::Vec<Floats>;
 constexpr int64_t lanes = hn::MaxLanes(Floats());
 
-// A product's tile of sums stays in registers: 24 of AVX-512's 32, or 12 of AVX2's 16.
+// A matrix multiplication's tile of sums stays in registers: 24 of AVX-512's 32, or 12 of
+// AVX2's 16.
 constexpr int64_t tile_rows = 6;
 constexpr int panel_vectors = lanes >= 16 ? 4 : 2;
 constexpr int64_t panel_width = panel_vectors * lanes;
@@ -53,8 +54,9 @@ HWY_INLINE auto round_to_integers(Vector x, Vector factor) {
   return hn::NearestInt(hn::Mul(x, factor));
 }
 
-/// e^x for x ≤ 0, to 2e-7. It stops at e^-64, which keeps slow denormals out of later products.
-/// Highway's general Exp costs twice as much, for a range that is never needed here.
+/// e^x for x ≤ 0, to 2e-7. It stops at e^-64, which keeps slow denormals out of later matrix
+/// multiplications. Highway's general Exp costs twice as much, for a range that is never needed
+/// here.
 HWY_INLINE Vector exp_of_negative(Vector x) {
   x = hn::IfThenElse(hn::Lt(x, splat(-64)), splat(-64), x);  // unlike Max, this keeps a NaN
   // Adding 1.5 × 2^23 rounds to an integer and leaves it in the low bits, biased as an exponent.

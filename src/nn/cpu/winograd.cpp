@@ -1,6 +1,6 @@
 // A convolution with 3 taps and stride 2 is y[t] = w0 e[t] + w2 e[t+1] + w1 o[t], where e and o
 // are the input's even and odd rows. Winograd's F(3, 2) gives three outputs of the two-tap part
-// with four products in place of six, so the whole takes seven in place of nine:
+// with four matrix multiplications in place of six, so the whole takes seven in place of nine:
 //
 //   m0 = (e0 - e2) w0               y0 = m0 + m1 + m2
 //   m1 = (e1 + e2) (w0 + w2) / 2    y1 = m1 - m2
@@ -93,7 +93,7 @@ namespace mgc::nn::cpu {
 
 HWY_EXPORT(convolve_rows);
 
-WinogradWeights winograd_transform(const Matrix& weight, Arithmetic narrowest) {
+WinogradWeights winograd_transform(const Matrix& weight, Arithmetic lowest) {
   const int64_t inputs = weight.columns / 3;
   std::vector<float> mixed(static_cast<size_t>(weight.rows * inputs));
   const auto pack_mix = [&](float first, float middle, float last, PackedMatrix& packed) {
@@ -104,7 +104,7 @@ WinogradWeights winograd_transform(const Matrix& weight, Arithmetic narrowest) {
             first * taps[at] + middle * taps[inputs + at] + last * taps[2 * inputs + at];
       }
     }
-    pack(Matrix{mixed.data(), weight.rows, inputs, inputs}.transposed(), packed, narrowest);
+    pack(Matrix{mixed.data(), weight.rows, inputs, inputs}.transposed(), packed, lowest);
   };
   WinogradWeights weights;
   pack_mix(1, 0, 0, weights.even[0]);

@@ -23,7 +23,7 @@ at::Tensor Flow::weight(const std::string& name, at::IntArrayRef shape, Start st
   const auto as_in_pytorch = [](const at::Tensor& held) {
     return held.dim() == 4 ? held.permute({0, 3, 1, 2}) : held;
   };
-  if (pass_->next_weight == weights.held_.size()) {
+  if (pass_->next_weight == weights.held.size()) {
     std::vector<int64_t> sizes = shape.vec();
     if (sizes.size() == 4) std::rotate(sizes.begin() + 1, sizes.begin() + 2, sizes.end());
     const at::Tensor drawn = at::empty(sizes, at::kFloat);
@@ -31,11 +31,11 @@ at::Tensor Flow::weight(const std::string& name, at::IntArrayRef shape, Start st
       std::generate_n(drawn.mutable_data_ptr<float>(), drawn.numel(),
                       [&] { return pass_->creating->uniform(start.low, start.high); });
     }
-    const at::Tensor& held = weights.held_.emplace_back(drawn.to(values_.device()));
-    weights.named_[fmt::format("{}.{}", pass_->layers - 1, name)] = as_in_pytorch(held.detach());
-    if (start.trained) weights.parameters_.push_back(held.requires_grad_());
+    const at::Tensor& held = weights.held.emplace_back(drawn.to(values_.device()));
+    weights.parameters.add(fmt::format("{}.{}", pass_->layers - 1, name),
+                           held.requires_grad_(start.trained), as_in_pytorch(held.detach()));
   }
-  return as_in_pytorch(weights.held_[pass_->next_weight++]);
+  return as_in_pytorch(weights.held[pass_->next_weight++]);
 }
 
 std::pair<at::Tensor, at::Tensor> Flow::affine(at::IntArrayRef shape) const {

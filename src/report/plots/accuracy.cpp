@@ -51,8 +51,8 @@ class LayerAxis {
 std::vector<std::string> classes_of(const std::vector<const ReportRow*>& rows) {
   std::set<std::string> names;
   for (const ReportRow* row : rows) {
-    for (const Json* entry : row->entries)
-      names.merge(entry->at("classes").get<std::set<std::string>>());
+    for (const Result* entry : row->entries)
+      names.insert(entry->classes.begin(), entry->classes.end());
   }
   return {names.begin(), names.end()};
 }
@@ -64,7 +64,9 @@ void plot_layers(const Report& report, std::vector<Plot>& plots) {
   for (const std::string& vote : {report.rule(), std::string("segment")}) {
     const bool tracks = vote != "segment";
     LineChart chart{.title = tracks ? fmt::format("Tracks, under the {} rule", vote) : "Segments",
-                    .x_label = report.paper_numbering() ? "Layer, as the paper counts" : "Layer",
+                    .x_label = report.paper_numbering()    ? "Layer, as the paper counts"
+                               : report.results().is_sweep ? "Layer (final at a model's last block)"
+                                                           : "Layer",
                     .y_label = "Accuracy (%)",
                     .x_ticks = axis.ticks(),
                     .spread = 12};
@@ -83,8 +85,7 @@ void plot_layers(const Report& report, std::vector<Plot>& plots) {
     }
     if (chart.series.empty()) return;
     plots.push_back({tracks ? "layers-tracks" : "layers-segments", "Accuracy against layer",
-                     "A bar reaches one standard deviation over the folds to each side. A sweep's "
-                     "final layers stand at their models' last blocks.",
+                     "A bar reaches one standard deviation over the folds to each side.",
                      draw(chart)});
   }
 }
@@ -119,20 +120,16 @@ void plot_votes(const Report& report, std::vector<Plot>& plots) {
 
 void plot_confusions(const Report& report, std::vector<Plot>& plots) {
   for (const ReportRow* row : report.best_rows()) {
-    if (!row->is_clean() || row->entries[0]->contains("multi_label")) continue;
+    if (!row->is_clean() || row->entries[0]->tagging) continue;
     const std::vector<std::string> genres = classes_of({row});
     HeatMap map{report.title_of(*row), "True genre", "Predicted genre", genres, genres};
     std::vector counts(genres.size(), std::vector<double>(genres.size()));
-    for (const Json* entry : row->entries) {
-      std::vector<ptrdiff_t> places;
-      for (const Json& name : entry->at("classes"))
-        places.push_back(std::ranges::lower_bound(genres, name.get<std::string>()) -
-                         genres.begin());
-      const Json& found = entry->at("track").at(report.rule()).at("confusion");
-      for (size_t truth = 0; truth < places.size(); ++truth) {
-        for (size_t guess = 0; guess < places.size(); ++guess)
-          counts[places[truth]][places[guess]] += found.at(truth).at(guess).get<double>();
-      }
+    for (const Result* entry : row->entries) {
+      const auto place = [&](int label) {
+        return std::ranges::lower_bound(genres, entry->classes[label]) - genres.begin();
+      };
+      for (const auto& [cell, count] : entry->track.at(report.rule()).confusion.cells)
+        counts[place(cell.first)][place(cell.second)] += static_cast<double>(count);
     }
     for (const std::vector<double>& own : counts) {
       const double total = std::reduce(own.begin(), own.end());
@@ -156,12 +153,11 @@ void plot_genres(const Report& report, std::vector<Plot>& plots) {
     for (const std::string& genre : map.columns) {
       double sum = 0;
       int count = 0;
-      for (const Json* entry : row->entries) {
-        const Json& genres = (entry->contains("multi_label") ? entry->at("multi_label")
-                                                             : entry->at("track").at(report.rule()))
-                                 .at("per_genre");
+      for (const Result* entry : row->entries) {
+        const PerGenre& genres =
+            entry->tagging ? entry->tagging->per_genre : entry->track.at(report.rule()).per_genre;
         if (!genres.contains(genre)) continue;
-        sum += genres[genre].at("f1").get<double>();
+        sum += genres.at(genre).f1;
         ++count;
       }
       scores.push_back(count > 0 ? std::optional(100 * sum / count) : std::nullopt);

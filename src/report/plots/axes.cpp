@@ -14,7 +14,7 @@ constexpr std::string_view grid_colour = "#e4e4e4";
 constexpr std::string_view axis_colour = "#444";
 constexpr double legend_row = 18;
 
-struct Range {
+struct Extent {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
 
@@ -25,7 +25,7 @@ struct Range {
 };
 
 // About five, at 1, 2 or 5 times a power of ten, from at or below the range to at or above it.
-std::vector<Tick> round_ticks(const Range& range, double least_step) {
+std::vector<Tick> round_ticks(const Extent& range, double least_step) {
   const double rough = std::max((range.high - range.low) / 7, least_step);
   const double power = std::pow(10, std::floor(std::log10(rough)));
   const double step = power * (rough <= power       ? 1
@@ -53,8 +53,8 @@ struct Scale {
   }
 };
 
-Range y_range(const std::vector<Series>& all) {
-  Range range;
+Extent y_range(const std::vector<Series>& all) {
+  Extent range;
   for (const Series& series : all) {
     for (const Sample& sample : series.samples) range.include(sample.y, sample.error);
   }
@@ -109,7 +109,7 @@ std::string draw(const LineChart& chart) {
   constexpr double left = 58;
   const double right = left + chart.size.x;
   const double bottom = title_height + chart.size.y;
-  Range across;
+  Extent across;
   for (const Series& series : chart.series) {
     for (const Sample& sample : series.samples) across.include(sample.x);
   }

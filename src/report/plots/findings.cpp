@@ -6,16 +6,14 @@ namespace mgc {
 
 void plot_layer_weights(const Report& report, std::vector<Plot>& plots) {
   for (const ReportRow& row : report.rows()) {
-    const Json folds = row.entries[0]->value("folds", Json::array());
-    if (!row.is_clean() || folds.empty() || !folds[0].contains("layer_weights")) continue;
+    const std::vector<FoldResult>& folds = row.entries[0]->folds;
+    if (!row.is_clean() || folds.empty() || folds[0].findings.layer_weights.empty()) continue;
     DotChart chart{.title = report.title_of(row), .value_label = "Weight in the sum (%)"};
-    for (const Json& part : folds[0]["layer_weights"]) chart.rows.push_back(part.at("layer"));
+    for (const auto& part : folds[0].findings.layer_weights) chart.rows.push_back(part.layer);
     for (size_t fold = 0; fold < std::min<size_t>(folds.size(), 5); ++fold) {
       Series& series = chart.series.emplace_back(Series{fmt::format("Fold {}", fold + 1), fold});
-      for (size_t part = 0; part < chart.rows.size(); ++part)
-        series.samples.push_back(
-            {static_cast<double>(part),
-             100 * folds[fold].at("layer_weights").at(part).at("weight").get<double>()});
+      for (const auto& part : folds[fold].findings.layer_weights)
+        series.samples.push_back({static_cast<double>(series.samples.size()), 100 * part.weight});
     }
     plots.push_back({"layer-weights-" + chart.title, "The weights of the layers",
                      "As learnt in up to five folds, from an even start. By default each layer is "
@@ -25,9 +23,8 @@ void plot_layer_weights(const Report& report, std::vector<Plot>& plots) {
 }
 
 void plot_calibration(const Report& report, std::vector<Plot>& plots) {
-  DotChart chart{.title = "Calibration error of tracks",
-                 .value_label = "Points between confidence and accuracy"};
-  chart.series = {{"As trained", 0}, {"With a temperature", 1}};
+  DotChart chart{.title = "Expected calibration error of tracks", .value_label = "ECE (%)"};
+  chart.series = {{"As trained", 0}, {"After temperature scaling", 1}};
   for (const ReportRow* row : report.best_rows()) {
     if (!row->figure(Measure::calibration(false))) continue;
     for (const bool calibrated : {false, true}) {

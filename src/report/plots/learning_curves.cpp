@@ -6,21 +6,16 @@ namespace {
 
 constexpr size_t folds_shown = 5;
 
-void add_fold(const fs::path& file, LineChart& chart) {
-  const Json fold = read_json(file);
+void add_fold(const std::vector<Epoch>& epochs, std::optional<int> best_epoch, LineChart& chart) {
   const size_t index = chart.series.size() / 2;
   Series training{"", index, {}, true};
   Series validation{fmt::format("Fold {}", index + 1), index};
-  interpret_json(file.string(), [&] {
-    int number = 0;
-    for (const Json& epoch : fold.at("epochs")) {
-      const double x = ++number;
-      training.samples.push_back({x, epoch.at("train_loss"), 0, false});
-      if (epoch.at("validation_loss").is_null()) continue;
-      validation.samples.push_back(
-          {x, epoch.at("validation_loss"), 0, fold.at("best_epoch") == number});
-    }
-  });
+  for (int number = 0; const Epoch& epoch : epochs) {
+    const double x = ++number;
+    training.samples.push_back({x, epoch.train_loss, 0, false});
+    if (!std::isnan(epoch.validation_loss))
+      validation.samples.push_back({x, epoch.validation_loss, 0, best_epoch == number});
+  }
   if (validation.samples.empty()) std::swap(training.name, validation.name);
   if (!training.samples.empty()) chart.series.insert(chart.series.end(), {training, validation});
 }
@@ -30,16 +25,16 @@ void add_fold(const fs::path& file, LineChart& chart) {
 void plot_learning_curves(const Report& report, std::vector<Plot>& plots) {
   for (const ReportRow* row : report.best_rows()) {
     if (!row->is_clean()) continue;
-    const Json& entry = *row->entries[0];
+    const Result& entry = *row->entries[0];
     LineChart chart{.title = report.title_of(*row),
                     .x_label = "Epoch",
                     .y_label = "Loss (solid: validation; dashed: training)",
                     .size = {360, 250}};
-    if (row->entries.size() > 1) chart.title += ", seed " + entry.at("seed").dump();
-    for (const Json& fold : entry.value("folds", Json::array())) {
-      const fs::path file = report.folder() / fold.at("folder").get<std::string>() / "fold.json";
-      if (fold.at("epochs") > 0 && chart.series.size() < 2 * folds_shown && fs::exists(file))
-        add_fold(file, chart);
+    if (row->entries.size() > 1)
+      chart.title += fmt::format(", seed {}", entry.experiment.protocol.seed);
+    for (const FoldResult& fold : entry.folds) {
+      if (chart.series.size() < 2 * folds_shown)
+        add_fold(read_epochs(report.folder(), fold), fold.best_epoch, chart);
     }
     if (chart.series.empty()) continue;
     plots.push_back({"learning-" + report.title_of(*row), "Learning curves",

@@ -1,8 +1,5 @@
 #include <algorithm>
 
-#include "mgc/core/text.h"
-#include "mgc/experiment/results.h"
-#include "report/hits.h"
 #include "report/plots/charts.h"
 #include "report/plots/plots.h"
 
@@ -22,14 +19,14 @@ struct Record : TrackHits {
 };
 
 Hits hits_on_clean_tracks(const Report& report) {
-  std::vector<const Json*> entries;
+  Entries entries;
   for (const ReportRow& row : report.rows()) {
-    std::ranges::copy_if(row.entries, std::back_inserter(entries), [&](const Json* entry) {
-      return is_clean(*entry) &&
-             fs::exists(report.folder() / entry->value("run", "") / "predictions.csv");
+    std::ranges::copy_if(row.entries, std::back_inserter(entries), [&](const Result* entry) {
+      return entry->is_clean() && fs::exists(report.folder() / entry->run / "predictions.csv");
     });
   }
-  return entries.empty() ? Hits() : read_hits(report, entries);
+  return entries.empty() ? Hits()
+                         : read_hits(report.folder(), report.results(), entries, report.rule());
 }
 
 }  // namespace

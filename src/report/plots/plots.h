@@ -9,21 +9,14 @@ inline Sample sample_of(double x, const Figure& figure) {
   return {x, figure.mean, figure.deviation.value_or(0)};
 }
 
-// Each adds the plots of one section of the page.
-
-// From results.json alone.
-void plot_layers(const Report& report, std::vector<Plot>& plots);
-void plot_snr(const Report& report, std::vector<Plot>& plots);
-void plot_votes(const Report& report, std::vector<Plot>& plots);
-void plot_layer_weights(const Report& report, std::vector<Plot>& plots);
-void plot_calibration(const Report& report, std::vector<Plot>& plots);
-void plot_taxonomies(const Report& report, std::vector<Plot>& plots);
-void plot_confusions(const Report& report, std::vector<Plot>& plots);
-void plot_genres(const Report& report, std::vector<Plot>& plots);
-
-// From the jobs' own files.
-void plot_spectrograms(const Report& report, std::vector<Plot>& plots);
-void plot_learning_curves(const Report& report, std::vector<Plot>& plots);
-void plot_missed_tracks(const Report& report, std::vector<Plot>& plots);
+// A function plot_NAME adds the plots of one section of the page. These are in the page's order.
+// clang-format off
+#define MGC_PLOTS(X) \
+  X(layers) X(layer_weights) X(snr) X(spectrograms) X(votes) X(calibration) X(taxonomies) \
+  X(confusions) X(genres) X(learning_curves) X(missed_tracks)
+// clang-format on
+#define MGC_DECLARE(name) void plot_##name(const Report& report, std::vector<Plot>& plots);
+MGC_PLOTS(MGC_DECLARE)
+#undef MGC_DECLARE
 
 }  // namespace mgc

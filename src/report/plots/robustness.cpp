@@ -41,9 +41,9 @@ Spectrograms read_example(const fs::path& path, const std::string& degradation) 
 void plot_snr(const Report& report, std::vector<Plot>& plots) {
   std::map<std::string, std::vector<const ReportRow*>> by_noise;
   for (const ReportRow& row : report.rows()) {
-    if (row.entries[0]->contains("snr")) by_noise[effect_of(row.condition)].push_back(&row);
+    if (row.entries[0]->snr) by_noise[effect_of(row.condition)].push_back(&row);
   }
-  const auto snr_of = [](const ReportRow* row) { return row->entries[0]->at("snr").get<double>(); };
+  const auto snr_of = [](const ReportRow* row) { return *row->entries[0]->snr; };
   for (const auto& [noise, rows] : by_noise) {
     LineChart chart{.title = noise == "noise" ? "Tracks in recorded noise"
                                               : fmt::format("Tracks in {} noise", noise),
@@ -79,10 +79,9 @@ void plot_spectrograms(const Report& report, std::vector<Plot>& plots) {
   // Of each effect, the last that the first model met.
   std::map<std::string, std::pair<std::string, fs::path>> examples;
   for (const ReportRow& row : report.rows()) {
-    const Json& entry = *row.entries[0];
-    for (const Json files = entry.value("spectrograms", Json::object());
-         const auto& [name, file] : files.items()) {
-      const fs::path path = report.folder() / entry.value("run", "") / file.get<std::string>();
+    const Result& entry = *row.entries[0];
+    for (const auto& [name, file] : entry.spectrograms) {
+      const fs::path path = report.folder() / entry.run / file;
       const std::string effect = name.find('+') == std::string::npos ? effect_of(name) : name;
       const bool is_new = !examples.contains(effect) && examples.size() < spectrograms_shown;
       if (fs::exists(path) &&

@@ -6,15 +6,15 @@
 namespace mgc {
 namespace {
 
-Dendrogram read_tree(const Json& taxonomy, const Report& report) {
+Dendrogram read_tree(const TaxonomyTree& taxonomy, const Report& report) {
   Dendrogram tree{.height_label = "Ward distance between standardised centroids",
-                  .leaves = taxonomy.at("genres"),
-                  .clusters = taxonomy.at("classes").size()};
+                  .leaves = taxonomy.genres,
+                  .clusters = taxonomy.classes.size()};
   std::vector<int> uses(tree.leaves.size());
   bool is_tree = tree.clusters >= 2 && tree.clusters <= tree.leaves.size();
-  for (const Json& merge : taxonomy.at("merges")) {
-    tree.merges.push_back({merge.at(0), merge.at(1), merge.at(2)});
-    for (const size_t part : {tree.merges.back().first, tree.merges.back().second})
+  for (const auto& [first, second, height, size] : taxonomy.merges) {
+    tree.merges.push_back({first, second, height});
+    for (const size_t part : {first, second})
       is_tree = is_tree && part < uses.size() && ++uses[part] == 1;
     uses.push_back(0);
   }
@@ -27,12 +27,12 @@ Dendrogram read_tree(const Json& taxonomy, const Report& report) {
 }  // namespace
 
 void plot_taxonomies(const Report& report, std::vector<Plot>& plots) {
-  std::vector<Json> drawn;
+  std::vector<TaxonomyTree> drawn;
   for (const ReportRow* row : report.best_rows()) {
-    const Json taxonomy = row->entries[0]->value("/folds/0/taxonomy"_json_pointer, Json());
-    if (taxonomy.is_null() || std::ranges::count(drawn, taxonomy) > 0) continue;
-    drawn.push_back(taxonomy);
-    Dendrogram tree = read_tree(taxonomy, report);
+    const std::vector<FoldResult>& folds = row->entries[0]->folds;
+    if (folds.empty() || !folds[0].taxonomy || std::ranges::count(drawn, *folds[0].taxonomy) > 0)
+      continue;
+    Dendrogram tree = read_tree(drawn.emplace_back(*folds[0].taxonomy), report);
     tree.title = fmt::format("{}: {} genres in {} classes", report.title_of(*row),
                              tree.leaves.size(), tree.clusters);
     plots.push_back(

@@ -1,0 +1,15 @@
+#pragma once
+// The kinds of features that `open_features` tells apart.
+
+#include "mgc/features/source.h"
+
+namespace mgc {
+
+/// It has the one layer `final`.
+LabelledFeatures open_table(const DataSettings& data);
+LabelledFeatures open_embeddings(const DataSettings& data);
+
+/// One track's file: its tensor `features`, or its only tensor. A store's must carry `key`.
+TrackRows open_track_file(const fs::path& path, const std::string& key = "");
+
+}  // namespace mgc

@@ -1,0 +1,132 @@
+#include "features/sources.h"
+#include "mgc/core/hash.h"
+#include "mgc/data/annotations.h"
+#include "mgc/features/degraded.h"
+
+namespace mgc {
+namespace {
+
+class StoredFeatures : public FeatureSource {
+ public:
+  StoredFeatures(FeatureStore store, std::shared_ptr<const Manifest> manifest, Layer own,
+                 DegradedStores degraded)
+      : store_(std::move(store)),
+        manifest_(std::move(manifest)),
+        layer_(own),
+        degraded_(std::move(degraded)),
+        keys_(manifest_->dataset.tracks.size()) {
+    layer = own.name();
+    Provenance made = *manifest_;
+    made.layers = {own};
+    form = form_of({made});
+  }
+
+  /// Until then a track is left out. Returns whether the store has its file.
+  bool include(size_t track, const Json& recipe) {
+    const Track& own = manifest_->dataset.tracks[track];
+    keys_[track] = FeatureStore::key(recipe, layer_, own);
+    return store_.holds(recipe, layer_, own);
+  }
+
+  void include_all() {
+    std::string keys;
+    for (size_t track = 0; track < tracks(); keys += keys_[track++]) {
+      if (include(track, manifest_->recipe)) continue;
+      throw InputError(
+          "{} is missing, damaged, or not the one that the manifest describes. Run "
+          "`mgc extract` again.",
+          file_of(track).string());
+    }
+    identity = hash_text(keys);
+  }
+
+  [[nodiscard]] size_t tracks() const override { return keys_.size(); }
+
+  [[nodiscard]] std::vector<TrackRows> open(size_t track) const override {
+    if (keys_[track].empty()) return {};
+    return {open_track_file(file_of(track), keys_[track])};
+  }
+
+  [[nodiscard]] DegradedFeatures degraded(const dsp::Degradation& degradation,
+                                          const std::set<size_t>& wanted) const override {
+    const std::vector<Track>& all = manifest_->dataset.tracks;
+    Dataset subset;
+    for (const size_t track : wanted) subset.tracks.push_back(all[track]);
+    const Json recipe = degraded_recipe(manifest_->recipe, degradation);
+    const FeatureStore store = degraded_ ? degraded_(degradation, subset)
+                                         : degraded_store(store_, degradation).find(recipe);
+    auto features = std::make_shared<StoredFeatures>(store, manifest_, layer_, nullptr);
+    for (const size_t track : wanted) {
+      if (features->include(track, recipe)) continue;
+      throw InputError(
+          "the store has no features of {} under {}. Give `mgc extract` the same --augment, "
+          "--conditions, --noise-dir and --noise-seed.",
+          all[track].id, degradation.name());
+    }
+    return {features, degraded_store(store_, degradation).folder() / example_name};
+  }
+
+ private:
+  [[nodiscard]] fs::path file_of(size_t track) const {
+    return store_.file(layer_, manifest_->dataset.tracks[track]);
+  }
+
+  FeatureStore store_;
+  std::shared_ptr<const Manifest> manifest_;
+  Layer layer_;
+  DegradedStores degraded_;
+  std::vector<std::string> keys_;
+};
+
+LabelledFeatures open_store(const DataSettings& data, const std::string& layers) {
+  const FeatureStore store = FeatureStore(data.path).hold();
+  Manifest manifest = store.read_manifest();
+  if (manifest.layers.empty()) {
+    throw InputError("{} has no whole layer. If `mgc extract` was interrupted, run it again.",
+                     data.path);
+  }
+  if (!manifest.is_current) read_artist_tags(manifest.dataset.tracks);
+  manifest.layers = select_layers(layers, manifest.layers, data.path);
+  annotate(manifest.dataset, data);
+  return open_stored_features(store, manifest);
+}
+
+}  // namespace
+
+LabelledFeatures open_stored_features(const FeatureStore& store, const Manifest& manifest,
+                                      const DegradedStores& degraded) {
+  LabelledFeatures opened{manifest, manifest.dataset};
+  opened.provenance.folder = store.folder();
+  const auto shared = std::make_shared<const Manifest>(manifest);
+  for (const Layer layer : manifest.layers) {
+    auto features = std::make_shared<StoredFeatures>(store, shared, layer, degraded);
+    features->include_all();
+    opened.layers.push_back(std::move(features));
+  }
+  return opened;
+}
+
+LabelledFeatures open_features(const DataSettings& data, const std::string& layers) {
+  const fs::path path = data.path;
+  if (fs::is_regular_file(path)) {
+    if (!data.labels.empty())
+      throw InputError("--labels is not for a table. For its column of genres, give --label.");
+    if (layers != "all" && layers != "final")
+      throw InputError("{} is a table, which has no layers.", data.path);
+    return open_table(data);
+  }
+  if (!fs::exists(path)) throw InputError("{} does not exist.", data.path);
+  if (!fs::is_directory(path)) throw InputError("{} is not a folder of features.", data.path);
+  if (data.labels.empty() && FeatureStore(path).has_manifest()) return open_store(data, layers);
+  if (data.labels.empty() && !fs::exists(path / "labels.csv")) {
+    throw InputError(
+        "{} has no manifest.json. If `mgc extract` was interrupted, run it again; for "
+        "embeddings made elsewhere, give --labels.",
+        data.path);
+  }
+  if (layers != "all")
+    throw InputError("--layers is for mgc's own stores, and cannot go with a file of labels.");
+  return open_embeddings(data);
+}
+
+}  // namespace mgc
