@@ -1,19 +1,20 @@
 #!/usr/bin/env python3
 """Times mgc beside transformers and PyTorch on one GPU, with random weights and generated audio.
 
-mgc is timed from the start of its process, and a peer once it is warm.
+mgc is timed from the start of its process, and a peer once it is warm. They take turns.
 """
 
 import argparse
 import functools
 import json
+import multiprocessing
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -25,16 +26,19 @@ from peers import fit_for, load_third
 from reference import AST, write_random_checkpoint
 
 LARGE = WAVLM_LARGE | {"num_hidden_layers": 24}
-# The build of each model of Table I, in the order of configs/table1.json.
-TABLE_1: list[tuple[str, dict[str, Any]]] = [
-    ("hubert", LARGE),
-    ("wav2vec2", LARGE),
-    ("wav2vec2", LARGE | {"feat_extract_norm": "group", "do_stable_layer_norm": False}),
-    ("wav2vec2", {}),
-    ("wavlm", LARGE),
-    ("wavlm", {}),
-    ("wavlm", {}),
-]
+# All but the last are the builds of Table I, in the order of configs/table1.json.
+MODELS: dict[str, tuple[str, dict[str, Any]]] = {
+    "hubert-large": ("hubert", LARGE),
+    "wav2vec2-large-st": ("wav2vec2", LARGE),
+    "wav2vec2-large": ("wav2vec2", LARGE | {"feat_extract_norm": "group", "do_stable_layer_norm": False}),
+    "wav2vec2-base": ("wav2vec2", {}),
+    "wavlm-large": ("wavlm", LARGE),
+    "wavlm-base-plus": ("wavlm", {}),
+    "wavlm-base": ("wavlm", {}),
+    "ast": (AST, {}),
+}
+EXTRACTION_AIMS = {"wavlm-large": 2, "hubert-large": 1.5, "wav2vec2-base": 1.5, "ast": 1.5}
+BATCH = 8
 
 
 def seconds_of(work: Callable[[], Any]) -> float:
@@ -43,125 +47,194 @@ def seconds_of(work: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
-def report(work: str, ours: float, theirs: float, aim: float) -> None:
-    print(f"| {work} | {ours:.1f} s | {theirs:.1f} s | {theirs / ours:.2f} | {aim} |", flush=True)
+def last_layer(name: str) -> int:
+    return int(MODELS[name][1].get("num_hidden_layers", 12))
 
 
-@dataclass
+def make_transformers(cut: Cut, device: str, dtype: torch.dtype, compiled: bool) -> Callable[[Any], None]:
+    """Threads read and write the files, and the GPU takes batches of tracks."""
+    model = OneLayer(cut).to(device, dtype)
+    encode = torch.compile(model) if compiled else model
+    prepare = make_batches(cut)
+
+    def save(states: torch.Tensor, paths: list[Path]) -> None:
+        for path, state in zip(paths, states.cpu().chunk(len(paths)), strict=True):
+            save_features(state.flatten(0, 1).numpy(), path, cut.exports)
+
+    @torch.inference_mode()
+    def extract(paths: list[Path]) -> None:
+        with ThreadPoolExecutor(8) as readers, ThreadPoolExecutor(4) as writers:
+            tracks, saved = readers.map(prepare, paths), []
+            for first in range(0, len(paths), BATCH):
+                some = paths[first : first + BATCH]
+                batch = torch.cat([torch.from_numpy(window) for _ in some for window in next(tracks)])
+                saved.append(writers.submit(save, encode(batch.to(device, dtype)), some))
+            for done in saved:
+                done.result()
+
+    return extract
+
+
+@functools.cache
+def transformers_ways(work: Path, name: str, device: str, precision: str, may_compile: bool) -> Any:
+    torch.backends.cudnn.allow_tf32 = False
+    torch.set_num_threads(1)
+    cut = Cut(str(work / name), MODELS[name][0], last_layer(name), work / f"{name}-peer")
+    cut.exports.mkdir(exist_ok=True)
+    if precision == "exact":
+        return {"float32": make_transformers(cut, device, torch.float32, False)}
+    ways = {"float16": False} | ({"float16, compiled": True} if may_compile else {})
+    return {way: make_transformers(cut, device, torch.float16, compiled) for way, compiled in ways.items()}
+
+
+def time_transformers(setting: tuple[Any, ...], files: list[Path], only: str = "") -> dict[str, float]:
+    """The seconds of each way, or of one. It runs in a process that keeps its models."""
+    ways = transformers_ways(*setting)
+    seconds = {way: seconds_of(functools.partial(ways[way], files)) for way in ([only] if only else ways)}
+    for path in (setting[0] / f"{setting[1]}-peer").iterdir():
+        path.unlink()
+    torch.cuda.empty_cache()
+    return seconds
+
+
 class GpuBench:
-    options: argparse.Namespace
-    work: Path
+    def __init__(self, options: argparse.Namespace, work: Path) -> None:
+        self.options, self.work = options, work
+        context = multiprocessing.get_context("spawn")
+        self.processes = {name: ProcessPoolExecutor(1, context) for name in MODELS}
 
     def mgc(self, *arguments: Any, out: str = "out") -> float:
         shutil.rmtree(self.work / out, ignore_errors=True)
         device = [] if arguments[0] in ("synth", "resample") else ["--device", self.options.device]
-        command = [self.options.mgc, *arguments, *device, "--out", self.work / out]
+        command = [self.options.mgc, *arguments, *device, "--quiet", "--out", self.work / out]
         return seconds_of(
             lambda: subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
         )
 
-    @functools.cached_property
-    def audio(self) -> Path:
-        self.mgc(
-            "synth", "--tracks", -(-self.options.tracks // 4), "--seconds", self.options.seconds, out="raw"
-        )
-        self.mgc("resample", self.work / "raw", out="audio")
-        return self.work / "audio"
+    def files(self, precision: str) -> list[Path]:
+        return sorted((self.work / precision).rglob("*.wav"))
 
-    def model(self, model_type: str, settings: dict[str, Any], seed: int = 0) -> Path:
-        return write_random_checkpoint(self.work / f"model-{seed}", model_type, settings, {}, seed)
+    def setting(self, name: str, precision: str) -> tuple[Any, ...]:
+        return self.work, name, self.options.device, precision, not self.options.no_compile
 
-    def transformers(self, cut: Cut, dtype: torch.dtype, compiled: bool) -> float:
-        """Threads read and write the files, and the GPU takes batches of eight tracks."""
-        model = OneLayer(cut).to(self.options.device, dtype)
-        encode = torch.compile(model) if compiled else model
-        files, prepare = sorted(self.audio.rglob("*.wav")), make_batches(cut)
-
-        @torch.inference_mode()
-        def extract(paths: list[Path]) -> None:
-            with ThreadPoolExecutor() as readers, ThreadPoolExecutor() as writers:
-                tracks = readers.map(prepare, paths)
-                for first in range(0, len(paths), 8):
-                    some = paths[first : first + 8]
-                    batch = torch.cat([torch.from_numpy(window) for _ in some for window in next(tracks)])
-                    states = encode(batch.to(self.options.device, dtype)).cpu()
-                    for path, state in zip(some, states.chunk(len(some)), strict=True):
-                        writers.submit(save_features, state.flatten(0, 1).numpy(), path, cut.exports)
-
-        extract(files[: 8 + len(files) % 8])
-        return seconds_of(lambda: extract(files))
-
-    def extraction(self, name: str, model_type: str, settings: dict[str, Any], aim: float) -> None:
-        folder, layer = self.model(model_type, settings), settings.get("num_hidden_layers", 12)
-        cut = Cut(str(folder), model_type, layer, Path(tempfile.mkdtemp(dir=self.work)))
-        torch.backends.cudnn.allow_tf32 = False
-        for precision, dtype, wanted in [("fast", torch.float16, aim), ("exact", torch.float32, 1.2)]:
-            ours = self.mgc(
-                "extract", self.audio, "--model", folder, "--layers", layer, "--precision", precision
+    def prepare(self) -> None:
+        """Writes the models and the audio, and warms up the peers, all side by side."""
+        only = self.options.only
+        needed = {
+            *only,
+            *(["wav2vec2-base"] if "heads" in only else []),
+            *(MODELS if "table" in only else []),
+        }
+        jobs = [
+            self.processes[name].submit(write_random_checkpoint, self.work / name, *build, {}, seed)
+            for seed, (name, build) in enumerate(MODELS.items())
+            if name in needed
+        ]
+        self.mgc("synth", "--tracks", self.options.tracks // 4, "--seconds", self.options.seconds, out="raw")
+        self.mgc("resample", self.work / "raw", out="fast")
+        for path in self.files("fast")[:: self.options.exact_share]:
+            link = self.work / "exact" / path.relative_to(self.work / "fast")
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.hardlink_to(path)
+        warm_ups = [
+            self.processes[name].submit(
+                time_transformers, self.setting(name, precision), files[: BATCH + len(files) % BATCH]
             )
-            ways = [False, True] if precision == "fast" and not self.options.no_compile else [False]
-            theirs = min(self.transformers(cut, dtype, compiled) for compiled in ways)
-            report(f"`extract`, `{precision}`, {name}", ours, theirs, wanted)
-        shutil.rmtree(cut.exports)
+            for name in EXTRACTION_AIMS.keys() & only
+            for precision, files in [(precision, self.files(precision)) for precision in ("fast", "exact")]
+        ]
+        for job in [*jobs, *warm_ups]:
+            job.result()
+
+    def compare(self, work: str, ours: Callable[[], float], theirs: Callable[[], float], aim: float) -> None:
+        rounds = [(ours(), theirs()) for _ in range(self.options.rounds)]
+        our, their = map(statistics.median, zip(*rounds, strict=True))
+        ratios = [peer / own for own, peer in rounds]
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"| {work} | {our:.1f} s | {their:.1f} s | {their / our:.2f} ({spread}) | {aim} |", flush=True)
+
+    def extraction(self, name: str, precision: str) -> None:
+        files = self.files(precision)
+
+        def peer(some: list[Path], only: str = "") -> dict[str, float]:
+            return (
+                self.processes[name]
+                .submit(time_transformers, self.setting(name, precision), some, only)
+                .result()
+            )
+
+        trial = peer(files[: 8 * BATCH])
+        best = min(trial, key=trial.__getitem__)
+        flags = ["--model", self.work / name, "--layers", last_layer(name), "--precision", precision]
+        self.compare(
+            f"`extract`, `{precision}`, {name}, {len(files)} tracks, against {best}",
+            lambda: self.mgc("extract", self.work / precision, *flags),
+            lambda: peer(files, best)[best],
+            EXTRACTION_AIMS[name] if precision == "fast" else 1.2,
+        )
 
     def heads(self) -> None:
-        layers, epochs = [2, 5, 8, "final"], self.options.epochs
-        flags = ["--model", self.model("wav2vec2", {}), "--layers", ",".join(map(str, layers))]
-        self.mgc("extract", self.audio, *flags, "--precision", "fast", out="store")
-        ours = self.mgc(
-            "train", self.work / "store", "--epochs", epochs, "--patience", epochs, "--precision", "fast"
+        """Every head of the peer does the same work, so one is timed for all."""
+        layers, epochs = range(1, 9), self.options.epochs
+        flags = ["--model", self.work / "wav2vec2-base", "--layers", ",".join(map(str, layers))]
+        self.mgc("extract", self.work / "fast", *flags, "--precision", "fast", out="store")
+        files = sorted((self.work / "store/layer-1").rglob("*.safetensors"))
+        train, validation = (load_third(files, index).to(self.options.device) for index in range(2))
+        fit_for(1, train, validation)
+        flags = ["--epochs", epochs, "--patience", epochs, "--precision", "fast", "--split", "3fold"]
+        timed = min(epochs, 10)
+        self.compare(
+            f"3 folds × {len(layers)} layers of heads",
+            lambda: self.mgc("train", self.work / "store", *flags),
+            lambda: seconds_of(lambda: fit_for(timed, train, validation)) * epochs / timed * 3 * len(layers),
+            10,
         )
-        theirs = 0.0
-        for layer in layers:
-            files = sorted((self.work / f"store/layer-{layer}").rglob("*.safetensors"))
-            thirds = [load_third(files, index).to(self.options.device) for index in range(3)]
-            fit_for(1, thirds[0], thirds[1])
-            for fold in range(3):
-                theirs += seconds_of(functools.partial(fit_for, epochs, thirds[fold], thirds[(fold + 1) % 3]))
-        report("3 folds × 4 layers of heads", ours, theirs, 10)
         shutil.rmtree(self.work / "store")
 
     def table(self) -> None:
         config = json.loads((SCRIPTS.parent / "configs/table1.json").read_text(encoding="utf-8"))
-        for seed, (model, build) in enumerate(zip(config["models"], TABLE_1, strict=True)):
-            model["model"] = str(self.model(*build, seed))
-        config |= {
-            "splits": ["3fold"],
-            "precision": "fast",
-            "epochs": self.options.epochs,
-            "patience": self.options.epochs,
-        }
+        for model, name in zip(config["models"], MODELS, strict=False):
+            model["model"] = str(self.work / name)
+        epochs = self.options.epochs
+        config |= {"splits": ["3fold"], "precision": "fast", "epochs": epochs, "patience": epochs}
         (self.work / "table1.json").write_text(json.dumps(config), encoding="utf-8")
-        seconds = self.mgc("sweep", self.work / "table1.json", "--data", self.audio.with_name("raw"))
-        print(f"| Table I's workload | {seconds:.0f} s | | | 300 s |", flush=True)
+        seconds = self.mgc("sweep", self.work / "table1.json", "--data", self.work / "raw")
+        print(f"| Table I's 48 rows | {seconds:.0f} s | | | 120 s |", flush=True)
+
+    def run(self) -> None:
+        for name in EXTRACTION_AIMS:
+            for precision in ("fast", "exact") if name in self.options.only else ():
+                self.extraction(name, precision)
+        for process in self.processes.values():
+            process.shutdown()  # which frees the card's memory
+        for case in (self.heads, self.table):
+            if case.__name__ in self.options.only:
+                case()
 
 
-GPU_CASES: dict[str, Callable[[GpuBench], None]] = {
-    "wavlm": lambda bench: bench.extraction("WavLM large", "wavlm", LARGE, 2),
-    "wav2vec2": lambda bench: bench.extraction("wav2vec2 base", "wav2vec2", {}, 1.3),
-    "hubert": lambda bench: bench.extraction("HuBERT large", "hubert", LARGE, 1.3),
-    "ast": lambda bench: bench.extraction("AST", AST, {}, 1.3),
-    "heads": GpuBench.heads,
-    "table": GpuBench.table,
-}
-
-
-def main() -> None:
+def parse_options(arguments: list[str] | None = None) -> argparse.Namespace:
+    cases = [*EXTRACTION_AIMS, "heads", "table"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mgc", type=Path, default=SCRIPTS.parent / "build/mgc")
-    parser.add_argument("--only", nargs="+", choices=GPU_CASES, default=list(GPU_CASES))
+    parser.add_argument("--only", nargs="+", choices=cases, default=cases)
     parser.add_argument("--device", default="cuda")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--tracks", type=int, default=1000)
+    parser.add_argument("--exact-share", type=int, default=1, metavar="N", help="every Nth track for `exact`")
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--epochs", type=int, default=70)
     parser.add_argument("--no-compile", action="store_true", help="leave torch.compile out")
-    options = parser.parse_args()
+    return parser.parse_args(arguments)
+
+
+def main() -> None:
+    options = parse_options()
     print("The CPU" if options.device == "cpu" else torch.cuda.get_device_name(options.device))
-    print("\n| Work | mgc | Peer | Ratio | Aim |\n|---|---|---|---|---|")
+    print("\n| Work | mgc | Peer | Ratio | Aim |\n|---|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory() as work:
         bench = GpuBench(options, Path(work))
-        for case in options.only:
-            GPU_CASES[case](bench)
+        bench.prepare()
+        bench.run()
 
 
 if __name__ == "__main__":

@@ -66,8 +66,26 @@ site_packages() {
   echo "$venv"/lib/python3*/site-packages
 }
 
+# The build of PyTorch that this machine's GPUs need, or nothing if the default, for CUDA 13, will do.
+torch_build() {
+  local driver capability
+  read -r driver capability < <(
+    nvidia-smi --query-gpu=driver_version,compute_cap --format=csv,noheader 2>/dev/null |
+      sed -nE 's/^([0-9]+)[0-9.]*, ([0-9]+)\.([0-9])$/\1 \2\3/p' | sort -nk2
+  ) || return 0
+  if ((capability < 75 || (driver < 580 && capability < 100))); then
+    echo cu126
+  elif ((driver < 580)); then
+    echo cu128
+  fi
+}
+
 install_torch() {
-  compgen -G "$(site_packages)/torch-2.11.0*.dist-info" >/dev/null && return 0
-  echo "Installing PyTorch 2.11 into $venv (a download of about 3 GB)" >&2
+  local wanted=${MGC_TORCH_BUILD:-$(torch_build)}
+  compgen -G "$(site_packages)/torch-2.11.0${wanted:++$wanted}*.dist-info" >/dev/null && return 0
+  echo "Installing PyTorch 2.11${wanted:+ for $wanted} into $venv (a download of about 3 GB)" >&2
+  [[ -n $wanted ]] && install_python "torch==2.11.0+$wanted" && return 0
+  [[ -z $wanted ]] || echo "warning: this machine's GPU needs PyTorch's build $wanted, which pip cannot find, so" \
+    "mgc will have only the CPU. Set PIP_EXTRA_INDEX_URL to PyTorch's index for $wanted and run this again." >&2
   install_python torch==2.11.0
 }

@@ -6,6 +6,10 @@ if(MGC_BUILD_TESTS)
   target_include_directories(mgc_tests PRIVATE .)
   target_link_libraries(mgc_tests PRIVATE mgc_report GTest::gmock GTest::gtest_main
                         LibTorch::LibTorch external::samplerate)
+
+  add_library(mgc_stand_in MODULE stand_in/device.cpp stand_in/operations.cpp)
+  target_link_libraries(mgc_stand_in PRIVATE LibTorch::LibTorch)
+  set_target_properties(mgc_stand_in PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endif()
 
 if(MGC_BUILD_FUZZER)

@@ -53,6 +53,21 @@ VARIANTS = {
         {},
     ),
 }
+SMALL_MEL = "logmel:rate=16000:fft=512:hop=256:mels=32"
+# head: a model and a clip that keep it small
+TINY_NETWORKS = {
+    "abdoli-cnn": ("waveform:rate=16000", 0.25),
+    "allamy-resnet": ("waveform:rate=4000", 0.1),
+    "dieleman-cnn": ("waveform:rate=16000", 0.75),
+    "koerich-cnn": ("waveform:rate=16000", 2),
+    "pons-cnn": ("waveform:rate=16000", 1.1),
+    "koerich-stft-cnn": ("stft:rate=16000:fft=64:hop=64", 0.1),
+    "bbnn": (SMALL_MEL, 0.5),
+    "choi-crnn": ("logmel:rate=16000:fft=128:hop=64:mels=8", 0.8),
+} | dict.fromkeys(
+    ["hassan-cnn", "hassan-crnn", "hassan-mlp", "hassan-transformer", "indrnn", "poonia-cnn"],
+    (SMALL_MEL, 0.6),
+)
 
 
 def command(*arguments):

@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "classifiers/training/objective.h"
+#include "mgc/core/log.h"
 #include "mgc/core/parallel.h"
 #include "mgc/nn/tensors.h"
 
@@ -17,17 +18,25 @@ std::vector<int64_t> rows_of(const SegmentMatrix& features, const std::vector<si
   return rows;
 }
 
-SegmentReader::SegmentReader(const SegmentMatrix& features, at::Device device, bool resident)
+SegmentReader::SegmentReader(const SegmentMatrix& features, at::Device device)
     : features_(features), device_(device) {
-  if (!features.is_plain()) return;
-  plain_ = at::from_blob(features.values.get(), {features.rows(), features.width}, at::kFloat);
-  if (!resident) return;
-  resident_ = nn::share_on(device, plain_);
-  plain_ = *resident_;
+  if (features.on_device) {
+    plain_ = *features.on_device;
+  } else if (features.is_plain()) {
+    plain_ = at::from_blob(features.values.get(), {features.rows(), features.width}, at::kFloat);
+  }
+}
+
+void SegmentReader::move_to_device() {
+  if (!plain_.defined() || plain_.device() == device_) return;
+  const at::Tensor moved = nn::to_device_if_room(plain_, device_, at::kFloat);
+  if (moved.defined()) plain_ = moved;
+  if (!moved.defined())
+    log_info("the features do not fit on the GPU, so batches are sent to it one by one");
 }
 
 at::Tensor SegmentReader::operator()(std::span<const int64_t> rows) const {
-  if (plain_.defined()) return nn::gather_rows(plain_, rows).to(device_);
+  if (plain_.defined()) return nn::to_device(nn::gather_rows(plain_, rows), device_).to(at::kFloat);
   const int64_t size = features_.window.length * features_.width;
   const at::Tensor segments = at::empty({std::ssize(rows), size}, at::kFloat);
   auto* values = segments.mutable_data_ptr<float>();
@@ -35,7 +44,7 @@ at::Tensor SegmentReader::operator()(std::span<const int64_t> rows) const {
     for (int64_t index = begin; index < end; ++index)
       features_.read(rows[index], {values + index * size, static_cast<size_t>(size)});
   });
-  return segments.to(device_);
+  return nn::to_device(segments, device_);
 }
 
 Examples::Examples(const SegmentMatrix& features, const std::vector<LabelledTrack>& tracks,

@@ -16,20 +16,22 @@ std::vector<int64_t> rows_of(const SegmentMatrix& features, const std::vector<si
 /// Gathers segments by their first rows.
 class SegmentReader {
  public:
-  /// With `resident`, the features are moved to the device if they fit, once for all readers.
-  explicit SegmentReader(const SegmentMatrix& features, at::Device device = at::kCPU,
-                         bool resident = false);
+  explicit SegmentReader(const SegmentMatrix& features, at::Device device = at::kCPU);
+
+  /// For many passes: keeps all the features on the device, if they fit.
+  void move_to_device();
 
   /// [segments, a segment's values], on the device. It may be a view.
   at::Tensor operator()(std::span<const int64_t> rows) const;
 
   [[nodiscard]] const SegmentMatrix& features() const { return features_; }
+  /// All rows, wherever they are. It is undefined unless each segment is a row in memory.
+  [[nodiscard]] const at::Tensor& matrix() const { return plain_; }
 
  private:
   const SegmentMatrix& features_;
   at::Device device_;
-  at::Tensor plain_;  // undefined unless each segment is a row in memory
-  std::shared_ptr<at::Tensor> resident_;
+  at::Tensor plain_;
 };
 
 /// The segments of some tracks, with their labels.

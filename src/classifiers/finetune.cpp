@@ -38,7 +38,7 @@ std::unique_ptr<TunableBlocks> open_blocks(const FeatureForm& form, int blocks, 
 class FineTuned : public Network {
  public:
   FineTuned(int blocks, double dropout, const HeadShape& shape, nn::Device device, Random& random)
-      : blocks_(open_blocks(shape.form, blocks, {device.cuda_index})),
+      : blocks_(open_blocks(shape.form, blocks, {device.index})),
         classify_(add_dense("classify", shape.segment.width, shape.classes, device, random, 0)),
         dropout_(dropout),
         segment_(shape.segment) {
@@ -47,9 +47,10 @@ class FineTuned : public Network {
 
   at::Tensor forward(const Batch& batch, Random* training) const override {
     at::Tensor means;
-    blocks_->encoder()->encode(
-        batch.all().view({-1, segment_.rows, segment_.width}),
-        [&](Layer /*layer*/, const at::Tensor& states) { means = states.mean(1); });
+    blocks_->encoder()->encode(batch.all().view({-1, segment_.rows, segment_.width}).unbind(),
+                               [&](Layer /*layer*/, const std::vector<at::Tensor>& states) {
+                                 means = at::stack(states).mean(1);
+                               });
     const nn::DenseOptions drop = relu_and_dropout(dropout_, training);
     return classify_(nn::drop_out(means, drop.dropout, drop.seed)) * new_layer_gain;
   }

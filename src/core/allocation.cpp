@@ -65,9 +65,4 @@ std::optional<int> cpu_allowance() {
   return limits.empty() ? std::nullopt : std::optional(std::ranges::min(limits));
 }
 
-bool slurm_job_without_gpu() {
-  // Slurm sets this variable for a job's GPUs, and leaves it unset for a job with none.
-  return environment_variable("SLURM_JOB_ID") && !environment_variable("CUDA_VISIBLE_DEVICES");
-}
-
 }  // namespace mgc

@@ -2,8 +2,6 @@
 
 #include <ATen/ATen.h>
 
-#include "mgc/core/parallel.h"
-
 namespace mgc {
 namespace {
 
@@ -38,7 +36,7 @@ Framing ConvConfig::framing() const {
 }
 
 ConvFrontEnd::ConvFrontEnd(const Weights& weights, const ConvConfig& config)
-    : config_(config), gelu_(weights.gelu()) {
+    : config_(config), gelu_(weights.gelu()), arithmetic_(weights.allow(nn::Arithmetic::int8)) {
   for (size_t index = 0; index < config.channels.size(); ++index) {
     const std::string name = fmt::format("feature_extractor.conv_layers.{}.", index);
     const int64_t outputs = config.channels[index];
@@ -47,9 +45,9 @@ ConvFrontEnd::ConvFrontEnd(const Weights& weights, const ConvConfig& config)
         weights.get(name + "conv.weight", {outputs, inputs, config.taps[index]});
     convolutions_.emplace_back(
         weight, config.bias ? weights.get(name + "conv.bias", {outputs}) : at::Tensor(),
-        config.strides[index], weights.allow(nn::Arithmetic::int8));
+        config.strides[index], arithmetic_);
     if (index == 0 || config.layer_norm)
-      norms_.push_back(weights.norm(name + "layer_norm", outputs, norm_epsilon));
+      norms_.push_back(weights.norm(name + "layer_norm", outputs, norm_epsilon, arithmetic_));
     if (index == 0) first_weight_ = weight.squeeze(1).to(at::kDouble);
   }
 }
@@ -76,13 +74,12 @@ at::Tensor ConvFrontEnd::operator()(const at::Tensor& samples) const {
   const Framing framing = config_.framing();
   const int64_t frames = framing.frames(samples.size(0));
   at::Tensor features = at::empty({frames, config_.channels.back()}, samples.options());
-  parallel_pieces(frames, nn::front_end_tile(samples.device()), [&](int64_t begin, int64_t end) {
+  nn::for_front_end_tiles(samples.device(), frames, [&](int64_t begin, int64_t end) {
     const Window window = framing.span(begin, end);
     at::Tensor x = samples.slice(0, window.begin, window.end).unsqueeze(1);
     for (size_t index = 0; index < convolutions_.size(); ++index) {
       const nn::Conv1d& convolution = index == 0 ? first : convolutions_[index];
-      x = config_.layer_norm ? norms_[index](convolution(x, nn::Activation::none), gelu_)
-                             : convolution(x, gelu_);
+      x = convolution(x, gelu_, config_.layer_norm ? &norms_[index] : nullptr, arithmetic_);
     }
     features.slice(0, begin, end).copy_(x);
   });

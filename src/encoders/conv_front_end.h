@@ -30,6 +30,7 @@ class ConvFrontEnd {
 
   ConvConfig config_;
   nn::Activation gelu_;
+  nn::Arithmetic arithmetic_;
   std::vector<nn::Conv1d> convolutions_;
   std::vector<nn::LayerNorm> norms_;
   at::Tensor first_weight_;  // [channels, taps], float64

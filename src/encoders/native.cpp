@@ -9,28 +9,34 @@
 namespace mgc {
 namespace {
 
-Architecture read_architecture(const ModelFiles& files) {
-  using Reader = Architecture (*)(const ConfigReader&, const ConfigReader&);
-  static const std::map<std::string, Reader> families{
+using Family = Architecture (*)(const ConfigReader& config, const ConfigReader& preprocessor);
+
+Family family_of(const ConfigReader& config) {
+  static const std::map<std::string, Family> families{
       {"audio-spectrogram-transformer", ast_architecture},
       {"hubert", wav2vec2_architecture},
       {"mert_model", wav2vec2_architecture},
       {"wav2vec2", wav2vec2_architecture},
       {"wavlm", wav2vec2_architecture}};
-  const ConfigReader config(read_json(files.config), files.config.string());
   const auto type = config.get<std::string>("model_type");
   const auto family = families.find(type);
   if (family == families.end()) {
     throw InputError(
         "{} has the model_type {}; mgc runs {}. Export another to TorchScript to use it.",
-        files.config.string(), type, list_names(families));
+        config.source(), type, list_names(families));
   }
+  return family->second;
+}
+
+Architecture read_architecture(const ModelFiles& files) {
+  const ConfigReader config(read_json(files.config), files.config.string());
+  const Family family = family_of(config);
   Json preprocessor = read_json(files.preprocessor);
   if (files.preprocessor.filename() == "processor_config.json") {
     preprocessor = ConfigReader(preprocessor, files.preprocessor.string())
                        .get<Json::object_t>("feature_extractor");
   }
-  return family->second(config, ConfigReader(preprocessor, files.preprocessor.string()));
+  return family(config, ConfigReader(preprocessor, files.preprocessor.string()));
 }
 
 class NativeEncoder : public Encoder {
@@ -61,35 +67,39 @@ class NativeEncoder : public Encoder {
     }
   }
 
-  void encode(const at::Tensor& inputs, const Emit& emit) const override {
-    const int64_t windows = inputs.size(0);
+  void encode(const std::vector<at::Tensor>& windows, const Emit& emit) const override {
+    Sequences sequences;
     const auto offer = [&](Layer layer, const at::Tensor& state) {
       if (std::binary_search(wanted_.begin(), wanted_.end(), layer))
-        emit(layer, state.unflatten(0, {windows, -1}));
+        emit(layer, state.split_with_sizes(sequences.lengths));
     };
     // `fast` stores 16 bits. Rounding each state so makes going on from a stored one exact.
     const auto as_stored = [&](const at::Tensor& state) {
       return precision_ == nn::Precision::fast ? nn::round_to_half(state) : state;
     };
-    at::Tensor state =
-        embedding_ ? as_stored(embed(inputs.to(device_))) : inputs.to(device_).flatten(0, 1);
+    at::Tensor state = embed(windows, sequences.lengths);
+    if (embedding_) state = as_stored(state);
     Layer layer = first_;
     offer(layer, state);
-    const at::Tensor by_distance =
-        distance_bias_ ? distance_bias_->for_length(state.size(0) / windows) : at::Tensor();
+    if (distance_bias_)
+      sequences.by_distance = distance_bias_->for_length(std::ranges::max(sequences.lengths));
     for (const auto& block : blocks_) {
-      state = as_stored((*block)(state, {windows, by_distance}));
+      state = as_stored((*block)(state, sequences));
       offer(Layer{++layer.index}, state);
     }
     offer(Layer::final(), final_norm_ ? (*final_norm_)(state) : state);
   }
 
  private:
-  // One window after another, since the front end's activations are far the widest.
-  [[nodiscard]] at::Tensor embed(const at::Tensor& inputs) const {
-    std::vector<at::Tensor> states = inputs.unbind();
-    for (at::Tensor& state : states) state = embedding_(state);
-    return states.size() == 1 ? states[0] : at::cat(states);
+  // One window after another: in the front end one has more rows than a whole batch has later.
+  [[nodiscard]] at::Tensor embed(std::vector<at::Tensor> windows,
+                                 std::vector<int64_t>& lengths) const {
+    for (at::Tensor& window : windows) {
+      window = nn::to_device(window, device_);
+      if (embedding_) window = embedding_(window);
+      lengths.push_back(window.size(0));
+    }
+    return windows.size() == 1 ? windows[0] : at::cat(windows);
   }
 
   std::vector<Layer> wanted_;
@@ -129,39 +139,47 @@ class NativeBlocks : public TunableBlocks {
 
 class NativeModel : public Model {
  public:
-  explicit NativeModel(const ModelFiles& files)
-      : weight_files_(files.weights), architecture_(read_architecture(files)) {
+  NativeModel(Architecture architecture, std::function<Weights(nn::Device)> weights)
+      : architecture_(std::move(architecture)), weights_(std::move(weights)) {
     facts_ = {"native", architecture_.input, architecture_.transformer.width, {}, true};
     for (int index = 0; index <= architecture_.transformer.blocks; ++index)
       facts_.layers.push_back({index});
     facts_.layers.push_back(Layer::final());
-    // A damaged file is refused now, before any audio is read.
-    if (!weight_files_.empty()) const Weights readable(weight_files_, architecture_.anchor, {});
   }
 
   [[nodiscard]] const ModelFacts& facts() const override { return facts_; }
 
   [[nodiscard]] std::unique_ptr<Encoder> load(const Pass& pass, nn::Device device) const override {
-    const Weights weights(weight_files_, architecture_.anchor, device);
-    return std::make_unique<NativeEncoder>(architecture_, weights, pass);
+    return std::make_unique<NativeEncoder>(architecture_, weights_(device), pass);
   }
 
   [[nodiscard]] std::unique_ptr<TunableBlocks> tune(const Pass& pass,
                                                     nn::Device device) const override {
-    return std::make_unique<NativeBlocks>(
-        architecture_, Weights(weight_files_, architecture_.anchor, device), pass);
+    return std::make_unique<NativeBlocks>(architecture_, weights_(device), pass);
   }
 
  private:
-  std::vector<fs::path> weight_files_;
   Architecture architecture_;
+  std::function<Weights(nn::Device)> weights_;
   ModelFacts facts_;
 };
 
 }  // namespace
 
 std::unique_ptr<Model> open_native_model(const ModelFiles& files) {
-  return std::make_unique<NativeModel>(files);
+  Architecture architecture = read_architecture(files);
+  const auto weights = [paths = files.weights, anchor = architecture.anchor](nn::Device device) {
+    return Weights(paths, anchor, device);
+  };
+  // A damaged file is refused now, before any audio is read.
+  if (!files.weights.empty()) weights({});
+  return std::make_unique<NativeModel>(std::move(architecture), weights);
+}
+
+std::unique_ptr<Model> random_model(const Json& config) {
+  const ConfigReader reader(config, "the config");
+  return std::make_unique<NativeModel>(family_of(reader)(reader, reader),
+                                       [](nn::Device device) { return Weights(device); });
 }
 
 }  // namespace mgc

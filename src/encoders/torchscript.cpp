@@ -92,8 +92,8 @@ class TorchScriptEncoder : public Encoder {
     }
   }
 
-  void encode(const at::Tensor& inputs, const Emit& emit) const override {
-    const std::vector<c10::IValue> states = forward(inputs.to(device_));
+  void encode(const std::vector<at::Tensor>& windows, const Emit& emit) const override {
+    const std::vector<c10::IValue> states = forward(windows.at(0).unsqueeze(0).to(device_));
     if (states.size() != facts_.layers.size()) {
       throw InputError("{} returns {}, and its mgc.json lists {}.", name_,
                        count_of(states.size(), "output"), count_of(facts_.layers.size(), "layer"));
@@ -107,7 +107,7 @@ class TorchScriptEncoder : public Encoder {
                          name_, format_shape(state.sizes().vec()), facts_.layers[output].name(),
                          facts_.width);
       }
-      emit(facts_.layers[output], state.to(at::kFloat));
+      emit(facts_.layers[output], {state[0].to(at::kFloat)});
     }
   }
 
@@ -115,7 +115,7 @@ class TorchScriptEncoder : public Encoder {
   std::vector<c10::IValue> forward(const at::Tensor& batch) const {
     // One window at a time, on all threads: a graph's activations can take a gigabyte.
     const std::lock_guard lock(mutex_);
-    const nn::AllThreads threads;
+    const auto threads = device_.is_cpu() ? std::make_unique<nn::AllThreads>() : nullptr;
     const c10::InferenceMode inference;
     // The optimiser would compile anew for each length, and make a track's bits depend on its turn.
     const torch::jit::GraphOptimizerEnabledGuard unoptimised(false);

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "mgc/nn/tensors.h"
+
 namespace mgc {
 
 TransformerConfig read_transformer_config(const ConfigReader& config, double default_epsilon) {
@@ -45,7 +47,7 @@ at::Tensor DistanceBias::for_length(int64_t time) const {
   const at::Tensor far = (scaled + near).to(at::kLong).clamp_max(half - 1);
   const at::Tensor bucket =
       at::where(distance < near, distance, far) + (offset > 0).to(at::kLong) * half;
-  return table_.index_select(0, bucket.to(table_.device())).t().contiguous();
+  return table_.index_select(0, nn::to_device(bucket, table_.device())).t().contiguous();
 }
 
 TransformerBlock::TransformerBlock(const Weights& weights, const BlockNames& names,
@@ -56,6 +58,8 @@ TransformerBlock::TransformerBlock(const Weights& weights, const BlockNames& nam
       gelu_(weights.gelu()) {
   const std::string block = fmt::format("{}{}.", names.blocks, index);
   const int64_t width = config.width;
+  // After a sublayer, a norm's result is the residual stream too.
+  const nn::Arithmetic normed = pre_norm_ ? nn::Arithmetic::int8 : nn::Arithmetic::float32;
   const auto joined = [&](const std::string& suffix, const Shape& shape) {
     return at::cat({weights.get(block + names.query + suffix, shape),
                     weights.get(block + names.key + suffix, shape),
@@ -65,11 +69,11 @@ TransformerBlock::TransformerBlock(const Weights& weights, const BlockNames& nam
                     config.qkv_bias ? joined(".bias", {width}) : at::Tensor(),
                     weights.allow(nn::Arithmetic::int8));
   attention_out_ = weights.linear(block + names.attention_out, width, width, nn::Arithmetic::int8);
-  attention_norm_ = weights.norm(block + names.attention_norm, width, config.epsilon);
+  attention_norm_ = weights.norm(block + names.attention_norm, width, config.epsilon, normed);
   expand_ = weights.linear(block + names.expand, width, config.inner_width, nn::Arithmetic::int8);
   contract_ =
       weights.linear(block + names.contract, config.inner_width, width, nn::Arithmetic::int8);
-  feed_forward_norm_ = weights.norm(block + names.feed_forward_norm, width, config.epsilon);
+  feed_forward_norm_ = weights.norm(block + names.feed_forward_norm, width, config.epsilon, normed);
   if (config.buckets) {
     // The gate's eight outputs are only ever used as two sums of four.
     const std::string gate = block + "attention.gru_rel_pos_";
@@ -86,11 +90,11 @@ at::Tensor TransformerBlock::attend(const at::Tensor& x, const Sequences& sequen
   if (bias.by_distance.defined()) {
     const int64_t time = x.size(0);
     const at::Tensor gates =
-        gate_(x.reshape({time * heads_, -1})).sigmoid().view({time, heads_, 2});
+        gate_(x.reshape({time * heads_, -1})).to(at::kFloat).sigmoid().view({time, heads_, 2});
     bias.gate = gates.select(2, 0) * (gates.select(2, 1) * gate_scale_ - 1) + 2;
   }
   return attention_out_(
-      nn::attention(qkv_(x), heads_, bias, attention_arithmetic_, sequences.count),
+      nn::attention(qkv_(x), heads_, bias, attention_arithmetic_, sequences.lengths),
       nn::Activation::none, residual);
 }
 

@@ -48,10 +48,10 @@ class DistanceBias {
   at::Tensor table_;  // [buckets, heads]
 };
 
-/// What a block must know of its rows: those of `count` windows of one length, one after another.
+/// What a block must know of its rows: those of several windows, one after another.
 struct Sequences {
-  int64_t count = 1;
-  /// DistanceBias's, or undefined.
+  std::vector<int64_t> lengths;
+  /// DistanceBias's for the longest, or undefined.
   at::Tensor by_distance;
 };
 

@@ -1,14 +1,29 @@
 #include "encoders/weights.h"
 
 #include "mgc/core/error.h"
+#include "mgc/core/random.h"
 #include "mgc/nn/tensors.h"
 
 namespace mgc {
+namespace {
+
+// On scales that keep the activations near 1.
+at::Tensor random_tensor(const std::string& name, const Shape& shape) {
+  at::Tensor tensor = at::empty(shape, at::kFloat);
+  Random(0, name).fill_normal(
+      {tensor.mutable_data_ptr<float>(), static_cast<size_t>(tensor.numel())});
+  if (shape.size() > 1) return tensor / std::sqrt(tensor[0].numel());
+  return 0.2 * tensor + (name.ends_with("weight") ? 1 : 0);
+}
+
+}  // namespace
+
+Weights::Weights(nn::Device device)
+    : device_(nn::torch_device(device)), precision_(device.precision) {}
 
 Weights::Weights(const std::vector<fs::path>& files, const std::string& anchor, nn::Device device)
-    : source_(files.size() == 1 ? files[0] : files[0].parent_path()),
-      device_(nn::torch_device(device)),
-      precision_(device.precision) {
+    : Weights(device) {
+  source_ = files.size() == 1 ? files[0] : files[0].parent_path();
   std::vector<std::string> prefixes;
   for (const fs::path& path : files) {
     const TensorFile& file = *files_.emplace_back(open_tensor_file(path));
@@ -27,8 +42,7 @@ Weights::Weights(const std::vector<fs::path>& files, const std::string& anchor, 
   prefix_ = prefixes[0];
 }
 
-at::Tensor Weights::get(const std::string& name, const Shape& shape) const {
-  if (is_tuned() && parameters_->contains(name)) return parameters_->at(name);
+at::Tensor Weights::read(const std::string& name, const Shape& shape) const {
   const std::string full = prefix_ + name;
   if (!has(name)) throw InputError("{} lacks the tensor {}.", source_, full);
   const TensorFile& file = *owners_.at(full);
@@ -36,7 +50,12 @@ at::Tensor Weights::get(const std::string& name, const Shape& shape) const {
     throw InputError("{} in {} has the shape {}, and config.json implies {}.", full,
                      file.path().string(), format_shape(file.at(full).shape), format_shape(shape));
   }
-  at::Tensor tensor = nn::load_tensor(file, full).to(device_);
+  return nn::load_tensor(file, full);
+}
+
+at::Tensor Weights::get(const std::string& name, const Shape& shape) const {
+  if (is_tuned() && parameters_->contains(name)) return parameters_->at(name);
+  at::Tensor tensor = (files_.empty() ? random_tensor(name, shape) : read(name, shape)).to(device_);
   if (is_tuned()) (*parameters_)[name] = tensor.requires_grad_();
   return tensor;
 }
@@ -47,8 +66,9 @@ nn::Linear Weights::linear(const std::string& name, int64_t inputs, int64_t outp
   return {weight, get(name + ".bias", {outputs}), allow(lowest)};
 }
 
-nn::LayerNorm Weights::norm(const std::string& name, int64_t width, double epsilon) const {
-  return {get(name + ".weight", {width}), get(name + ".bias", {width}), epsilon};
+nn::LayerNorm Weights::norm(const std::string& name, int64_t width, double epsilon,
+                            nn::Arithmetic feeds) const {
+  return {get(name + ".weight", {width}), get(name + ".bias", {width}), epsilon, allow(feeds)};
 }
 
 }  // namespace mgc

@@ -15,6 +15,8 @@ class Weights {
  public:
   /// `anchor` names a tensor that the model must have; what precedes it is the prefix.
   Weights(const std::vector<fs::path>& files, const std::string& anchor, nn::Device device);
+  /// Of no checkpoint: every tensor is random, and follows from its name and shape.
+  explicit Weights(nn::Device device);
 
   /// From now on `get` puts each tensor in `parameters`, with a gradient, or takes it from there.
   /// Threads may then not share the call.
@@ -30,15 +32,20 @@ class Weights {
     return precision_ == nn::Precision::fast ? nn::Activation::rough_gelu : nn::Activation::gelu;
   }
   [[nodiscard]] nn::Precision precision() const { return precision_; }
-  [[nodiscard]] bool has(const std::string& name) const { return owners_.contains(prefix_ + name); }
+  [[nodiscard]] bool has(const std::string& name) const {
+    return files_.empty() || owners_.contains(prefix_ + name);
+  }
   /// A missing tensor and a wrong shape are errors.
   [[nodiscard]] at::Tensor get(const std::string& name, const Shape& shape) const;
 
   [[nodiscard]] nn::Linear linear(const std::string& name, int64_t inputs, int64_t outputs,
                                   nn::Arithmetic lowest) const;
-  [[nodiscard]] nn::LayerNorm norm(const std::string& name, int64_t width, double epsilon) const;
+  [[nodiscard]] nn::LayerNorm norm(const std::string& name, int64_t width, double epsilon,
+                                   nn::Arithmetic feeds = nn::Arithmetic::float32) const;
 
  private:
+  [[nodiscard]] at::Tensor read(const std::string& name, const Shape& shape) const;
+
   std::vector<std::unique_ptr<TensorFile>> files_;
   std::map<std::string, const TensorFile*> owners_;
   std::string source_;

@@ -19,10 +19,12 @@ fs::path example_of(const dsp::Degradation& degradation) {
 
 // Bit for bit, since a table's empty cell is NaN.
 void require_variety(const SegmentMatrix& matrix, const std::string& model) {
-  const float* first = matrix.values.get();
-  const auto bytes = static_cast<size_t>(matrix.width) * sizeof(float);
+  std::vector<float> first(static_cast<size_t>(matrix.width));
+  std::vector<float> other = first;
+  matrix.read(0, first);
   for (int64_t row = 1; row < matrix.rows(); ++row) {
-    if (std::memcmp(first, first + row * matrix.width, bytes) != 0) return;
+    matrix.read(row, other);
+    if (std::memcmp(first.data(), other.data(), first.size() * sizeof(float)) != 0) return;
   }
   throw InputError("the features of {} are all equal, so there is nothing to learn from.", model);
 }
@@ -149,10 +151,13 @@ void LayerFolds::train_folds(const std::vector<size_t>& pending) {
   std::vector<Features> copies;
   copies.reserve(copies_.size());
   for (const dsp::Degradation& copy : copies_) copies.push_back(degraded(copy, learnt));
-  SegmentMatrix matrix = features_.load(plan_.segmenting(), [&](MatrixSize size) {
+  const auto check = [&](MatrixSize size) {
     plan_.require_manageable(size);
     plan_.require_memory(size);
-  });
+  };
+  SegmentMatrix matrix = !device_.is_cpu() && plan_.reads_stored_rows()
+                             ? features_.load_onto(device_, check)
+                             : features_.load(plan_.segmenting(), check);
   require_variety(matrix, provenance_.model);
   const int at_once = folds_at_once(pending.size(), {matrix.rows(), matrix.width});
   add_copies(matrix, copies, plan_.segmenting(), run_);
@@ -206,9 +211,10 @@ void LayerFolds::train_fold(const SegmentMatrix& matrix, size_t index, TrainingT
   if (log.epochs.empty() || std::isnan(log.epochs.back().validation_loss)) return;
   const Epoch& best = log.epochs[log.best_epoch - 1];
   log_info(
-      "{}fold {}: best epoch {} of {}, validation loss {:.3f}, validation segment accuracy {:.1f}%",
-      fold.repeat > 1 ? fmt::format("repeat {}, ", fold.repeat) : "", fold.number, log.best_epoch,
-      log.epochs.size(), best.validation_loss, 100 * best.validation_accuracy);
+      "{}{}fold {}: best epoch {} of {}, validation loss {:.3f}, validation segment accuracy "
+      "{:.1f}%",
+      subject(), fold.repeat > 1 ? fmt::format("repeat {}, ", fold.repeat) : "", fold.number,
+      log.best_epoch, log.epochs.size(), best.validation_loss, 100 * best.validation_accuracy);
 }
 
 Result LayerFolds::test_under(const dsp::Degradation& condition) const {

@@ -14,7 +14,7 @@ Fault Fault::of(const std::exception& error) {
 Plan::Plan(Corpus& corpus, const Experiment& experiment, nn::Device device, const fs::path& store,
            Download download, Substitutes substitutes)
     : corpus_(corpus),
-      device_{device.cuda_index, nn::precision_named(experiment.features.precision)},
+      device_{device.index, nn::precision_named(experiment.features.precision)},
       download_(download),
       substitutes_(std::move(substitutes)),
       model_(corpus.features().provenance),

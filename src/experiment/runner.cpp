@@ -1,9 +1,14 @@
 #include "experiment/runner.h"
 
+#include "experiment/ahead.h"
 #include "experiment/layer_folds.h"
 #include "experiment/scoring.h"
+#include "mgc/core/allocation.h"
 #include "mgc/core/log.h"
+#include "mgc/core/parallel.h"
 #include "mgc/core/progress.h"
+#include "mgc/features/resident.h"
+#include "mgc/nn/gpu.h"
 
 namespace mgc {
 namespace {
@@ -18,6 +23,22 @@ RelationsSummary summary_of(const Relations& relations, const Dataset& dataset) 
   return summary;
 }
 
+// One head fills a small part of a GPU, and leaves it idle while the host shuffles or scores.
+constexpr size_t heads_at_once = 15;
+
+// Whether the job's heads need nothing but one model's clean rows on the GPU, and so can train
+// beside others.
+bool shares_gpu(const Job& job, nn::Device device) {
+  return !device.is_cpu() && std::ranges::all_of(job.trainings, &TrainingPlan::reads_stored_rows) &&
+         job.robustness->conditions().empty() && job.fusion->provenance().empty();
+}
+
+// Each holds this many `bytes` more, as does the host.
+size_t layers_at_once(const Job& job, uint64_t bytes, nn::Device device) {
+  const uint64_t room = std::min(memory_limit(), nn::free_memory(device)) / 4 * 3;
+  return std::min(heads_at_once / job.split->size(), room / bytes);
+}
+
 // Folds that an earlier run finished with the same features and settings are not trained again.
 RunFiles cross_validate(const Job& job, const LabelledFeatures& source, nn::Device device,
                         const fs::path& out) {
@@ -29,8 +50,16 @@ RunFiles cross_validate(const Job& job, const LabelledFeatures& source, nn::Devi
       {config_of(job.experiment), Environment::of(device), DatasetSummary::of(source.dataset)},
       groups_of(source.dataset, relations),
       !conditions.empty()};
-  for (size_t set = 0; set < source.layers.size(); ++set) {
-    LayerFolds folds(job, job.trainings[set], source, *source.layers[set], device, out);
+  std::vector<LayerFolds> layers;
+  for (size_t set = 0; set < source.layers.size(); ++set)
+    layers.emplace_back(job, job.trainings[set], source, *source.layers[set], device, out);
+  // A layer is there in float32, and again in bfloat16.
+  const size_t at_once = layers.size() > 1 && shares_gpu(job, device)
+                             ? layers_at_once(job, source.layers[0]->size().bytes() / 2 * 3, device)
+                             : 1;
+  Ahead<Result> trained(layers.size(), at_once, [&](size_t set) { return layers[set].train(); });
+  for (size_t set = 0; set < layers.size(); ++set) {
+    const LayerFolds& folds = layers[set];
     const auto add = [&](Result result) {
       if (job.split->front().test.empty()) return run.results.results.push_back(std::move(result));
       result.relations = summary_of(relations, source.dataset);
@@ -43,7 +72,7 @@ RunFiles cross_validate(const Job& job, const LabelledFeatures& source, nn::Devi
       const Evaluation evaluation = score_folds(result, folds.folders());
       run.add(std::move(result), evaluation);
     };
-    add(folds.train());
+    add(trained.take(set));
     for (const dsp::Degradation& condition : conditions) add(folds.test_under(condition));
   }
   run.select(out);
@@ -65,7 +94,7 @@ class Runner {
     const std::vector<Layer> layers = pending_layers(jobs_);
     if (plan_.extractor() != nullptr) return run_extracting(*plan_.extractor(), layers);
     for (const Layer layer : layers)
-      run_jobs(layer, [&](const Job& /*job*/) { return plan_.corpus().features(); });
+      run_jobs({layer}, [&](const Job& /*job*/) { return plan_.corpus().features(); });
   }
 
  private:
@@ -80,8 +109,9 @@ class Runner {
       return !keeps_ && earlier.holds_all(facts.recipe, layer, manifest.dataset);
     });
     if (joins && !missing.empty()) missing = layers;  // so that one store has them all
+    if (!one_pass) run_resident(extractor, missing);
     FeatureStore filled = store_;
-    for (const Layer layer : layers) {
+    for (const Layer layer : pending_layers(jobs_)) {
       const bool is_missing = std::ranges::binary_search(missing, layer);
       ExtractionRequest request{
           .layers = one_pass ? missing : std::vector{layer},
@@ -96,7 +126,7 @@ class Runner {
         extract_seconds_ = done.seconds;
       }
       if (one_pass) request.layers = pending_layers(jobs_);
-      run_jobs(layer, [&](const Job& job) {
+      run_jobs({layer}, [&](const Job& job) {
         manifest.layers = job.layers;
         return open_stored_features(
             is_missing ? filled : earlier, manifest,
@@ -104,6 +134,41 @@ class Runner {
               return degrade(degradation, tracks, job, request);
             });
       });
+    }
+  }
+
+  // Runs the jobs of as many of the `missing` layers as it can with no trip through the disk, and
+  // removes those layers. Each pass starts from the audio, which is quicker than a stored layer.
+  void run_resident(Extractor& extractor, std::vector<Layer>& missing) {
+    const nn::Device device = plan_.device();
+    const auto needs_store = [](const Job& job) {
+      return job.is_pending() && (!job.robustness->all(job.experiment.head.augment).empty() ||
+                                  !job.fusion->provenance().empty());
+    };
+    if (device.is_cpu() || std::ranges::any_of(jobs_, needs_store)) return;
+    const uint64_t bytes = static_cast<uint64_t>(plan_.rows()) * extractor.facts().row_bytes();
+    while (!missing.empty()) {
+      const Stopwatch watch;
+      // The rest is for the encoder's activations, and then for the heads.
+      const auto count = std::min<int64_t>(
+          std::ssize(missing), static_cast<int64_t>(nn::free_memory(device) / 5 * 3 / bytes));
+      if (count == 0) return;
+      Manifest manifest{extractor.facts(), plan_.dataset()};
+      manifest.layers.assign(missing.begin(), missing.begin() + count);
+      log_info("{}, layer {}", manifest.model, list_some(layer_names(manifest.layers), 30));
+      const std::map<Layer, Features> layers =
+          extract_onto(device, manifest, extractor, workspace_.cache);
+      if (layers.empty()) return;
+      extract_seconds_ = watch.seconds();
+      run_jobs(
+          manifest.layers,
+          [&](const Job& job) {
+            LabelledFeatures source{manifest, manifest.dataset, {layers.at(job.layers.back())}};
+            source.provenance.layers = job.layers;
+            return source;
+          },
+          bytes);
+      missing.erase(missing.begin(), missing.begin() + count);
     }
   }
 
@@ -116,14 +181,33 @@ class Runner {
     return extract_degraded(tracks, *plan_.extractor(), store_, request, degradation);
   }
 
-  // Those whose highest layer this is.
-  void run_jobs(Layer layer, const std::function<LabelledFeatures(const Job&)>& open) {
-    for (Job& job : jobs_) {
-      if (!job.is_pending() || job.layers.back() != layer) continue;
-      workspace_.take(job, [&] {
-        LabelledFeatures source = open(job);
-        if (!job.layer_sets.empty()) job.fusion->join(source, job.layer_sets, store_.folder());
-        RunFiles run = cross_validate(job, source, plan_.device(), workspace_.out / job.folder);
+  // Those whose highest layer is one of these. `resident_bytes` is the size of a layer that is on
+  // the GPU already.
+  void run_jobs(const std::vector<Layer>& layers,
+                const std::function<LabelledFeatures(const Job&)>& open,
+                uint64_t resident_bytes = 0) {
+    std::vector<Job*> due;
+    for (const Layer layer : layers) {
+      for (Job& job : jobs_) {
+        if (job.is_pending() && job.layers.back() == layer) due.push_back(&job);
+      }
+    }
+    size_t at_once = resident_bytes > 0 ? due.size() : 1;
+    for (const Job* job : due) {
+      if (at_once > 1)
+        at_once = shares_gpu(*job, plan_.device())
+                      ? std::min(at_once, layers_at_once(*job, resident_bytes, plan_.device()))
+                      : 1;
+    }
+    Ahead<RunFiles> runs(due.size(), at_once, [&](size_t index) {
+      const Job& job = *due[index];
+      LabelledFeatures source = open(job);
+      if (!job.layer_sets.empty()) job.fusion->join(source, job.layer_sets, store_.folder());
+      return cross_validate(job, source, plan_.device(), workspace_.out / job.folder);
+    });
+    for (size_t index = 0; index < due.size(); ++index) {
+      workspace_.take(*due[index], [&] {
+        RunFiles run = runs.take(index);
         if (plan_.extractor() != nullptr)
           run.results.timings["extract_seconds"] = std::exchange(extract_seconds_, 0);
         return run;

@@ -98,6 +98,12 @@ bool TrainingPlan::has_segments() const {
   return !head_.input.whole_tracks && (segmenting_.pool == Pool::none || segmenting_.pieces > 1);
 }
 
+bool TrainingPlan::reads_stored_rows() const {
+  return head_.cost.reads_batches && preparation_ == Preparation::none && copies_ == 0 &&
+         segmenting_.pool == Pool::none && !head_.input.clips && !head_.input.whole_tracks &&
+         settings_.taxonomy == 0;
+}
+
 // The rows that this many of a fold's tracks have, with their copies.
 MatrixSize TrainingPlan::share_of(MatrixSize size, size_t tracks) const {
   return {(1 + copies_) * size.rows * static_cast<int64_t>(tracks) / std::ssize(dataset_.tracks),

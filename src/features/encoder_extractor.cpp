@@ -1,6 +1,6 @@
 #include <ATen/ATen.h>
 
-#include <mutex>
+#include <numeric>
 
 #include "features/encoder_input.h"
 #include "features/extractors.h"
@@ -11,6 +11,7 @@
 #include "mgc/encoders/encoder.h"
 #include "mgc/io/safetensors.h"
 #include "mgc/nn/batch_limit.h"
+#include "mgc/nn/gpu.h"
 #include "mgc/nn/tensors.h"
 
 namespace mgc {
@@ -20,8 +21,8 @@ namespace {
 constexpr int implementation = 1;
 // With more threads than this, the others help inside each track, and memory stays bounded.
 constexpr int native_tracks_at_once = 8;
-// One batch is decoded while a second is on the GPU and a third is written.
-constexpr int batches_at_once = 3;
+// Some batches are decoded or written while the others keep the GPU busy.
+constexpr int batches_at_once = 6;
 constexpr int tracks_in_batch = 8;
 
 class EncoderExtractor : public Extractor {
@@ -54,7 +55,7 @@ class EncoderExtractor : public Extractor {
     // Tracks go in order of genre, so a layer of mixed rounding would hint at their labels.
     if (facts_.half) facts_.recipe["arithmetic"] = nn::lowest_precision(device);
     if (model.backend != "native") return;
-    const bool batches = nn::kernel_set(device) == "libtorch";
+    const bool batches = nn::takes_batches(device);
     facts_.calls_at_once = batches ? batches_at_once : native_tracks_at_once;
     facts_.tracks_in_batch = batches ? tracks_in_batch : 1;
   }
@@ -77,6 +78,7 @@ class EncoderExtractor : public Extractor {
     if (encoder_ && pass == pass_) return;
     unload();
     encoder_ = model_->load(pass, device_);
+    nn::wait_for(device_);
     release_freed_memory();  // the weights as they were before packing
     pass_ = pass;
   }
@@ -88,26 +90,32 @@ class EncoderExtractor : public Extractor {
   }
 
   void extract_batch(std::span<const Source> sources, std::span<const Sink> sinks) const override {
+    const nn::OwnStream stream(device_);
     std::vector<Feed> feeds;
-    for (const Source& source : sources)
+    std::vector<std::vector<Window>> cuts;
+    for (const Source& source : sources) {
       feeds.push_back(source.stored ? feed_state(*source.stored) : feed_audio(source));
-    for (const Window& window : windows(sources.front())) {
-      std::vector<at::Tensor> inputs(sources.size());
+      cuts.push_back(windows(source));
+    }
+    std::vector<size_t> tracks(sources.size());
+    std::iota(tracks.begin(), tracks.end(), 0);
+    for (size_t turn = 0; !tracks.empty();) {
+      std::vector<at::Tensor> inputs(tracks.size());
       parallel_for(std::ssize(inputs),
-                   [&](int64_t track) { inputs[track] = feeds[track](window); });
-      encode(inputs.size() == 1 ? inputs[0].unsqueeze(0) : at::stack(inputs),
-             [&](int64_t track, Layer layer, const at::Tensor& tokens) {
-               sinks[track](
-                   {layer, nn::values_of(input_.segments(tokens, window)), nn::values_of(tokens)});
-             });
+                   [&](int64_t at) { inputs[at] = feeds[tracks[at]](cuts[tracks[at]][turn]); });
+      encode(inputs, [&](int64_t at, Layer layer, const at::Tensor& tokens) {
+        sinks[tracks[at]]({layer, input_.segments(tokens, cuts[tracks[at]][turn]), tokens});
+      });
+      ++turn;
+      std::erase_if(tracks, [&](size_t track) { return cuts[track].size() == turn; });
     }
   }
 
  private:
   /// Gives the encoder's input for each window of a track in turn.
   using Feed = std::function<at::Tensor(const Window&)>;
-  /// Takes one track's state, on the CPU.
-  using Take = std::function<void(int64_t track, Layer, const at::Tensor&)>;
+  /// Takes the state of one input.
+  using Take = std::function<void(int64_t input, Layer, const at::Tensor&)>;
 
   [[nodiscard]] std::vector<Window> windows(const Source& source) const {
     return input_.windows(length_of(source));
@@ -136,29 +144,30 @@ class EncoderExtractor : public Extractor {
     };
   }
 
-  void encode(const at::Tensor& inputs, const Take& take) const {
+  void encode(const std::vector<at::Tensor>& inputs, const Take& take) const {
     if (facts_.tracks_in_batch == 1) return encode(inputs, 0, 1, take);
-    // The states are held until the GPU is free for the next batch.
-    std::vector<std::map<Layer, at::Tensor>> held(static_cast<size_t>(inputs.size(0)));
+    // Nothing is passed on until the batch is known to fit.
+    std::vector<std::map<Layer, at::Tensor>> held(inputs.size());
     const Take hold = [&](int64_t track, Layer layer, const at::Tensor& state) {
       held[track][layer] = state;
     };
-    std::unique_lock turn(gpu_);
-    limit_.run(inputs.size(0),
+    limit_.run(std::ssize(inputs),
                [&](int64_t begin, int64_t end) { encode(inputs, begin, end, hold); });
-    turn.unlock();
-    parallel_for(std::ssize(held), [&](int64_t track) {
+    for (int64_t track = 0; track < std::ssize(held); ++track) {
       for (const auto& [layer, state] : held[track]) take(track, layer, state);
-    });
+    }
   }
 
-  void encode(const at::Tensor& inputs, int64_t begin, int64_t end, const Take& take) const {
-    encoder_->encode(inputs.slice(0, begin, end), [&](Layer layer, const at::Tensor& states) {
-      // A state that a pass can go on from is rounded already.
-      const bool rounds = facts_.half && (!facts_.resumable || layer == Layer::final());
-      for (int64_t track = begin; const at::Tensor& state : states.unbind())
-        take(track++, layer, (rounds ? nn::round_to_half(state) : state).to(at::kCPU).contiguous());
-    });
+  void encode(const std::vector<at::Tensor>& inputs, int64_t begin, int64_t end,
+              const Take& take) const {
+    encoder_->encode({inputs.begin() + begin, inputs.begin() + end},
+                     [&](Layer layer, const std::vector<at::Tensor>& states) {
+                       // A state that a pass can go on from is rounded already.
+                       const bool rounds =
+                           facts_.half && (!facts_.resumable || layer == Layer::final());
+                       for (int64_t track = begin; const at::Tensor& state : states)
+                         take(track++, layer, rounds ? nn::round_to_half(state) : state);
+                     });
   }
 
   std::unique_ptr<Model> model_;
@@ -168,7 +177,6 @@ class EncoderExtractor : public Extractor {
   ExtractorFacts facts_;
   std::unique_ptr<Encoder> encoder_;
   Pass pass_;
-  mutable std::mutex gpu_;
   mutable nn::BatchLimit limit_{tracks_in_batch};
 };
 

@@ -1,10 +1,12 @@
 #include "mgc/features/extraction.h"
 
+#include <ATen/core/Tensor.h>
+
 #include <algorithm>
 #include <atomic>
 #include <set>
 
-#include "mgc/core/finite.h"
+#include "features/batches.h"
 #include "mgc/core/log.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/progress.h"
@@ -85,26 +87,17 @@ class Extraction {
     int64_t segments = 0;
     for (const Job& job : jobs_) segments += job.segments;
     Progress progress("extracting", segments);
-    const std::vector<Batch> batches = form_batches();
-    parallel_jobs(std::ssize(batches), facts_.calls_at_once,
-                  [&](int64_t index) { run_batch(batches[index], progress); });
+    std::vector<Extractor::Source> sources;
+    for (const Job& job : jobs_) sources.push_back({*job.track, request_.degradation});
+    const std::vector<std::vector<size_t>> batches = form_batches(extractor_, sources);
+    parallel_jobs(std::ssize(batches), facts_.calls_at_once, [&](int64_t index) {
+      Batch batch;
+      for (const size_t position : batches[index]) batch.push_back(&jobs_[position]);
+      run_batch(batch, progress);
+    });
   }
 
  private:
-  // Not as tracks get ready, because a batch's size moves the rounding and timing must not.
-  std::vector<Batch> form_batches() {
-    std::vector<Batch> batches;
-    std::map<int64_t, size_t> open;  // by length
-    for (Job& job : jobs_) {
-      const int64_t length = extractor_.length_of({*job.track, request_.degradation});
-      const size_t index = open.try_emplace(length, batches.size()).first->second;
-      if (index == batches.size()) batches.emplace_back();
-      batches[index].push_back(&job);
-      if (batches[index].size() == facts_.tracks_in_batch) open.erase(length);
-    }
-    return batches;
-  }
-
   [[nodiscard]] std::optional<Layer> find_start(Layer lowest) const {
     if (!facts_.resumable) return std::nullopt;
     for (const Layer layer : std::vector(facts_.layers.rbegin(), facts_.layers.rend())) {
@@ -187,12 +180,6 @@ class Extraction {
   int64_t write(const Extractor::Piece& piece, Job& job, const Outputs& outputs) const {
     const auto writer = outputs.layers.find(piece.layer);
     if (writer == outputs.layers.end()) return 0;
-    if (!all_finite(piece.segments)) {
-      throw InputError(
-          "{} gives NaN or infinity at layer {} for {}, which is not stored. Check the "
-          "model's weights, and the level of the audio.",
-          facts_.model, piece.layer.name(), job.track->source.string());
-    }
     const bool is_last = piece.layer == job.missing.back();
     try {
       writer->second->append(piece.segments);
@@ -200,8 +187,13 @@ class Extraction {
     } catch (const SegmentWriter::Overflow&) {
       job.half = false;
       throw;
+    } catch (const SegmentWriter::NotFinite&) {
+      throw InputError(
+          "{} gives NaN or infinity at layer {} for {}, which is not stored. Check the "
+          "model's weights, and the level of the audio.",
+          facts_.model, piece.layer.name(), job.track->source.string());
     }
-    return is_last ? std::ssize(piece.segments) / facts_.width : 0;
+    return is_last ? piece.segments.size(0) : 0;
   }
 
   void commit(const Track& track, const Outputs& outputs) const {

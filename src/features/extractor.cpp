@@ -1,6 +1,7 @@
 #include "features/extractors.h"
 #include "mgc/core/registry.h"
 #include "mgc/io/named_options.h"
+#include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
@@ -47,6 +48,12 @@ std::unique_ptr<Extractor> make_extractor(const FeatureSettings& settings, nn::D
         "network takes them as in --head poonia-cnn:clip=3.");
   }
   return built_in.at(kind_of(settings))(settings);
+}
+
+void Extractor::Piece::append_segments_to(std::vector<float>& values) const {
+  const at::Tensor here = nn::to_host(segments);
+  const std::span<const float> more = nn::values_of(here);
+  values.insert(values.end(), more.begin(), more.end());
 }
 
 int64_t Extractor::length_of(const Source& source) const {

@@ -4,6 +4,7 @@
 #include "features/track_reader.h"
 #include "mgc/dsp/descriptors.h"
 #include "mgc/io/named_options.h"
+#include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
@@ -55,7 +56,8 @@ class HandcraftedExtractor : public Extractor {
                         std::back_inserter(values));
     }
     reader->require_unchanged();
-    sink({Layer::final(), values, values});
+    const at::Tensor rows = nn::view_of(values, facts_.width);
+    sink({Layer::final(), rows, rows});
   }
 
  private:

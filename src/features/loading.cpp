@@ -1,10 +1,14 @@
 // From a source's rows to a SegmentMatrix.
 
+#include <ATen/ATen.h>
+
 #include <cmath>
 
 #include "mgc/core/moments.h"
 #include "mgc/core/parallel.h"
 #include "mgc/features/source.h"
+#include "mgc/nn/gpu.h"
+#include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
@@ -57,13 +61,18 @@ class TrackParts {
 
   void spread(size_t part, std::span<float> rows, int64_t stride) const {
     const auto [stored, width] = parts_[part].size;
-    std::vector<float> values(static_cast<size_t>(stored * width));
-    parts_[part].read(values);
+    const bool pools_itself = parts_[part].pool && segmenting_.pool != Pool::none;
+    std::vector<float> values(pools_itself ? 0 : static_cast<size_t>(stored * width));
+    if (!pools_itself) parts_[part].read(values);
     for (int64_t row = 0, count = own_rows(); row < count; ++row) {
       const int64_t first = row * stored / count;
       const int64_t length = std::max<int64_t>((row + 1) * stored / count - first, 1);
-      const std::span<const float> from = std::span(values).subspan(first * width, length * width);
       const std::span<float> to = rows.subspan(row * stride, widths_[part]);
+      if (pools_itself) {
+        parts_[part].pool(first, length, to);
+        continue;
+      }
+      const std::span<const float> from = std::span(values).subspan(first * width, length * width);
       if (from.size() == to.size() && length == 1) {
         std::ranges::copy(from, to.begin());
       } else {
@@ -116,6 +125,23 @@ SegmentMatrix FeatureSource::load(const Segmenting& segmenting,
   parallel_for(static_cast<int64_t>(tracks()), [&](size_t track) {
     TrackParts(*this, track, segmenting).read(matrix.values_of(track));
   });
+  return matrix;
+}
+
+MatrixSize FeatureSource::size() const {
+  SegmentMatrix matrix;
+  lay_out(matrix, *this, {});
+  return {matrix.rows(), matrix.width};
+}
+
+SegmentMatrix FeatureSource::load_onto(nn::Device device,
+                                       const std::function<void(MatrixSize)>& check) const {
+  SegmentMatrix matrix = load({}, check);
+  const nn::OwnStream stream(device);
+  const at::Tensor moved = nn::to_device_if_room(
+      at::from_blob(matrix.values.get(), {matrix.rows(), matrix.width}, at::kFloat),
+      nn::torch_device(device), at::kFloat);
+  if (moved.defined()) matrix.on_device = std::make_shared<at::Tensor>(moved);
   return matrix;
 }
 

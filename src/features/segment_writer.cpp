@@ -2,18 +2,16 @@
 
 #include <ATen/ATen.h>
 
-#include "mgc/nn/precision.h"
+#include "mgc/nn/tensors.h"
 
 namespace mgc {
 
-void SegmentWriter::append(std::span<const float> values) {
-  if (!half_) return file_.append(std::as_bytes(values));
-  const at::Tensor floats =
-      at::from_blob(const_cast<float*>(values.data()), {std::ssize(values)}, at::kFloat);
-  const auto [least, most] = at::aminmax(floats);
-  if (std::max(-least.item<float>(), most.item<float>()) > nn::largest_half) throw Overflow();
-  const at::Tensor halves = floats.to(at::kHalf);
-  file_.append({static_cast<const std::byte*>(halves.const_data_ptr()), halves.nbytes()});
+void SegmentWriter::append(const at::Tensor& rows) {
+  const float largest = nn::largest_magnitude(rows);
+  if (!std::isfinite(largest)) throw NotFinite();
+  if (half_ && largest > nn::largest_half) throw Overflow();
+  const at::Tensor stored = nn::to_host(half_ ? rows.to(at::kHalf) : rows);
+  file_.append({static_cast<const std::byte*>(stored.const_data_ptr()), stored.nbytes()});
 }
 
 }  // namespace mgc

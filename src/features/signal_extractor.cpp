@@ -4,6 +4,7 @@
 #include "features/extractors.h"
 #include "features/track_reader.h"
 #include "mgc/io/named_options.h"
+#include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
@@ -39,7 +40,8 @@ class SignalExtractor : public Extractor {
 
   void extract(const Source& source, const Sink& sink) const override {
     const auto put = [&](const std::vector<float>& values) {
-      sink({Layer::final(), values, values});
+      const at::Tensor rows = nn::view_of(values, facts_.width);
+      sink({Layer::final(), rows, rows});
     };
     if (facts_.has_spectrogram)
       return put(spectrogram_of(source, length_of(source), format_, filter_));

@@ -29,15 +29,14 @@ class StoredFeatures : public FeatureSource {
   }
 
   void include_all() {
-    std::string keys;
-    for (size_t track = 0; track < tracks(); keys += keys_[track++]) {
+    for (size_t track = 0; track < tracks(); ++track) {
       if (include(track, manifest_->recipe)) continue;
       throw InputError(
           "{} is missing, damaged, or not the one that the manifest describes. Run "
           "`mgc extract` again.",
           file_of(track).string());
     }
-    identity = hash_text(keys);
+    identity = identity_of(*manifest_, layer_);
   }
 
   [[nodiscard]] size_t tracks() const override { return keys_.size(); }
@@ -92,6 +91,13 @@ LabelledFeatures open_store(const DataSettings& data, const std::string& layers)
 }
 
 }  // namespace
+
+std::string identity_of(const Manifest& manifest, Layer layer) {
+  std::string keys;
+  for (const Track& track : manifest.dataset.tracks)
+    keys += FeatureStore::key(manifest.recipe, layer, track);
+  return hash_text(keys);
+}
 
 LabelledFeatures open_stored_features(const FeatureStore& store, const Manifest& manifest,
                                       const DegradedStores& degraded) {

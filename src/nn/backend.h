@@ -1,7 +1,7 @@
 #pragma once
 
-// Each operation has two bodies: mgc's kernels on the CPU, and LibTorch's operations on any device.
-// MGC_KERNELS=libtorch selects the second on the CPU too, which tests CUDA's path without a GPU.
+// Each operation has a body in LibTorch's operations, for any device, and one in mgc's CPU kernels.
+// A few also have a CUDA kernel. MGC_KERNELS=libtorch selects the first everywhere.
 
 #include <ATen/ATen.h>
 
@@ -10,7 +10,17 @@
 
 namespace mgc::nn {
 
+/// CUDA, unless another back end is registered, as the tests' stand-in is.
+inline at::DeviceType accelerator() {
+  return c10::is_privateuse1_backend_registered() ? at::kPrivateUse1 : at::kCUDA;
+}
+
 bool uses_cpu_kernels(at::Device device);
+
+/// What LibTorch multiplies in, which on a GPU means tensor cores. Steps that tolerate 8 bits
+/// include those whose sums can pass 65,504, so they take the type with float32's range if the
+/// card has it.
+at::ScalarType type_for(Arithmetic lowest, at::Device device);
 
 inline cpu::Matrix as_matrix(const at::Tensor& tensor) {
   TORCH_CHECK(tensor.dim() == 2 && (tensor.stride(1) == 1 || tensor.size(1) == 1),

@@ -4,9 +4,10 @@
 
 #include "mgc/core/error.h"
 #include "mgc/core/text.h"
-#include "mgc/nn/device.h"
+#include "mgc/nn/tensors.h"
 #include "nn/backend.h"
 #include "nn/cpu/integer.h"
+#include "nn/cuda/kernel.h"
 
 namespace mgc::nn {
 namespace {
@@ -43,15 +44,26 @@ const std::string& cpu_kernels() {
 }  // namespace
 
 std::string kernel_set(Device device) {
-  return device.is_cpu() ? cpu_kernels() : "libtorch";
+  if (device.is_cpu()) return cpu_kernels();
+  return cuda::uses_kernels(torch_device(device)) ? "cuda" : "libtorch";
+}
+
+bool takes_batches(Device device) {
+  return !uses_cpu_kernels(torch_device(device));
 }
 
 std::string lowest_precision(Device device) {
   if (device.precision == Precision::exact) return "float32";
-  if (kernel_set(device) == "libtorch") return "bfloat16";
+  if (!uses_cpu_kernels(torch_device(device)))
+    return type_for(Arithmetic::int8, torch_device(device)) == at::kHalf ? "float16" : "bfloat16";
   static constexpr std::array names{"float32", "int16", "int8"};
   return names.at(
       static_cast<size_t>(cpu::available_arithmetic(Arithmetic::int8, cpu::int8_group)));
+}
+
+at::ScalarType type_for(Arithmetic lowest, at::Device device) {
+  if (lowest == Arithmetic::float32) return at::kFloat;
+  return lowest == Arithmetic::int16 || cuda::lacks_bfloat16(device) ? at::kHalf : at::kBFloat16;
 }
 
 bool uses_cpu_kernels(at::Device device) {

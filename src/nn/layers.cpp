@@ -1,9 +1,9 @@
 #include "mgc/nn/layers.h"
 
-#include <ATen/core/grad_mode.h>
-
+#include "mgc/core/parallel.h"
 #include "nn/backend.h"
 #include "nn/cpu/integer.h"
+#include "nn/finish.h"
 
 namespace mgc::nn {
 namespace {
@@ -22,17 +22,8 @@ at::Tensor tap_major(const at::Tensor& weight) {
   return weight.transpose(1, 2).reshape({weight.size(0), -1}).contiguous();
 }
 
-// mgc's kernels for these layers have no backward pass.
 bool takes_kernels(const at::Tensor& tensor) {
-  return uses_cpu_kernels(tensor.device()) &&
-         !(tensor.requires_grad() && at::GradMode::is_enabled());
-}
-
-// What LibTorch multiplies in, which on a GPU means tensor cores. Steps that tolerate 8 bits
-// include those whose sums can pass 65,504, so they take the type with float32's range.
-at::ScalarType type_for(Arithmetic lowest) {
-  if (lowest == Arithmetic::float32) return at::kFloat;
-  return lowest == Arithmetic::int16 ? at::kHalf : at::kBFloat16;
+  return uses_cpu_kernels(tensor.device()) && !needs_gradient({tensor});
 }
 
 }  // namespace
@@ -40,8 +31,7 @@ at::ScalarType type_for(Arithmetic lowest) {
 Linear::Linear(const at::Tensor& weight, at::Tensor bias, Arithmetic lowest, int64_t taps)
     : bias_(std::move(bias)) {
   if (!takes_kernels(weight)) {
-    // So few inputs are raw samples, and cost nothing.
-    weight_ = weight.to(weight.size(1) < 32 ? at::kFloat : type_for(lowest));
+    weight_ = weight.to(type_for(lowest, weight.device()));
     if (bias_.defined()) bias_ = bias_.to(weight_.scalar_type());
     return;
   }
@@ -52,13 +42,37 @@ Linear::Linear(const at::Tensor& weight, at::Tensor bias, Arithmetic lowest, int
   }
 }
 
+at::Tensor Linear::with_libtorch(const at::Tensor& x, Activation activation,
+                                 const at::Tensor& residual) const {
+  // Widening the input would cost more than narrowing the weights.
+  const at::ScalarType type =
+      x.element_size() < weight_.element_size() ? x.scalar_type() : weight_.scalar_type();
+  const at::Tensor rows = x.to(type);
+  const at::Tensor weight = weight_.to(type).t();
+  const at::Tensor bias = bias_.defined() ? bias_.to(type) : bias_;
+  // cuBLAS takes no rows that overlap, so a convolution's patches go in runs of columns that do
+  // not.
+  const int64_t run = std::min(rows.stride(0), rows.size(1));
+  at::Tensor y;
+  if (activation == Activation::rough_gelu && bias.defined() && run == rows.size(1)) {
+    y = at::_addmm_activation(bias, rows, weight, 1, 1, /*use_gelu=*/true);
+    activation = Activation::none;
+  } else if (residual.defined() && type == at::kHalf && !rows.is_cpu()) {
+    // The residual stream of a large model passes float16's range.
+    y = at::mm(rows, weight, at::kFloat);
+    if (bias.defined()) y += bias;
+  } else {
+    y = at::linear(rows.slice(1, 0, run), weight.slice(0, 0, run).t(), bias);
+    for (int64_t first = run; first < rows.size(1); first += run)
+      y.addmm_(rows.slice(1, first, first + run), weight.slice(0, first, first + run));
+  }
+  if (residual.defined()) return finish(y, {.activation = activation, .residual = residual});
+  return activation == Activation::none ? y : finish(y, {.activation = activation, .type = type});
+}
+
 at::Tensor Linear::operator()(const at::Tensor& x, Activation activation,
                               const at::Tensor& residual) const {
-  if (!packed_) {
-    const at::Tensor y =
-        activate(at::linear(x.to(weight_.scalar_type()), weight_, bias_), activation);
-    return residual.defined() ? y + residual : y.to(at::kFloat);
-  }
+  if (!packed_) return with_libtorch(x, activation, residual);
   TORCH_CHECK(x.size(1) == packed_->rows, "linear: the input has the wrong width");
   at::Tensor y = new_matrix(x.size(0), packed_->columns);
   cpu::Matrix rows = as_matrix(x);
@@ -81,9 +95,8 @@ at::Tensor Linear::operator()(const at::Tensor& x, Activation activation,
 }
 
 at::Tensor LayerNorm::operator()(const at::Tensor& x, Activation activation) const {
-  if (!takes_kernels(scale)) {
-    return activate(at::layer_norm(x, {x.size(1)}, scale, shift, epsilon), activation);
-  }
+  if (!takes_kernels(scale))
+    return finish(x, {.norm = this, .activation = activation, .type = type_for(feeds, x.device())});
   at::Tensor y = new_matrix(x.size(0), x.size(1));
   cpu::layer_norm(as_matrix(x),
                   {data_or_null(scale), data_or_null(shift), static_cast<float>(epsilon)},
@@ -93,6 +106,10 @@ at::Tensor LayerNorm::operator()(const at::Tensor& x, Activation activation) con
 
 Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride, Arithmetic lowest)
     : taps_(weight.size(2)), stride_(stride), bias_(bias) {
+  if (!uses_cpu_kernels(weight.device()) && weight.size(1) == 1) {
+    filters_ = weight.squeeze(1).t().contiguous();
+    return;
+  }
   // Winograd's sums and differences would magnify the rounding of 8 bits.
   if (uses_cpu_kernels(weight.device()) && taps_ == 3 && stride_ == 2 &&
       cpu::available_arithmetic(lowest, weight.size(1)) != Arithmetic::int8) {
@@ -103,48 +120,32 @@ Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride,
   }
 }
 
-at::Tensor Conv1d::operator()(const at::Tensor& x, Activation activation) const {
+at::Tensor Conv1d::operator()(const at::Tensor& x, Activation activation, const LayerNorm* norm,
+                              Arithmetic feeds) const {
   const int64_t length = (x.size(0) - taps_) / stride_ + 1;
-  if (!winograd_) {
-    const int64_t channels = x.size(1);
-    return on_patches_(
-        x.contiguous().as_strided({length, taps_ * channels}, {stride_ * channels, 1}), activation);
-  }
+  const auto patches = [&] {
+    return x.contiguous().as_strided({length, taps_ * x.size(1)}, {stride_ * x.size(1), 1});
+  };
+  if (filters_.defined())
+    return finish(patches(), {.filters = filters_,
+                              .bias = bias_,
+                              .norm = norm,
+                              .activation = activation,
+                              .type = type_for(feeds, x.device())});
+  if (norm != nullptr) return (*norm)((*this)(x, Activation::none), activation);
+  if (!winograd_) return on_patches_(patches(), activation);
   at::Tensor y = new_matrix(length, winograd_->odd.columns);
   cpu::winograd_convolve(as_matrix(x), *winograd_, as_output(y),
                          {.bias = data_or_null(bias_), .activation = activation});
   return y;
 }
 
-at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias,
-                     Arithmetic lowest, int64_t sequences) {
-  const int64_t time = qkv.size(0) / sequences;
-  const int64_t width = qkv.size(1) / 3;
-  if (takes_kernels(qkv)) {
-    at::Tensor y = new_matrix(qkv.size(0), width);
-    for (int64_t first = 0; first < qkv.size(0); first += time) {
-      const float* gate = bias.gate.defined() ? data_or_null(bias.gate) + first * heads : nullptr;
-      cpu::attention(as_matrix(qkv.narrow(0, first, time)), heads,
-                     {data_or_null(bias.by_distance), gate}, lowest,
-                     as_output(y.narrow(0, first, time)));
-    }
-    return y;
-  }
-  const at::ScalarType type = type_for(lowest);
-  // Four dimensions throughout: with three, LibTorch silently takes its unfused path.
-  const at::Tensor parts =
-      qkv.to(type).view({sequences, time, 3, heads, width / heads}).permute({2, 0, 3, 1, 4});
-  std::optional<at::Tensor> mask;
-  if (bias.gate.defined()) {
-    const at::Tensor gate = bias.gate.to(type).view({sequences, time, heads, 1}).transpose(1, 2);
-    mask = (bias.by_distance.to(type).unfold(1, time, 1).flip(1) * gate).contiguous();
-  }
-  const at::Tensor y = at::scaled_dot_product_attention(parts[0], parts[1], parts[2], mask);
-  return y.transpose(1, 2).reshape({-1, width}).to(at::kFloat);
-}
-
-int64_t front_end_tile(at::Device device) {
-  return device.is_cpu() ? 72 : 4096;
+void for_front_end_tiles(at::Device device, int64_t frames,
+                         const std::function<void(int64_t, int64_t)>& body) {
+  if (device.is_cpu()) return parallel_pieces(frames, 72, body);
+  constexpr int64_t tile = 4096;
+  for (int64_t begin = 0; begin < frames; begin += tile)
+    body(begin, std::min(frames, begin + tile));
 }
 
 }  // namespace mgc::nn

@@ -1,17 +1,17 @@
 #include "mgc/nn/tensors.h"
 
 #include <cstring>
-#include <mutex>
 
 #include "mgc/core/error.h"
-#include "mgc/core/log.h"
 #include "mgc/core/parallel.h"
 #include "nn/backend.h"
+#include "nn/finish.h"
 
 namespace mgc::nn {
 
 at::Device torch_device(Device device) {
-  return {device.name()};
+  return device.is_cpu() ? at::Device(at::kCPU)
+                         : at::Device(accelerator(), static_cast<at::DeviceIndex>(device.index));
 }
 
 at::Tensor load_tensor(const TensorFile& file, const std::string& name) {
@@ -33,42 +33,55 @@ std::span<const float> values_of(const at::Tensor& tensor) {
   return {data_or_null(tensor), static_cast<size_t>(tensor.numel())};
 }
 
+at::Tensor view_of(std::span<const float> values, int64_t width) {
+  return at::from_blob(const_cast<float*>(values.data()), {std::ssize(values) / width, width},
+                       at::kFloat);
+}
+
+at::Tensor view_of(std::span<const int64_t> values) {
+  return at::from_blob(const_cast<int64_t*>(values.data()), {std::ssize(values)}, at::kLong);
+}
+
+float largest_magnitude(const at::Tensor& tensor) {
+  const auto [least, most] = at::aminmax(tensor);
+  return at::maximum(-least, most).item<float>();
+}
+
 at::Tensor round_to_half(const at::Tensor& matrix) {
-  if (!uses_cpu_kernels(matrix.device()))
-    return at::where(matrix.abs() <= largest_half, matrix.to(at::kHalf).to(at::kFloat), matrix);
+  if (!uses_cpu_kernels(matrix.device())) return finish(matrix, {.rounds = true});
   at::Tensor rounded = new_matrix(matrix.size(0), matrix.size(1));
   cpu::round_to_half(data_or_null(matrix.contiguous()), matrix.numel(), as_output(rounded).data);
   return rounded;
 }
 
-std::shared_ptr<at::Tensor> share_on(at::Device device, const at::Tensor& matrix) {
-  static std::mutex mutex;
-  static std::map<std::pair<const void*, std::string>, std::weak_ptr<at::Tensor>> copies;
-  const std::lock_guard lock(mutex);
-  std::erase_if(copies, [](const auto& entry) { return entry.second.expired(); });
-  std::weak_ptr<at::Tensor>& known = copies[{matrix.const_data_ptr(), device.str()}];
-  if (std::shared_ptr<at::Tensor> copy = known.lock()) return copy;
-  auto copy = std::make_shared<at::Tensor>(matrix);
-  known = copy;
+at::Tensor to_device(const at::Tensor& tensor, at::Device device) {
+  if (device.is_cpu() || !tensor.is_cpu()) return tensor.to(device);
+  return tensor.pin_memory().to(device, tensor.scalar_type(), /*non_blocking=*/true);
+}
+
+at::Tensor to_host(const at::Tensor& tensor) {
+  if (tensor.is_cpu()) return tensor.contiguous();
+  return at::empty(tensor.sizes(), at::dtype(tensor.dtype()).pinned_memory(true)).copy_(tensor);
+}
+
+at::Tensor to_device_if_room(const at::Tensor& matrix, at::Device device, at::ScalarType type) {
+  if (device.is_cpu()) return matrix.to(type);
   try {
     // Features that only just fit would leave no room to train.
-    const at::Tensor headroom = at::empty({device.is_cpu() ? 0 : 1 << 28}, device);
-    *copy = matrix.to(device);
+    const at::Tensor headroom = at::empty({1 << 28}, device);
+    at::Tensor copy = at::empty(matrix.sizes(), at::device(device).dtype(type));
+    const int64_t piece = divide_up(1 << 24, matrix.size(1));  // which bounds the pinned memory
+    for (int64_t row = 0; row < matrix.size(0); row += piece)
+      copy.slice(0, row, row + piece).copy_(to_device(matrix.slice(0, row, row + piece), device));
+    return copy;
   } catch (const c10::OutOfMemoryError&) {
-    log_info("the features do not fit on the GPU, so batches are sent to it one by one");
+    return {};
   }
-  return copy;
 }
 
 at::Tensor gather_rows(const at::Tensor& matrix, std::span<const int64_t> indices) {
-  if (!uses_cpu_kernels(matrix.device())) {
-    const at::Tensor index = at::tensor(at::IntArrayRef(indices.data(), indices.size()), at::kLong);
-    // From pinned memory, the host need not wait for the GPU's queue.
-    return matrix.index_select(
-        0, matrix.is_cpu()
-               ? index
-               : index.pin_memory().to(matrix.device(), at::kLong, /*non_blocking=*/true));
-  }
+  if (!uses_cpu_kernels(matrix.device()))
+    return matrix.index_select(0, to_device(view_of(indices), matrix.device()));
   const auto is_gap = [](int64_t row, int64_t next) { return next != row + 1; };
   if (!indices.empty() && std::ranges::adjacent_find(indices, is_gap) == indices.end())
     return matrix.narrow(0, indices.front(), std::ssize(indices));

@@ -101,12 +101,13 @@ Predictor::Rows Predictor::extract(const Extractor::Source& source,
     const ExtractorFacts& facts = input.extractor->facts();
     require_long_enough(source.track, facts.sample_rate, facts.least_samples);
     input.extractor->extract(source, [&](const Extractor::Piece& piece) {
-      if (!all_finite(piece.segments))
-        throw InputError("{} gives NaN or infinity for {}.", facts.model,
-                         source.track.source.string());
       std::vector<float>& own = rows.at(
           first_part + (std::ranges::find(input.layers, piece.layer) - input.layers.begin()));
-      own.insert(own.end(), piece.segments.begin(), piece.segments.end());
+      const size_t earlier = own.size();
+      piece.append_segments_to(own);
+      if (!all_finite(std::span(own).subspan(earlier)))
+        throw InputError("{} gives NaN or infinity for {}.", facts.model,
+                         source.track.source.string());
       if (more) more(rows);
     });
     first_part += input.layers.size();

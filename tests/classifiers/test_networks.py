@@ -9,6 +9,8 @@ import torch
 from safetensors.numpy import load_file
 
 from helpers import (
+    SMALL_MEL,
+    TINY_NETWORKS,
     contents,
     entries_of,
     features,
@@ -24,21 +26,6 @@ from helpers import (
 )
 from reference_networks import BODIES, Network
 
-SMALL_MEL = "logmel:rate=16000:fft=512:hop=256:mels=32"
-# head: a model and a clip that keep it small
-TINY = {
-    "abdoli-cnn": ("waveform:rate=16000", 0.25),
-    "allamy-resnet": ("waveform:rate=4000", 0.1),
-    "dieleman-cnn": ("waveform:rate=16000", 0.75),
-    "koerich-cnn": ("waveform:rate=16000", 2),
-    "pons-cnn": ("waveform:rate=16000", 1.1),
-    "koerich-stft-cnn": ("stft:rate=16000:fft=64:hop=64", 0.1),
-    "bbnn": (SMALL_MEL, 0.5),
-    "choi-crnn": ("logmel:rate=16000:fft=128:hop=64:mels=8", 0.8),
-} | dict.fromkeys(
-    ["hassan-cnn", "hassan-crnn", "hassan-mlp", "hassan-transformer", "indrnn", "poonia-cnn"],
-    (SMALL_MEL, 0.6),
-)
 HOLDOUT = ["--split", "holdout:67/33"]
 
 
@@ -52,9 +39,9 @@ def pytorch_probabilities(head, fold, store, length):
     return network((clips - shift) * factor).log_softmax(1).exp().detach().numpy()
 
 
-@pytest.mark.parametrize("head", TINY)
+@pytest.mark.parametrize("head", TINY_NETWORKS)
 def test_a_network_overfits_a_batch_and_predicts_the_same_once_loaded(head, tmp_path):
-    model, clip = TINY[head]
+    model, clip = TINY_NETWORKS[head]
     data = write_genres(tmp_path / "data", 6, int(clip * 16000))  # whose labels say nothing of the sound
     name = f"{head}:clip={clip}:early-stopping=false"
     flags = ["--epochs", 60, "--dropout", 0, "--learning-rate", 5e-4 if head != "choi-crnn" else 2e-3]

@@ -1,4 +1,4 @@
-"""LibTorch's operations, which a GPU runs, take tracks of one length together."""
+"""LibTorch's operations, which a GPU runs, take tracks of any lengths together."""
 
 import pytest
 

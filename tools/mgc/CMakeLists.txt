@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mgc ${sources})
 target_compile_definitions(mgc PRIVATE MGC_VERSION="${PROJECT_VERSION}" MGC_PRESETS="../share/mgc/configs")
-target_link_libraries(mgc PRIVATE mgc_prediction mgc_report CLI11::CLI11)
+target_link_libraries(mgc PRIVATE mgc_prediction mgc_report mgc_selftest CLI11::CLI11)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/configs" "${PROJECT_BINARY_DIR}/mgc-presets" SYMBOLIC)

@@ -7,12 +7,12 @@
 // clang-format off
 #define MGC_COMMANDS(X) \
   X(run) X(resample) X(extract) X(train) X(aggregate) X(sweep) X(check) X(report) X(compare) \
-  X(audit) X(predict) X(export) X(fetch) X(synth) X(info) X(completion)
+  X(audit) X(predict) X(export) X(fetch) X(synth) X(info) X(selftest) X(completion)
 // clang-format on
 
 namespace mgc::cli {
 
-/// Ends `check` with the exit code 1.
+/// Ends `check` or `selftest` with the exit code 1.
 class CheckFailed : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -16,7 +16,4 @@ void share_memory_among(size_t jobs);
 /// A number of CPUs that Slurm or a cgroup's quota allows. Neither need show in the affinity mask.
 std::optional<int> cpu_allowance();
 
-/// Whether this is a Slurm job that was given no GPU. Its node may have some, which are others'.
-bool slurm_job_without_gpu();
-
 }  // namespace mgc

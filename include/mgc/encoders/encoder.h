@@ -17,14 +17,14 @@ namespace mgc {
 /// A model that is loaded for one pass.
 class Encoder {
  public:
-  /// Takes a layer's states, [windows, segments, width], which are on the encoder's device.
-  using Emit = std::function<void(Layer, const at::Tensor&)>;
+  /// Takes a layer's state for each window, [segments, width], on the encoder's device.
+  using Emit = std::function<void(Layer, const std::vector<at::Tensor>&)>;
 
   virtual ~Encoder() = default;
-  /// Encodes windows of one length, and emits the wanted layers in order. `inputs` is [windows,
-  /// samples] or [windows, frames, mel bins], or the states of the pass's `start`. A TorchScript
-  /// model takes one window. Threads may share an encoder.
-  virtual void encode(const at::Tensor& inputs, const Emit& emit) const = 0;
+  /// Encodes windows of any lengths, with no padding, and emits the wanted layers in order. Each is
+  /// [samples] or [frames, mel bins], or its state at the pass's `start`. A TorchScript model takes
+  /// one window. Threads may share an encoder.
+  virtual void encode(const std::vector<at::Tensor>& windows, const Emit& emit) const = 0;
 };
 
 /// The blocks of a pass that has a `start`, with weights that can be trained.
@@ -65,6 +65,9 @@ class Model {
 };
 
 std::unique_ptr<Model> open_model(const ModelFiles& files);
+
+/// With seeded random weights. `config` holds the keys of config.json and of the preprocessor's.
+std::unique_ptr<Model> random_model(const Json& config);
 
 /// A hash of the content of all the model's files.
 std::string hash_model(const ModelFiles& files);

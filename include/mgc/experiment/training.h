@@ -22,6 +22,10 @@ class TrainingPlan {
   /// Whether the head gives a track several rows of probabilities.
   [[nodiscard]] bool has_segments() const;
 
+  /// Whether the head draws its batches from the stored rows as they are, and so a GPU can hold
+  /// those for all folds.
+  [[nodiscard]] bool reads_stored_rows() const;
+
   // Below, `size` is that of all tracks as they are loaded, without their copies.
 
   /// Refuses a head that would not finish.

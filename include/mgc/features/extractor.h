@@ -61,13 +61,15 @@ class Extractor {
     /// In place of the track's file, its samples.
     std::span<const float> samples;
   };
-  /// Whole rows of one layer.
+  /// Float32 rows of one layer, on the extractor's device.
   struct Piece {
     Layer layer;
-    std::span<const float> segments;
-    std::span<const float> state;
+    const at::Tensor& segments;
+    const at::Tensor& state;
+
+    void append_segments_to(std::vector<float>& values) const;
   };
-  /// Calls for one track come in order of time.
+  /// Calls for one track come in order of time, and then of layer.
   using Sink = std::function<void(const Piece&)>;
 
   virtual ~Extractor() = default;
@@ -83,7 +85,7 @@ class Extractor {
   virtual void unload() = 0;
   /// Runs the loaded pass. Threads may share the call.
   virtual void extract(const Source& source, const Sink& sink) const = 0;
-  /// The same for several tracks of one length, each with its sink.
+  /// The same for several tracks, each with its sink.
   virtual void extract_batch(std::span<const Source> sources, std::span<const Sink> sinks) const {
     for (size_t index = 0; index < sources.size(); ++index) extract(sources[index], sinks[index]);
   }

@@ -7,6 +7,10 @@
 #include "mgc/audio/windows.h"
 #include "mgc/features/form.h"
 
+namespace at {
+class Tensor;
+}
+
 namespace mgc {
 
 struct MatrixSize {
@@ -33,6 +37,8 @@ struct SegmentMatrix {
   /// The rows from this one on are not in `values`, and come from `fetch`.
   int64_t first_fetched = std::numeric_limits<int64_t>::max();
   std::function<void(int64_t row, std::span<float> rows)> fetch;
+  /// All the rows in a GPU's memory, in any floating type, for a head that trains there.
+  std::shared_ptr<at::Tensor> on_device;
 
   /// Makes room for the rows that `offsets` and `width` call for.
   void allocate();

@@ -6,6 +6,7 @@
 #include "mgc/dsp/degradation.h"
 #include "mgc/features/segment_matrix.h"
 #include "mgc/features/store.h"
+#include "mgc/nn/device.h"
 
 namespace mgc {
 
@@ -31,6 +32,8 @@ struct TrackRows {
   std::string name;
   /// Fills in all the values, which are finite.
   std::function<void(std::span<float>)> read;
+  /// Where the rows are on a GPU: pools some of them there, as Pool says by the size of `pooled`.
+  std::function<void(int64_t first, int64_t count, std::span<float> pooled)> pool;
 };
 
 class FeatureSource;
@@ -58,6 +61,12 @@ class FeatureSource {
   /// read.
   [[nodiscard]] virtual SegmentMatrix load(const Segmenting& segmenting,
                                            const std::function<void(MatrixSize)>& check) const;
+
+  /// The same for a head that reads plain rows on a GPU. They are put there if they fit.
+  [[nodiscard]] virtual SegmentMatrix load_onto(nn::Device device,
+                                                const std::function<void(MatrixSize)>& check) const;
+  /// As stored.
+  [[nodiscard]] MatrixSize size() const;
 
   /// "2", "final", "external", or for several layers "2+5".
   std::string layer;
@@ -93,6 +102,9 @@ using DegradedStores = std::function<FeatureStore(const dsp::Degradation&, const
 /// degraded copies are those that the store holds.
 LabelledFeatures open_stored_features(const FeatureStore& store, const Manifest& manifest,
                                       const DegradedStores& degraded = {});
+
+/// What `identity` is for a layer of the manifest's tracks.
+std::string identity_of(const Manifest& manifest, Layer layer);
 
 /// A table, the listed `layers` of a store, or a folder of embeddings that were made elsewhere.
 LabelledFeatures open_features(const DataSettings& data, const std::string& layers);

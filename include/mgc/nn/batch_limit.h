@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
+#include <shared_mutex>
 
 namespace mgc::nn {
 
@@ -11,11 +13,12 @@ class BatchLimit {
   explicit BatchLimit(int64_t most) : most_(most) {}
 
   /// Calls `body(begin, end)` over [0, count) in order. A call that runs out of memory must leave
-  /// nothing behind, and is repeated with fewer. Threads may not share the call.
+  /// nothing behind, and is repeated with fewer, and at last while no other thread has one.
   void run(int64_t count, const std::function<void(int64_t, int64_t)>& body);
 
  private:
-  int64_t most_;
+  std::atomic<int64_t> most_;
+  std::shared_mutex device_;
 };
 
 }  // namespace mgc::nn

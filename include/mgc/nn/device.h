@@ -10,11 +10,11 @@ namespace mgc::nn {
 /// Where networks run, and how precisely. This header keeps LibTorch's out of modules that need no
 /// tensors.
 struct Device {
-  /// Negative for the CPU.
-  int cuda_index = -1;
+  /// Among the devices of LibTorch's accelerator, or negative for the CPU.
+  int index = -1;
   Precision precision = Precision::exact;
 
-  [[nodiscard]] bool is_cpu() const { return cuda_index < 0; }
+  [[nodiscard]] bool is_cpu() const { return index < 0; }
   /// "cpu" or "cuda:N"
   [[nodiscard]] std::string name() const;
 };
@@ -23,11 +23,14 @@ struct Device {
 /// Call it before any other use of this module.
 Device select_device(const std::string& request);
 
-/// Which code does the arithmetic: mgc's kernels for an instruction set, or "libtorch". On the
-/// CPU it is the best there is, unless MGC_KERNELS names another.
+/// Which code does the arithmetic: mgc's kernels for an instruction set or for "cuda", or
+/// "libtorch". It is the best there is, unless MGC_KERNELS names another.
 std::string kernel_set(Device device);
 
-/// "float32", "bfloat16", "int16" or "int8": the lowest precision of an encoder's matrix
+/// Whether an encoder gains there from several tracks at a time.
+bool takes_batches(Device device);
+
+/// "float32", "bfloat16", "float16", "int16" or "int8": the lowest precision of an encoder's matrix
 /// multiplications there.
 std::string lowest_precision(Device device);
 

@@ -3,9 +3,13 @@
 // The layers of encoders. Each takes its weights in PyTorch's layout, runs on the device that they
 // are on, and keeps activations time-major: [time, channels]. Those of a transformer block can be
 // differentiated.
+//
+// With mgc's CPU kernels all activations are float32. Elsewhere a layer takes any floating type,
+// and gives the type that it multiplies in, or float32 where a residual is added.
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -31,6 +35,9 @@ class Linear {
                         const at::Tensor& residual = {}) const;
 
  private:
+  [[nodiscard]] at::Tensor with_libtorch(const at::Tensor& x, Activation activation,
+                                         const at::Tensor& residual) const;
+
   at::Tensor weight_;
   at::Tensor bias_;
   std::shared_ptr<cpu::PackedMatrix> packed_;
@@ -42,6 +49,8 @@ struct LayerNorm {
   at::Tensor scale;
   at::Tensor shift;
   double epsilon = 0;
+  /// That of the layer which reads the result, and so its type.
+  Arithmetic feeds = Arithmetic::float32;
 
   at::Tensor operator()(const at::Tensor& x, Activation activation = Activation::none) const;
 };
@@ -53,14 +62,17 @@ class Conv1d {
   Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride,
          Arithmetic lowest = Arithmetic::float32);
 
-  /// [time, in] to [(time - taps) / stride + 1, out].
-  at::Tensor operator()(const at::Tensor& x, Activation activation) const;
+  /// activation(norm(convolution)), from [time, in] to [(time - taps) / stride + 1, out]. Off the
+  /// CPU's kernels, raw samples are filtered in float32, and `feeds` is as for a LayerNorm.
+  at::Tensor operator()(const at::Tensor& x, Activation activation, const LayerNorm* norm = nullptr,
+                        Arithmetic feeds = Arithmetic::float32) const;
 
  private:
   int64_t taps_;
   int64_t stride_;
   at::Tensor bias_;
   Linear on_patches_;
+  at::Tensor filters_;  // [taps, out]
   std::shared_ptr<cpu::WinogradWeights> winograd_;
 };
 
@@ -73,30 +85,34 @@ class PositionalConv {
   at::Tensor operator()(const at::Tensor& x) const;
 
  private:
+  [[nodiscard]] int64_t hop() const { return fft_size_ - taps_ + 1; }
+  /// Some groups' [channels, time] to [groups, channels, blocks, hop].
+  [[nodiscard]] at::Tensor convolve(const at::Tensor& padded, const at::Tensor& spectra) const;
+
   int64_t taps_;
-  int64_t groups_;
-  at::Tensor weight_;
   at::Tensor bias_;
   int64_t fft_size_;
-  /// On the CPU, for each group: [frequencies, inputs, outputs].
-  std::vector<at::Tensor> spectra_;
+  /// [groups, frequencies, inputs, outputs]
+  at::Tensor spectra_;
 };
 
 /// WavLM's bias on the score of a query for a key: gate[query] × by_distance[key - query].
 struct RelativeBias {
-  /// [heads, 2 × time - 1], from distance 1 - time up.
+  /// [heads, 2 × time - 1], from distance 1 - time up, for the longest sequence.
   at::Tensor by_distance;
   /// [rows, heads]
   at::Tensor gate;
 };
 
 /// Self-attention from [rows, 3 × width], queries then keys then values, to [rows, width]. The rows
-/// are those of `sequences` of one length, one after another.
+/// are those of one sequence, or of several of these `lengths`, one after another. `lowest` is for
+/// the CPU's kernels.
 at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias = {},
-                     Arithmetic lowest = Arithmetic::float32, int64_t sequences = 1);
+                     Arithmetic lowest = Arithmetic::float32, at::IntArrayRef lengths = {});
 
-/// How many frames of a convolutional front end to compute at a time: few enough on the CPU that
-/// its first, widest activations stay in cache.
-int64_t front_end_tile(at::Device device);
+/// Runs `body(begin, end)` over the frames of a convolutional front end. On the CPU the tiles run
+/// side by side, and are so small that the first, widest activations stay in cache.
+void for_front_end_tiles(at::Device device, int64_t frames,
+                         const std::function<void(int64_t, int64_t)>& body);
 
 }  // namespace mgc::nn

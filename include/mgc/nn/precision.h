@@ -16,8 +16,8 @@ inline Precision precision_named(const std::string& name) {
 
 inline constexpr float largest_half = 65504;
 
-/// The type in which matrices are multiplied, from the most precise; a layer takes and gives
-/// float32. It is told the lowest precision allowed, and takes a higher one if the processor or its
+/// The type in which matrices are multiplied, from the most precise. A layer
+/// is told the lowest precision allowed, and takes a higher one if the processor or its
 /// shape calls for that. On a GPU, int16 stands for float16 and int8 for bfloat16.
 enum class Arithmetic { float32, int16, int8 };
 

@@ -17,12 +17,23 @@ at::Tensor load_tensor(const TensorFile& file, const std::string& name);
 /// The values of a contiguous float32 tensor on the CPU.
 std::span<const float> values_of(const at::Tensor& tensor);
 
+/// Tensors that share these values, as rows of `width` and as a vector.
+at::Tensor view_of(std::span<const float> values, int64_t width);
+at::Tensor view_of(std::span<const int64_t> values);
+
+/// NaN if any value is.
+float largest_magnitude(const at::Tensor& tensor);
+
 /// A float32 matrix whose values float16 holds exactly, but for those beyond its range.
 at::Tensor round_to_half(const at::Tensor& matrix);
 
-/// A matrix of the CPU on `device`, or as it is if it does not fit there. While the result is held
-/// the matrix must not change, and all who ask for it get the same copy.
-std::shared_ptr<at::Tensor> share_on(at::Device device, const at::Tensor& matrix);
+/// Through pinned memory, so that the host need not wait for the device's queue.
+at::Tensor to_device(const at::Tensor& tensor, at::Device device);
+/// Contiguous. It waits for the values.
+at::Tensor to_host(const at::Tensor& tensor);
+
+/// A large matrix on `device` as `type`, or undefined if that would leave too little to work in.
+at::Tensor to_device_if_room(const at::Tensor& matrix, at::Device device, at::ScalarType type);
 
 /// [rows, width] to [indices, width]. It may be a view.
 at::Tensor gather_rows(const at::Tensor& matrix, std::span<const int64_t> indices);

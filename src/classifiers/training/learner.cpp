@@ -38,12 +38,13 @@ at::Tensor Learner::score(const SegmentReader& reader, std::span<const int64_t> 
     const Batch batch(reader, rows.subspan(begin, end - begin));
     all.slice(0, begin, end).copy_(objective.scores(network->forward(batch, nullptr)));
   };
-  if (clips_at_once > 0) {
-    for (int64_t begin = 0; begin < count; begin += clips_at_once)
-      score_batch(begin, std::min(count, begin + clips_at_once));
+  const bool whole_tracks = reader.features().whole_tracks;
+  if (clips_at_once > 0 || !device.is_cpu()) {
+    const int64_t most = clips_at_once > 0 ? clips_at_once : whole_tracks ? 16 : 16'384;
+    for (int64_t begin = 0; begin < count; begin += most)
+      score_batch(begin, std::min(count, begin + most));
   } else {
-    const std::vector<int64_t> edges =
-        cut_into_batches(rows, reader.features().whole_tracks ? 16 : 1536);
+    const std::vector<int64_t> edges = cut_into_batches(rows, whole_tracks ? 16 : 1536);
     parallel_for(std::ssize(edges) - 1,
                  [&](int64_t index) { score_batch(edges[index], edges[index + 1]); });
   }

@@ -43,18 +43,18 @@ struct Objective {
     return is_tagging() ? scores.sigmoid_() : scores.exp_();
   }
 
-  [[nodiscard]] double validation_loss(const at::Tensor& scores, const at::Tensor& targets) const {
-    if (is_tagging()) return loss(scores, targets).item<double>();
+  [[nodiscard]] at::Tensor validation_loss(const at::Tensor& scores,
+                                           const at::Tensor& targets) const {
+    if (is_tagging()) return loss(scores, targets).to(at::kDouble);
     const at::Tensor scored = double_softmax ? nn::log_softmax(scores.exp()) : scores;
-    return -scored.gather(1, targets.unsqueeze(1)).mean(at::kDouble).item<double>();
+    return -scored.gather(1, targets.unsqueeze(1)).mean(at::kDouble);
   }
 
   /// The share of rows whose first class is one of their own.
-  [[nodiscard]] double accuracy(const at::Tensor& scores, const at::Tensor& targets) const {
+  [[nodiscard]] at::Tensor accuracy(const at::Tensor& scores, const at::Tensor& targets) const {
     const at::Tensor first = scores.argmax(1);
     return (is_tagging() ? targets.gather(1, first.unsqueeze(1)) : first.eq(targets))
-        .mean(at::kDouble)
-        .item<double>();
+        .mean(at::kDouble);
   }
 };
 

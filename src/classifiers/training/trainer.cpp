@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "classifiers/training/learner.h"
+#include "mgc/nn/gpu.h"
 #include "mgc/nn/lbfgs.h"
 #include "mgc/nn/tensors.h"
 #include "mgc/nn/whole_machine.h"
@@ -22,6 +23,7 @@ class Trainer : public Classifier {
 
   TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
     const auto machine = take_machine();
+    const nn::OwnStream stream(place_);
     Random random = build(task.shape_for(features));
     TrainingLog log;
     if (solver_.lbfgs_iterations == 0)
@@ -37,6 +39,7 @@ class Trainer : public Classifier {
                                            const std::vector<size_t>& tracks,
                                            bool is_test_fold) const override {
     const auto machine = take_machine();
+    const nn::OwnStream stream(place_);
     const SegmentReader reader(features, learner_.device);
     if (!is_test_fold || !solver_.adam.test_in_training_mode)
       return to_vector(
@@ -56,6 +59,7 @@ class Trainer : public Classifier {
   }
 
   void load(const StoredTensors& state, const HeadShape& shape) override {
+    const nn::OwnStream stream(place_);
     build(shape);
     from_stored(state, learner_.network->parameters().state_dict());
   }
@@ -81,7 +85,8 @@ class Trainer : public Classifier {
 
   void fit_with_lbfgs(const SegmentMatrix& features, const TrainingTask& task) const {
     constexpr int64_t piece = 2048;  // which bounds the activations
-    const SegmentReader reader(features, learner_.device, /*resident=*/true);
+    SegmentReader reader(features, learner_.device);
+    reader.move_to_device();
     const Examples training(features, task.train, task);
     const std::vector<int64_t> rows = training.rows();
     const at::Tensor targets = training.targets().to(learner_.device);

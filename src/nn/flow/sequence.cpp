@@ -1,7 +1,6 @@
 // Recurrence and attention.
 
 #include <ATen/ATen.h>
-#include <c10/util/ScopeExit.h>
 #include <fmt/format.h>
 #include <torch/csrc/autograd/custom_function.h>
 
@@ -52,11 +51,11 @@ std::tuple<at::Tensor, at::Tensor> Flow::run_gru(int64_t width, bool both_ways) 
     add("bias_ih", {3 * width});
     add("bias_hh", {3 * width});
   }
-  // cuDNN wants the weights in one block, and warns at every call that they are not.
-  const bool cudnn = at::globalContext().userEnabledCuDNN();
-  if (values_.is_cuda()) at::globalContext().setUserEnabledCuDNN(false);
-  const auto restore =
-      c10::make_scope_exit([&] { at::globalContext().setUserEnabledCuDNN(cudnn); });
+  // cuDNN copies the weights into one block, and warns of that at every call.
+  struct : c10::WarningHandler {
+    void process(const c10::Warning& /*warning*/) override {}
+  } silence;
+  const c10::WarningUtils::WarningHandlerGuard in_this_thread(&silence);
   return at::gru(values_, values_.new_zeros({both_ways ? 2 : 1, values_.size(0), width}), weights,
                  /*has_biases=*/true, /*num_layers=*/1, /*dropout=*/0,
                  /*train=*/pass_->training != nullptr, both_ways, /*batch_first=*/true);

@@ -1,0 +1,111 @@
+#include "mgc/features/resident.h"
+
+#include <ATen/ATen.h>
+
+#include "features/batches.h"
+#include "mgc/core/log.h"
+#include "mgc/core/parallel.h"
+#include "mgc/core/progress.h"
+#include "mgc/core/text.h"
+#include "mgc/nn/tensors.h"
+
+namespace mgc {
+namespace {
+
+class ResidentFeatures : public FeatureSource {
+ public:
+  ResidentFeatures(const Manifest& manifest, Layer own, const at::Tensor& rows,
+                   std::vector<int64_t> offsets) {
+    layer = own.name();
+    identity = identity_of(manifest, own);
+    Provenance made = manifest;
+    made.layers = {own};
+    form = form_of({made});
+    matrix_ = {.width = rows.size(1),
+               .offsets = std::move(offsets),
+               .form = form,
+               .first_fetched = 0,
+               .fetch =
+                   [rows](int64_t first, std::span<float> values) {
+                     const at::Tensor to = nn::view_of(values, rows.size(1));
+                     to.copy_(nn::to_host(rows.narrow(0, first, to.size(0))));
+                   },
+               .on_device = std::make_shared<at::Tensor>(rows)};
+  }
+
+  [[nodiscard]] size_t tracks() const override { return matrix_.offsets.size() - 1; }
+
+  [[nodiscard]] std::vector<TrackRows> open(size_t track) const override {
+    return {{{matrix_.rows_of(track), matrix_.width},
+             "the audio",
+             [this, track](std::span<float> to) { matrix_.read(matrix_.offsets[track], to); },
+             [this, track](int64_t first, int64_t count, std::span<float> to) {
+               const at::Tensor rows =
+                   matrix_.on_device->narrow(0, matrix_.offsets[track] + first, count);
+               const auto [deviation, mean] =
+                   at::std_mean(rows.to(at::kDouble), 0, /*unbiased=*/false);
+               const at::Tensor pooled = at::cat({mean, deviation}).narrow(0, 0, std::ssize(to));
+               nn::view_of(to, std::ssize(to)).copy_(nn::to_host(pooled.to(at::kFloat)));
+             }}};
+  }
+
+  [[nodiscard]] SegmentMatrix load_onto(
+      nn::Device /*device*/, const std::function<void(MatrixSize)>& check) const override {
+    check({matrix_.rows(), matrix_.width});
+    return matrix_;
+  }
+
+ private:
+  SegmentMatrix matrix_;
+};
+
+}  // namespace
+
+std::map<Layer, Features> extract_onto(nn::Device device, const Manifest& manifest,
+                                       Extractor& extractor, AudioCache* cache) try {
+  const ExtractorFacts& facts = extractor.facts();
+  std::vector<Extractor::Source> sources;
+  std::vector<int64_t> offsets{0};
+  for (const Track& track : manifest.dataset.tracks) {
+    sources.push_back({.track = track, .cache = cache});
+    offsets.push_back(offsets.back() + extractor.count_segments(sources.back()));
+  }
+  log_info("extracting {} into the memory of {}: {}", count_of(sources.size(), "track"),
+           device.name(),
+           format_bytes(manifest.layers.size() * offsets.back() * facts.row_bytes()));
+  std::map<Layer, at::Tensor> layers;
+  for (const Layer layer : manifest.layers) {
+    layers[layer] =
+        at::empty({offsets.back(), facts.width},
+                  at::device(nn::torch_device(device)).dtype(facts.half ? at::kHalf : at::kFloat));
+  }
+  extractor.load({manifest.layers});
+  Progress progress("extracting", offsets.back());
+  const std::vector<std::vector<size_t>> batches = form_batches(extractor, sources);
+  parallel_jobs(std::ssize(batches), facts.calls_at_once, [&](int64_t index) {
+    std::vector<Extractor::Source> own;
+    std::vector<Extractor::Sink> sinks;
+    for (const size_t track : batches[index]) {
+      own.push_back(sources[track]);
+      sinks.emplace_back([&, row = offsets[track]](const Extractor::Piece& piece) mutable {
+        const int64_t count = piece.segments.size(0);
+        layers.at(piece.layer).narrow(0, row, count).copy_(piece.segments);
+        if (piece.layer != manifest.layers.back()) return;
+        row += count;
+        progress.advance(count);
+      });
+    }
+    extractor.extract_batch(own, sinks);
+  });
+  extractor.unload();
+  std::map<Layer, Features> features;
+  for (const auto& [layer, rows] : layers) {
+    if (!std::isfinite(nn::largest_magnitude(rows))) return {};
+    features[layer] = std::make_shared<ResidentFeatures>(manifest, layer, rows, offsets);
+  }
+  return features;
+} catch (const c10::OutOfMemoryError&) {
+  return {};
+}
+
+}  // namespace mgc

@@ -1,0 +1,169 @@
+// mgc's CUDA kernels against its CPU kernels, at sizes that fill no tile. They need a GPU.
+
+#include <ATen/ATen.h>
+
+#include <future>
+#include <numeric>
+
+#include "mgc/classifiers/classifier.h"
+#include "mgc/nn/layers.h"
+#include "mgc/nn/tensors.h"
+#include "support.h"
+
+namespace mgc::nn {
+namespace {
+
+Device gpu;
+
+// CUDA can be loaded only before any other test has used LibTorch.
+class FindGpu : public testing::Environment {
+  void SetUp() override { gpu = select_device("auto"); }
+};
+
+const testing::Environment* const find_gpu = testing::AddGlobalTestEnvironment(new FindGpu);
+
+class Cuda : public testing::Test {
+  void SetUp() override {
+    if (kernel_set(gpu) != "cuda") GTEST_SKIP() << "no GPU takes mgc's kernels";
+    at::manual_seed(0);
+  }
+};
+
+at::Tensor up(const at::Tensor& tensor) {
+  return tensor.defined() ? tensor.to(torch_device(gpu)) : tensor;
+}
+
+// At the worst row, so that a fault at an edge is not averaged away.
+double error_of(const at::Tensor& measured, const at::Tensor& expected) {
+  return ((measured.cpu() - expected).norm(2, 1) / expected.norm(2, 1)).max().item<double>();
+}
+
+constexpr std::array arithmetics{std::pair{Arithmetic::float32, 1e-5},
+                                 std::pair{Arithmetic::int16, 3e-3},
+                                 std::pair{Arithmetic::int8, 2e-2}};
+
+TEST_F(Cuda, NormsAndConvolutions) {
+  for (const auto& [arithmetic, limit] : arithmetics) {
+    for (const auto& [inputs, taps, stride, outputs] :
+         {std::array<int64_t, 4>{1, 10, 5, 512}, {1, 7, 3, 44}, {64, 3, 2, 200}, {24, 2, 2, 30}}) {
+      const at::Tensor weight = at::randn({outputs, inputs, taps}) / std::sqrt(inputs * taps);
+      const at::Tensor bias = at::randn({outputs});
+      const at::Tensor x = at::randn({20'003, inputs});
+      const LayerNorm norm{at::randn({outputs}), at::randn({outputs}), 1e-2};
+      const LayerNorm there{up(norm.scale), up(norm.shift), 1e-2, arithmetic};
+      EXPECT_LT(error_of(Conv1d(up(weight), up(bias), stride, arithmetic)(up(x), Activation::gelu,
+                                                                          &there, arithmetic),
+                         Conv1d(weight, bias, stride)(x, Activation::gelu, &norm)),
+                limit);
+    }
+  }
+}
+
+TEST_F(Cuda, LinearWithGeluAndResidual) {
+  const at::Tensor x = at::randn({301, 72});
+  const at::Tensor weight = at::randn({136, 72}) / 8;
+  const at::Tensor bias = at::randn({136});
+  for (const at::Tensor& residual : {at::Tensor(), at::randn({301, 136})}) {
+    for (const auto& [arithmetic, limit] : arithmetics) {
+      const Activation gelu =
+          arithmetic == Arithmetic::float32 ? Activation::gelu : Activation::rough_gelu;
+      EXPECT_LT(error_of(Linear(up(weight), up(bias), arithmetic)(up(x), gelu, up(residual)),
+                         Linear(weight, bias)(x, Activation::gelu, residual)),
+                limit);
+    }
+  }
+}
+
+TEST_F(Cuda, RoundsToHalfAsTheCpuDoes) {
+  const at::Tensor x = at::randn({33, 260}) * at::logspace(-9, 6, 260);
+  EXPECT_TRUE(round_to_half(up(x)).cpu().equal(round_to_half(x)));
+}
+
+TEST_F(Cuda, AttentionWithAndWithoutBias) {
+  constexpr int64_t heads = 3;
+  for (const std::vector<int64_t>& lengths :
+       {std::vector<int64_t>{1}, {64, 64}, {63, 700, 129, 129, 1}}) {
+    const int64_t rows = std::reduce(lengths.begin(), lengths.end());
+    for (const auto& [type, limit] :
+         {std::pair{at::kFloat, 1e-5}, {at::kHalf, 2e-3}, {at::kBFloat16, 1e-2}}) {
+      const at::Tensor qkv = at::randn({rows, 3 * heads * 64}).to(type);
+      const RelativeBias gated{2 * at::randn({heads, 2 * std::ranges::max(lengths) - 1}),
+                               2 * at::rand({rows, heads})};
+      for (const RelativeBias& bias : {RelativeBias(), gated}) {
+        EXPECT_LT(
+            error_of(attention(up(qkv), heads, {up(bias.by_distance), up(bias.gate)},
+                               Arithmetic::float32, lengths),
+                     attention(qkv.to(at::kFloat), heads, bias, Arithmetic::float32, lengths)),
+            limit)
+            << rows << " frames of " << type << ", bias " << bias.gate.defined();
+      }
+    }
+  }
+}
+
+struct Fitted {
+  TrainingLog log;
+  at::Tensor probabilities;
+};
+
+// 11 tracks train, so the last batch is short: a single row at a batch size of 100.
+Fitted fit(const HeadSettings& settings, int classes, Device device) {
+  constexpr int64_t tracks = 22;
+  constexpr int64_t rows = 91;
+  constexpr int64_t width = 200;
+  std::vector<float> values(tracks * rows * width);
+  Random(0, "test").fill_normal(values);
+  for (int64_t at = 0; at < std::ssize(values); ++at)
+    values[at] += at % classes == at / (rows * width) % classes ? 1 : 0;
+  SegmentMatrix features = matrix_of_rows(std::move(values), tracks * rows);
+  features.offsets.resize(tracks + 1);
+  for (int64_t& offset : features.offsets) offset *= rows;
+  TrainingTask task{.classes = classes};
+  for (int track = 0; track < tracks; ++track)
+    (track < 11 ? task.train : task.validation)
+        .push_back({static_cast<size_t>(track), {track % classes}});
+  const std::unique_ptr<Classifier> head = find_head(settings).make(device);
+  const TrainingLog log = head->fit(features, task);
+  const std::vector<float> probabilities = head->predict(features, {20, 21}, false);
+  return {log, view_of(probabilities, classes).clone()};
+}
+
+TEST_F(Cuda, AnEpochInOneLaunchTakesTheStepsOfTheCpu) {
+  for (const auto& [name, classes, batch, twice] :
+       {std::tuple{"mlp", 10, 100, false},
+        {"mlp:widths=150x33x7:alpha=5:smoothing=0", 3, 333, true},
+        {"mlp:widths=300", 140, 5000, false},
+        {"paper-mlp", 10, 100, false},
+        {"paper-mlp", 5, 700, true}}) {
+    HeadSettings settings{.name = name};
+    settings.epochs = 3;
+    settings.batch_size = batch;
+    settings.double_softmax = twice;
+    const Fitted expected = fit(settings, classes, {});
+    for (const auto& [precision, limit] :
+         {std::pair{Precision::exact, 1e-3}, {Precision::fast, 1e-2}}) {
+      SCOPED_TRACE(fmt::format("{}, batches of {}, within {}", name, batch, limit));
+      const Fitted measured = fit(settings, classes, {gpu.index, precision});
+      for (size_t epoch = 0; epoch < 3; ++epoch) {
+        const Epoch& wanted = expected.log.epochs[epoch];
+        EXPECT_NEAR(measured.log.epochs[epoch].train_loss, wanted.train_loss, limit);
+        EXPECT_NEAR(measured.log.epochs[epoch].validation_loss, wanted.validation_loss, 3 * limit);
+      }
+      EXPECT_LT(error_of(measured.probabilities, expected.probabilities), 20 * limit);
+    }
+  }
+}
+
+TEST_F(Cuda, AHeadBesideOthersHasTheBitsThatItHasAlone) {
+  HeadSettings settings{.name = "paper-mlp"};
+  settings.epochs = 20;
+  settings.batch_size = 300;
+  const auto train = [&] { return fit(settings, 10, {gpu.index, Precision::fast}).probabilities; };
+  const at::Tensor alone = train();
+  std::vector<std::future<at::Tensor>> others(20);
+  for (auto& other : others) other = std::async(std::launch::async, train);
+  for (auto& other : others) EXPECT_TRUE(other.get().equal(alone));
+}
+
+}  // namespace
+}  // namespace mgc::nn
