@@ -47,6 +47,12 @@ def seconds_of(work: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
+def run_quietly(command: list[Any]) -> None:
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr)
+
+
 def last_layer(name: str) -> int:
     return int(MODELS[name][1].get("num_hidden_layers", 12))
 
@@ -106,9 +112,9 @@ class GpuBench:
     def mgc(self, *arguments: Any, out: str = "out") -> float:
         shutil.rmtree(self.work / out, ignore_errors=True)
         device = [] if arguments[0] in ("synth", "resample") else ["--device", self.options.device]
-        command = [self.options.mgc, *arguments, *device, "--quiet", "--out", self.work / out]
+        command = [self.options.mgc, *arguments, *device, "--out", self.work / out]
         return seconds_of(
-            lambda: subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+            lambda: run_quietly(command)
         )
 
     def files(self, precision: str) -> list[Path]:

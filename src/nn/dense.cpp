@@ -118,9 +118,10 @@ at::Tensor activate_and_drop(const at::Tensor& x, const DenseOptions& options) {
 at::Tensor drop_out(const at::Tensor& x, double rate, uint32_t seed) {
   if (rate == 0) return x;
   if (uses_cpu_kernels(x.device())) return CpuDropout::apply(x, rate, int64_t{seed});
-  at::Generator generator = x.is_cpu()
-                                ? at::make_generator<at::CPUGeneratorImpl>()
-                                : at::detail::getCUDAHooks().getNewGenerator(x.device().index());
+  at::Generator generator = x.is_cpu() ? at::make_generator<at::CPUGeneratorImpl>()
+                                       : at::globalContext()
+                                             .getAcceleratorHooksInterface(accelerator())
+                                             .getNewGenerator(x.device().index());
   generator.set_current_seed(seed);
   return x * at::empty_like(x).bernoulli_(1 - rate, generator).div_(1 - rate);
 }

@@ -3,8 +3,10 @@
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
+import torch
 
 from helpers import MGC, ROOT, mgc, refusal
 
@@ -15,8 +17,12 @@ NO_JOB = {"CUDA_VISIBLE_DEVICES": None, "SLURM_JOB_ID": None}
 def driver(tmp_path):
     """The environment of a driver with no card, for CUDA up to this version."""
 
+    nvrtc = Path(torch.__file__).with_name("lib") / "libcaffe2_nvrtc.so"
+    needed = subprocess.check_output(["nm", "-D", nvrtc], text=True)
+
     def install(version):
         source = f"int cuDriverGetVersion(int* version) {{ *version = {version}; return 0; }}"
+        source += "".join(f"int {name}() {{ return 100; }}" for name in re.findall(r" U (cu\w+)", needed))
         command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "libcuda.so.1"]
         subprocess.run(command, input=source, text=True, check=True)
         return NO_JOB | {"LD_LIBRARY_PATH": tmp_path}

@@ -178,4 +178,4 @@ def test_a_network_trains_as_on_the_cpu(head, on_stand_in, tmp_path):
     there, here = (
         [one["train_loss"] for one in read_folds(tmp_path / run)[0]["epochs"]] for run in ("out", "cpu")
     )
-    assert there == pytest.approx(here, rel=0.02)
+    assert there == pytest.approx(here, abs=0.05)  # some have a fixed dropout, whose masks differ

@@ -1,5 +1,6 @@
 // The devices, with their streams and memory.
 
+#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
 #include <c10/core/CachingDeviceAllocator.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
@@ -110,6 +111,9 @@ struct Hooks : at::PrivateUse1HooksInterface {
   [[nodiscard]] bool isBuilt() const override { return true; }
   [[nodiscard]] bool isAvailable() const override { return true; }
   [[nodiscard]] bool hasPrimaryContext(c10::DeviceIndex /*device*/) const override { return true; }
+  [[nodiscard]] at::Generator getNewGenerator(c10::DeviceIndex /*device*/) const override {
+    return at::make_generator<at::CPUGeneratorImpl>();
+  }
   [[nodiscard]] c10::Allocator* getPinnedMemoryAllocator() const override {
     static PinnedMemory pinned;
     return &pinned;
