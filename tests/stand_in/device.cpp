@@ -47,6 +47,9 @@ struct Guard : c10::impl::DeviceGuardImplInterface {
     return c10::Stream(c10::Stream::UNSAFE, stream.device(),
                        std::exchange(streams.at(stream.device_index()), stream.id()));
   }
+  [[nodiscard]] void* getStreamNativeHandle(c10::Stream /*stream*/) const override {
+    return nullptr;
+  }
   void synchronizeStream(const c10::Stream& /*stream*/) const override { ++counts.waits; }
   // All work is done by the time that its call returns.
   void record(void** /*event*/, const c10::Stream& /*stream*/, c10::DeviceIndex /*device*/,

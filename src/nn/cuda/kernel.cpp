@@ -152,7 +152,7 @@ bool lacks_bfloat16(at::Device device) {
 }
 
 bool uses_kernels(at::Device device) {
-  if (!device.is_cuda()) return false;
+  if (device.is_cpu()) return false;
   static const bool possible =
       uses_cpu_kernels(at::kCPU) && find_function("nvrtcGetCUBIN") != nullptr;
   return possible && card_of(device).capability >= 80;
