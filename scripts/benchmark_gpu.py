@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times mgc beside transformers and PyTorch on one GPU, with random weights and generated audio.
 
-mgc is timed from the start of its process, and a peer once it is warm. They take turns.
+They take turns. A peer is timed once it is warm. mgc is timed from the start of its process, and in
+extraction also as the peer is: from the first track to the last file.
 """
 
 import argparse
@@ -47,10 +48,11 @@ def seconds_of(work: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
-def run_quietly(command: list[Any]) -> None:
+def run_quietly(command: list[Any]) -> str:
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if done.returncode != 0:
         raise RuntimeError(done.stderr)
+    return done.stdout
 
 
 def last_layer(name: str) -> int:
@@ -109,13 +111,14 @@ class GpuBench:
         context = multiprocessing.get_context("spawn")
         self.processes = {name: ProcessPoolExecutor(1, context) for name in MODELS}
 
-    def mgc(self, *arguments: Any, out: str = "out") -> float:
+    def mgc(self, *arguments: Any, out: str = "out") -> dict[str, float]:
+        """The seconds of the command and, for `extract`, of its work."""
         shutil.rmtree(self.work / out, ignore_errors=True)
         device = [] if arguments[0] in ("synth", "resample") else ["--device", self.options.device]
-        command = [self.options.mgc, *arguments, *device, "--out", self.work / out]
-        return seconds_of(
-            lambda: run_quietly(command)
-        )
+        start = time.perf_counter()
+        printed = run_quietly([self.options.mgc, *arguments, *device, "--json", "--out", self.work / out])
+        seconds = {"command": time.perf_counter() - start}
+        return seconds | ({"work": json.loads(printed)["seconds"]} if arguments[0] == "extract" else {})
 
     def files(self, precision: str) -> list[Path]:
         return sorted((self.work / precision).rglob("*.wav"))
@@ -152,12 +155,19 @@ class GpuBench:
         for job in [*jobs, *warm_ups]:
             job.result()
 
-    def compare(self, work: str, ours: Callable[[], float], theirs: Callable[[], float], aim: float) -> None:
-        rounds = [(ours(), theirs()) for _ in range(self.options.rounds)]
-        our, their = map(statistics.median, zip(*rounds, strict=True))
-        ratios = [peer / own for own, peer in rounds]
-        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-        print(f"| {work} | {our:.1f} s | {their:.1f} s | {their / our:.2f} ({spread}) | {aim} |", flush=True)
+    def compare(
+        self, work: str, ours: Callable[[], dict[str, float]], theirs: Callable[[], float], aim: float
+    ) -> None:
+        rounds = [ours() | {"peer": theirs()} for _ in range(self.options.rounds)]
+
+        def cell(key: str) -> str:
+            if key not in rounds[0]:
+                return ""
+            ratios = sorted(one["peer"] / one[key] for one in rounds)
+            spread = f"; {statistics.median(ratios):.2f}× ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+            return f"{statistics.median(one[key] for one in rounds):.1f} s{spread if key != 'peer' else ''}"
+
+        print(f"| {work} | {cell('peer')} | {cell('work')} | {cell('command')} | {aim}× |", flush=True)
 
     def extraction(self, name: str, precision: str) -> None:
         files = self.files(precision)
@@ -204,8 +214,8 @@ class GpuBench:
         epochs = self.options.epochs
         config |= {"splits": ["3fold"], "precision": "fast", "epochs": epochs, "patience": epochs}
         (self.work / "table1.json").write_text(json.dumps(config), encoding="utf-8")
-        seconds = self.mgc("sweep", self.work / "table1.json", "--data", self.work / "raw")
-        print(f"| Table I's 48 rows | {seconds:.0f} s | | | 120 s |", flush=True)
+        seconds = self.mgc("sweep", self.work / "table1.json", "--data", self.work / "raw")["command"]
+        print(f"| Table I's 48 rows | | | {seconds:.0f} s | 120 s |", flush=True)
 
     def run(self) -> None:
         for name in EXTRACTION_AIMS:
@@ -236,7 +246,7 @@ def parse_options(arguments: list[str] | None = None) -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     print("The CPU" if options.device == "cpu" else torch.cuda.get_device_name(options.device))
-    print("\n| Work | mgc | Peer | Ratio | Aim |\n|---|---|---|---|---|", flush=True)
+    print("\n| Work | Peer | mgc's work | mgc's command | Aim |\n|---|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory() as work:
         bench = GpuBench(options, Path(work))
         bench.prepare()
