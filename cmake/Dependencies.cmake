@@ -1,3 +1,4 @@
+# The last release with builds for every older driver and card; see docs/gpu.md.
 find_package(LibTorch 2.11 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL 7.85 REQUIRED)

@@ -7,7 +7,6 @@ layout of processes and threads, and its start-up is not counted, except for the
 
 import argparse
 import functools
-import json
 import os
 import shutil
 import subprocess
@@ -21,12 +20,16 @@ from typing import Any
 
 import numpy
 import soundfile
+import torch
 from safetensors.numpy import load_file, save_file
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
 
 import peers
-from engines import Cut, export_onnx
+from engines import Cut, OneLayer, export_ctranslate2, export_onnx, make_batches
+from families import LARGER_CLAP, MAEST, MUQ, write_random_checkpoint
 from peers import Measurement
-from reference import AST, distance, write_random_checkpoint
+from reference import AST, distance
 
 SCRIPTS = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
@@ -43,6 +46,13 @@ WAVLM_LARGE = {
     "feat_extract_norm": "layer",
     "do_stable_layer_norm": True,
 }
+SHALLOW_QWEN: tuple[dict[str, Any], ...] = (
+    {
+        "audio_config": {"encoder_layers": 4},
+        "text_config": {"hidden_size": 32, "num_hidden_layers": 0, "vocab_size": 8},
+    },
+    {"feature_size": 128},
+)
 
 
 def time_command(*command: Any) -> Measurement:
@@ -54,22 +64,12 @@ def time_command(*command: Any) -> Measurement:
     return Measurement(time.perf_counter() - start, int(done.stderr.split()[-1]) * 1024)
 
 
-def plain_operations(cut: Cut) -> float:
-    """Of a 30 s track, with every matrix multiplication done in the textbook way."""
-    config = json.loads(Path(cut.model, "config.json").read_text(encoding="utf-8"))
-    width, tokens, windows = config["hidden_size"], *((1214, 3) if cut.model_type == AST else (1499, 1))
-    products = cut.layer * tokens * width * (4 * width + 2 * config["intermediate_size"] + 2 * tokens)
-    if cut.model_type == AST:
-        return float(2 * windows * (products + tokens * 256 * width))
-    length, inputs = 480_000, 1
-    for outputs, taps, stride in zip(
-        config["conv_dim"], config["conv_kernel"], config["conv_stride"], strict=True
-    ):
-        length = (length - taps) // stride + 1
-        products += length * outputs * inputs * taps
-        inputs = outputs
-    positions = config["num_conv_pos_embeddings"] * width // config["num_conv_pos_embedding_groups"]
-    return float(2 * (products + tokens * width * (inputs + positions)))
+def plain_operations(cut: Cut, track: Path) -> float:
+    """With every matrix multiplication done in the textbook way."""
+    model, batches = OneLayer(cut), make_batches(cut)(track)
+    with FlopCounterMode(display=False) as counter, sdpa_kernel(SDPBackend.MATH):
+        model(torch.from_numpy(batches[0]))
+    return float(counter.get_total_flops() * len(batches))
 
 
 @dataclass
@@ -108,8 +108,10 @@ class Bench:
         time_command(self.mgc, "resample", self.work / "raw", "--out", self.work / "audio")
         return self.work / "audio"
 
-    def random_model(self, model_type: str, settings: dict[str, Any]) -> str:
-        return str(write_random_checkpoint(self.work / model_type, model_type, settings, {}))
+    def random_model(
+        self, model_type: str, settings: dict[str, Any], preprocessing: dict[str, Any] | None = None
+    ) -> str:
+        return str(write_random_checkpoint(self.work / model_type, model_type, settings, preprocessing or {}))
 
     def compare(
         self,
@@ -136,9 +138,16 @@ class Bench:
     def best_layout(self, prepare: Callable[..., peers.Job], *arguments: Any) -> Measurement:
         return peers.fastest([peers.measure(prepare, arguments, *layout) for layout in LAYOUTS])
 
-    def extraction(self, name: str, model: str, model_type: str, layer: int) -> None:
+    def extraction(
+        self, name: str, model: str, model_type: str, layer: int, rivals: list[tuple[str, str]] = PEERS
+    ) -> None:
         cut, files = Cut(model, model_type, layer, self.fresh("exports")), sorted(self.audio.rglob("*.wav"))
-        export_onnx(cut, soundfile.read(files[0], dtype="float32")[0])
+        engines = {engine for engine, _ in rivals}
+        if "ONNX Runtime" in engines:
+            export_onnx(cut, soundfile.read(files[0], dtype="float32")[0])
+        if "CTranslate2" in engines:
+            export_ctranslate2(cut)
+        operations = plain_operations(cut, files[0])
         sample = files[: self.peer_tracks]
 
         def theirs(engine: str, precision: str) -> Measurement:
@@ -151,6 +160,8 @@ class Bench:
                     :1214
                 ]
 
+            if program.startswith("CTranslate2"):
+                return ""
             folder = program.removeprefix("mgc ")
             pairs = [(first_window(folder, file), first_window("transformers fp32", file)) for file in sample]
             return f"{max(distance(*pair) for pair in pairs):.0e}"
@@ -160,14 +171,23 @@ class Bench:
                 precision, "extract", self.audio, "--model", model, "--layers", layer
             ).per(len(files))
         )
-        programs |= {" ".join(peer): functools.partial(theirs, *peer) for peer in PEERS}
+        programs |= {" ".join(peer): functools.partial(theirs, *peer) for peer in rivals}
         self.compare(
             f"`extract`, {name}, to layer {layer}, for each 30 s track. "
             f"The float32 peak is {self.peak / 1e9:.0f} GFLOP/s.",
             programs,
             Distance=gap,
-            Peak=lambda _, seconds: f"{plain_operations(cut) / seconds / self.peak:.0%}",
+            Peak=lambda _, seconds: f"{operations / seconds / self.peak:.0%}",
         )
+
+    def whisper(self, size: str, blocks: int) -> None:
+        rivals = [*PEERS, ("CTranslate2", "fp32"), ("CTranslate2", "int8")]
+        self.extraction(f"Whisper {size}", f"openai/whisper-{size}", "whisper", blocks, rivals)
+
+    def family(self, name: str, layer: int, model_type: str, *build: dict[str, Any]) -> None:
+        """Against its reference alone."""
+        model = self.random_model(model_type, *build)
+        self.extraction(name, model, model_type, layer, [("transformers", "fp32")])
 
     def head(self) -> None:
         folder, epochs = self.fresh("embeddings"), 2
@@ -243,6 +263,13 @@ CASES: dict[str, Callable[[Bench], None]] = {
         "WavLM large", bench.random_model("wavlm", WAVLM_LARGE), "wavlm", 10
     ),
     "ast-12": lambda bench: bench.extraction("AST", bench.random_model(AST, {}), AST, 12),
+    "whisper-base": lambda bench: bench.whisper("base", 6),
+    "whisper-small": lambda bench: bench.whisper("small", 12),
+    "qwen2-audio": lambda bench: bench.family("Qwen2-Audio", 4, "qwen2_audio", *SHALLOW_QWEN),
+    "muq": lambda bench: bench.family("MuQ", 12, "muq", MUQ),
+    "mert-v2": lambda bench: bench.family("MERT-v2", 12, "mert2", {"num_hidden_layers": 12}),
+    "clap": lambda bench: bench.family("CLAP", 4, "clap", *LARGER_CLAP),
+    "maest": lambda bench: bench.family("MAEST", 12, AST, *MAEST),
     "head": Bench.head,
     "run": Bench.whole_run,
     "clip": Bench.clip,
@@ -257,7 +284,7 @@ def main() -> None:
     parser.add_argument(
         "--peer-tracks", type=int, default=2 * CORES, help="how many of them time a warm peer"
     )
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         bench = Bench(options.mgc.resolve(), Path(work), options.rounds, options.tracks, options.peer_tracks)

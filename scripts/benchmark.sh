@@ -12,6 +12,6 @@ install_python -r "$root/scripts/requirements-test.txt"
 case ${1:-} in
 classical | corners | networks) exec "$venv/bin/python" "$root/scripts/benchmark_$1.py" "${@:2}" ;;
 esac
-install_python onnx==1.24.0 onnxruntime==1.32.0
+install_python ctranslate2==4.9.6 onnx==1.24.0 onnxruntime==1.32.0
 install_python --no-deps openvino==2026.5.1 # without its telemetry
 "$venv/bin/python" "$root/scripts/benchmark.py" "$@"

@@ -10,7 +10,7 @@ from typing import Any
 import numpy
 
 from benchmark import SCRIPTS, time_command
-from reference import write_random_checkpoint
+from families import write_random_checkpoint
 
 # So small that what is timed is the work around the encoder.
 TINY_MODEL = {

@@ -23,8 +23,9 @@ import torch
 
 from benchmark import SCRIPTS, WAVLM_LARGE
 from engines import Cut, OneLayer, make_batches, save_features
+from families import write_random_checkpoint
 from peers import fit_for, load_third
-from reference import AST, write_random_checkpoint
+from reference import AST
 
 LARGE = WAVLM_LARGE | {"num_hidden_layers": 24}
 # All but the last are the builds of Table I, in the order of configs/table1.json.

@@ -12,7 +12,7 @@ import soxr
 import torch
 from safetensors.numpy import save_file
 
-from reference import AST, Reference, preprocessor_class
+from families import open_reference
 
 Encode = Callable[[Any], Any]  # a batch of one to its layer, as NumPy arrays
 
@@ -33,7 +33,7 @@ class Cut:
 class OneLayer(torch.nn.Module):
     def __init__(self, cut: Cut) -> None:
         super().__init__()
-        self.reference = Reference(cut.model, depth=cut.layer)
+        self.reference = open_reference(cut.model, depth=cut.layer)
         self.eval()
 
     def forward(self, batch: torch.Tensor) -> torch.Tensor:
@@ -82,24 +82,43 @@ def with_openvino(cut: Cut, precision: str, threads: int) -> Encode:
     return lambda batch: compiled(batch)[0]
 
 
-ENGINES = {"transformers": with_transformers, "ONNX Runtime": with_onnx_runtime, "OpenVINO": with_openvino}
+def with_ctranslate2(cut: Cut, precision: str, threads: int) -> Encode:
+    """For all of Whisper's encoder, whose final norm it cannot leave out."""
+    import ctranslate2
+
+    model = ctranslate2.models.Whisper(
+        str(cut.exports / "ct2"),
+        compute_type={"fp32": "float32"}.get(precision, precision),
+        intra_threads=threads,
+    )
+    return lambda batch: numpy.array(
+        model.encode(ctranslate2.StorageView.from_array(numpy.ascontiguousarray(batch)))
+    )
+
+
+def export_ctranslate2(cut: Cut) -> None:
+    import ctranslate2
+
+    ctranslate2.converters.TransformersConverter(cut.model).convert(str(cut.exports / "ct2"))
+
+
+ENGINES = {
+    "transformers": with_transformers,
+    "ONNX Runtime": with_onnx_runtime,
+    "OpenVINO": with_openvino,
+    "CTranslate2": with_ctranslate2,
+}
 
 
 def make_batches(cut: Cut) -> Callable[[Path], list[Any]]:
     """Gives a function from an audio file to a batch of one for each of its windows."""
-    preprocessor = preprocessor_class(cut.model_type).from_pretrained(cut.model)
+    reference = open_reference(cut.model, depth=1)
 
     def prepare(path: Path) -> list[Any]:
         samples, rate = soundfile.read(path, dtype="float32")
-        if rate != 16000:
-            samples = soxr.resample(samples, rate, 16000)  # what librosa.load does
-        windows = [samples]
-        if cut.model_type == AST:
-            hop = preprocessor.max_length * 160
-            windows = [samples[start : start + hop + 240] for start in range(0, len(samples) - 399, hop)]
-        return [
-            preprocessor(window, sampling_rate=16000, return_tensors="np").input_values for window in windows
-        ]
+        if rate != reference.rate:
+            samples = soxr.resample(samples, rate, reference.rate)  # what librosa.load does
+        return [reference.prepare(window).numpy() for window in reference.windows(samples)]
 
     return prepare
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Exports wav2vec2, HuBERT, WavLM, MERT or AST as a TorchScript file for `mgc --model FILE.pt`."""
+"""Exports an audio encoder of transformers, MuQ or MERT-v2 as a TorchScript file for `mgc --model FILE.pt`."""
 
 import argparse
 import csv
@@ -13,37 +13,27 @@ from typing import Any
 try:
     import torch
 
-    from reference import AST, Reference, distance
+    from families import open_reference
+    from reference import Reference, States, distance
 except ImportError as missing:
-    sys.exit(f"error: {missing}. Install what the export needs: pip install torch transformers")
+    sys.exit(f"error: {missing}. Install what the export needs: pip install 'torch<2.16' transformers")
 
 
-def describe(reference: Reference) -> dict[str, Any]:
+class Exported(torch.nn.Module):
+    def __init__(self, reference: Reference) -> None:
+        super().__init__()
+        self.reference = reference
+
+    def forward(self, batch: torch.Tensor) -> States:
+        return self.reference.exported(batch)
+
+
+def describe(reference: Reference, states: States) -> dict[str, Any]:
     """The contract's mgc.json; docs/models.md explains it."""
-    config, preprocessor = reference.model.config, reference.preprocessor
-    facts = {
-        "format": 1,
-        "layers": reference.layer_names,
-        "width": config.hidden_size,
-        "sample_rate": preprocessor.sampling_rate,
-        "normalize": preprocessor.do_normalize,
-    }
-    if reference.model_type == AST:
-        return facts | {
-            "input": "fbank",
-            "mel_bins": config.num_mel_bins,
-            "window_frames": config.max_length,
-            "mean": preprocessor.mean,
-            "std": preprocessor.std,
-            "patch_size": config.patch_size,
-            "time_stride": config.time_stride,
-            "frequency_stride": config.frequency_stride,
-            "special_tokens": 2,
-        }
-    length, hop = 1, 1
-    for taps, stride in zip(config.conv_kernel, config.conv_stride, strict=True):
-        length, hop = length + (taps - 1) * hop, hop * stride
-    return facts | {"input": "waveform", "frame_length": length, "frame_hop": hop}
+    widths = [state.shape[2] for state in states]
+    width = widths if len(set(widths)) > 1 else widths[0]
+    facts = {"format": 1, "layers": reference.layer_names, "width": width, "sample_rate": reference.rate}
+    return facts | reference.contract()
 
 
 def follow_input_device(graph: Any) -> None:
@@ -60,24 +50,30 @@ def follow_input_device(graph: Any) -> None:
 
 def export(reference: Reference, out: Path) -> None:
     def noise(seconds: float) -> torch.Tensor:
-        count = int(seconds * reference.preprocessor.sampling_rate)
-        return reference.prepare(0.1 * torch.randn(count, generator=torch.Generator().manual_seed(0)).numpy())
+        count = int(seconds * reference.rate)
+        return reference.for_export(
+            0.1 * torch.randn(count, generator=torch.Generator().manual_seed(0)).numpy()
+        )
 
+    reference.contract()  # which refuses a model whose front end is unknown
     with torch.no_grad(), warnings.catch_warnings():
         # The tracer warns of every Python condition. The check below is what shows that none of
         # them fixed the length.
         warnings.simplefilter("ignore")
-        traced: Any = torch.jit.trace(reference, noise(1), check_trace=False)
+        traced: Any = torch.jit.trace(Exported(reference), noise(1), check_trace=False)
         follow_input_device(traced.graph)
         out.parent.mkdir(parents=True, exist_ok=True)
         unfinished = out.with_name(f".{out.name}.{os.getpid()}.part")
         try:
+            other = noise(2.3)
+            expected = reference.exported(other)
             # Through a file object, so that the temporary name does not end up in the archive.
             with unfinished.open("wb") as file:
-                torch.jit.save(traced, file, _extra_files={"mgc.json": json.dumps(describe(reference))})
-            other = noise(2.3)
+                torch.jit.save(
+                    traced, file, _extra_files={"mgc.json": json.dumps(describe(reference, expected))}
+                )
             saved = torch.jit.load(unfinished)
-            worst = max(map(distance, saved(other), reference(other)))
+            worst = max(map(distance, saved(other), expected))
             if not worst < 1e-4:
                 raise ValueError(f"the traced graph is {worst:.1e} from the model at another length")
             unfinished.replace(out)
@@ -101,9 +97,11 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--out", required=True, type=Path, metavar="FILE.pt")
     options = parser.parse_args(arguments)
     try:
+        if not hasattr(torch.jit, "trace"):
+            raise ValueError(f"PyTorch {torch.__version__} cannot write TorchScript. Install 'torch<2.16'")
         source, revision = resolve(options.model)
-        export(Reference(source, revision=revision), options.out)
-    except (OSError, ValueError) as error:
+        export(open_reference(source, revision=revision), options.out)
+    except (OSError, ValueError, KeyError) as error:
         print(f"error: cannot export {options.model}: {error}", file=sys.stderr)
         return 2
     print(options.out)

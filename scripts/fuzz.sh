@@ -9,11 +9,12 @@ source "$(dirname "$0")/setup.sh"
 seconds=${1:-600}
 readers=("${@:2}")
 ((${#readers[@]} > 0)) || readers=(checkpoint safetensors lists table audio)
-install_packages clang libclang-rt-dev
+install_packages clang-22 libclang-rt-22-dev
 work=$root/build-fuzz
-flags="-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
-cmake -S "$root" -B "$work" -G Ninja -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_CXX_COMPILER=clang++ \
+flags="-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all $(standard_library_flags | xargs)"
+cmake -S "$root" -B "$work" -G Ninja -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_CXX_COMPILER=clang++-22 \
   -DCMAKE_CXX_FLAGS="$flags" -DMGC_BUILD_FUZZER=ON \
+  -DCMAKE_EXE_LINKER_FLAGS="-L$(dirname "$(c++ -print-file-name=libstdc++.so)")" \
   -DCMAKE_PREFIX_PATH="$(site_packages)/torch"
 cmake --build "$work" --target mgc_fuzzer
 "$venv/bin/python" "$root/tests/io/fuzz_seeds.py" "$work/corpus"

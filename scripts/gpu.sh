@@ -1,38 +1,38 @@
 #!/usr/bin/env bash
-# For a GPU machine that has a C++ compiler, CMake and a Python with PyTorch, but no network.
+# For a GPU machine that has a Python with PyTorch, but no network.
 #
-#   scripts/gpu.sh pack [3.12]   on Debian or Ubuntu: puts the other libraries in carried/, with
-#                                wheels for that version of Python
-#   scripts/gpu.sh               on the GPU machine: builds, tests and benchmarks
-#   scripts/gpu.sh build | test [PYTEST ARGUMENTS] | benchmark [ARGUMENTS]
+#   scripts/gpu.sh pack [PYTHON [TORCH]]   on Debian or Ubuntu: builds mgc for those versions, by
+#                                          default 3.12 and 2.11.0, and puts all it needs in carried/
+#   scripts/gpu.sh                         on the GPU machine: tests and benchmarks
+#   scripts/gpu.sh unpack | test [PYTEST ARGUMENTS] | benchmark [ARGUMENTS]
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 carried=$root/carried
 build=$root/build-gpu
-multiarch=$(uname -m)-linux-gnu
+unpacked=$root/build-carried
 
 pack() {
-  local packages=("${libraries[@]}" libgtest-dev libgmock-dev) file real
-  install_packages python3-venv xz-utils "${packages[@]}"
-  local tree=$carried/tree
-  rm -rf "$tree" "$carried/wheels"
-  mkdir -p "$tree/usr/lib/$multiarch"
-  dpkg -L "${packages[@]}" | grep -E '^/usr/include/|/cmake/|/libg(test|mock)[^/]*\.a$' |
-    tar -c --no-recursion -T - 2>/dev/null | tar -x -C "$tree"
-  local shared
-  mapfile -t shared < <(dpkg -L "${packages[@]}" | grep '\.so$')
-  # The C and C++ runtimes and OpenMP must be the machine's own and PyTorch's.
-  { printf '%s\n' "${shared[@]}" && ldd "${shared[@]}" | grep -o '=> /[^ ]*' | cut -c4-; } | sort -u |
-    grep -Ev '/lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|gomp)\.so' | while read -r file; do
-    real=$(realpath "$file")
-    cp "$real" "$tree/usr/lib/$multiarch/"
-    [[ ${file##*/} == "${real##*/}" ]] || ln -sf "${real##*/}" "$tree/usr/lib/$multiarch/${file##*/}"
+  local tree=$carried/tree program file
+  export MGC_TORCH=${2:-2.11.0}
+  venv=$venv-$MGC_TORCH
+  install_packages binutils libgmock-dev libgtest-dev patchelf xz-utils
+  build_mgc -DMGC_BUILD_TESTS=ON
+  rm -rf "$carried"
+  mkdir -p "$tree/lib"
+  for program in mgc mgc_tests; do
+    strip -o "$tree/$program" "$build/$program"
+    # An RPATH, unlike a RUNPATH, also serves the libraries that the carried ones need.
+    patchelf --force-rpath --set-rpath "\$ORIGIN/torch:\$ORIGIN/lib" "$tree/$program"
   done
-  /sbin/ldconfig -n "$tree/usr/lib/$multiarch" # adds the names under which programs ask for them
-  XZ_OPT=-3 tar -cJf "$carried/libraries.tar.xz" -C "$tree" usr
+  # The C library and PyTorch must be the machine's own.
+  ldd "$build"/mgc{,_tests} | grep -o '=> /[^ ]*' | cut -c4- | sort -u |
+    grep -Ev '/torch/lib/|/nvidia/|/lib(c|m|dl|rt|pthread|resolv|util|gomp)\.so' | while read -r file; do
+    cp "$file" "$tree/lib/"
+    [[ $file == */site-packages/* ]] || strip "$tree/lib/${file##*/}"
+  done
+  XZ_OPT=-3 tar -cJf "$carried/programs.tar.xz" -C "$tree" .
   rm -rf "$tree"
-  install_python pip
   "$venv/bin/pip" download --quiet --disable-pip-version-check --no-deps --only-binary=:all: \
     --python-version "${1:-3.12}" --platform "manylinux_2_28_$(uname -m)" \
     --platform "manylinux2014_$(uname -m)" -d "$carried/wheels" \
@@ -40,40 +40,36 @@ pack() {
   du -sh "$carried"
 }
 
-build() {
-  mkdir -p "$build"
-  tar -xJf "$carried/libraries.tar.xz" -C "$build"
-  python3 -m pip install --quiet --disable-pip-version-check --no-index --no-deps --upgrade \
-    --target "$build/python" "$carried"/wheels/*.whl
-  local torch
-  torch=$(python3 -c 'import torch; print(torch.__path__[0])')
-  # An RPATH, unlike a RUNPATH, also serves the libraries that the carried ones need.
-  cmake -S "$root" -B "$build" -DMGC_BUILD_TESTS=ON -DCMAKE_PREFIX_PATH="$build/usr;$torch" \
-    -DCMAKE_CXX_FLAGS="-isystem $build/usr/include/$multiarch" \
-    -DCMAKE_EXE_LINKER_FLAGS="-Wl,--disable-new-dtags,-rpath,$build/usr/lib/$multiarch"
-  cmake --build "$build" --parallel "$(nproc)"
+unpack() {
+  local wheel
+  mkdir -p "$unpacked"
+  tar -xJf "$carried/programs.tar.xz" -C "$unpacked"
+  for wheel in "$carried"/wheels/*.whl; do python3 -m zipfile -e "$wheel" "$unpacked/python"; done
+  ln -sfn "$root/configs" "$unpacked/mgc-presets"
+  ln -sfn "$(python3 -c 'import importlib.util as u; print(u.find_spec("torch").origin[:-11])')lib" "$unpacked/torch"
 }
 
-# Those of the code that a GPU runs, which need no other Python package than transformers.
+# Those of the code that a GPU runs, but for the few that need ffmpeg, librosa or GNU time.
 run_tests() {
-  "$build/mgc" info
-  "$build/mgc_tests" --gtest_brief=1
-  python3 -m pytest tests/encoders tests/experiment/test_{training,published_head}.py \
-    tests/prediction/test_predict.py "$@"
+  "$MGC_BINARY" selftest --device cuda
+  "$unpacked/mgc_tests" --gtest_brief=1 --gtest_filter='Cuda.*'
+  python3 -m pytest -m 'not full_size' tests/encoders tests/classifiers/test_{fusion,labels,networks}.py \
+    tests/experiment/test_{published_head,selection,training}.py tests/prediction/test_predict.py "$@"
 }
 
 benchmark() {
-  python3 scripts/benchmark_gpu.py --mgc "$build/mgc" "$@"
+  python3 scripts/benchmark_gpu.py --mgc "$MGC_BINARY" "$@"
 }
 
 cd "$root"
-export MGC_BINARY=$build/mgc PYTHONPATH=$build/python
+export MGC_BINARY=$unpacked/mgc
+[[ ${1:-} == pack ]] || export PYTHONPATH=$unpacked/python
 case ${1:-all} in
-pack | build) "$@" ;;
+pack | unpack) "$@" ;;
 benchmark) benchmark "${@:2}" ;;
 test) run_tests "${@:2}" ;;
 all)
-  build
+  unpack
   run_tests
   benchmark
   ;;

@@ -5,13 +5,14 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-install_packages clang-format clang-tidy shellcheck
+install_packages clang-format-22 clang-tidy-22 shellcheck
 install_python mypy==2.5.0 ruff==0.17.8
 cd "$root"
 find cmake include scripts src tests tools \( -name '*.cpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh' \) -print0 |
-  xargs -0 clang-format --dry-run --Werror
+  xargs -0 clang-format-22 --dry-run --Werror
 shellcheck -x .ci/run scripts/*.sh scripts/slurm/* tests/*/*.sh
 "$venv/bin/ruff" check .
 "$venv/bin/ruff" format --check scripts tests
 "$venv/bin/mypy"
-"$venv/bin/python" scripts/tidy.py "$build"
+mapfile -t flags < <(standard_library_flags)
+"$venv/bin/python" scripts/tidy.py "$build" "${flags[@]}"

@@ -12,51 +12,47 @@ transformers.logging.disable_progress_bar()
 transformers.logging.set_verbosity_error()
 
 AST = "audio-spectrogram-transformer"
-# MERT's own classes come as code in its repository. With the options that mgc accepts, they
-# compute what HuBERT's do, so that code need not be run.
-MODEL_CLASSES = {
-    "wav2vec2": "Wav2Vec2Model",
-    "hubert": "HubertModel",
-    "mert_model": "HubertModel",
-    "wavlm": "WavLMModel",
-    AST: "ASTModel",
-}
+Settings = dict[str, Any]
+States = tuple[torch.Tensor, ...]
 
 
-def model_class(model_type: str) -> Any:
-    if model_type not in MODEL_CLASSES:
-        raise ValueError(f"the model_type {model_type} is not one of {', '.join(MODEL_CLASSES)}")
-    return getattr(transformers, MODEL_CLASSES[model_type])
+def read_settings(source: str | Path, name: str, revision: str = "main") -> Settings:
+    settings: Settings = json.loads(
+        Path(str(cached_file(source, name, revision=revision))).read_text(encoding="utf-8")
+    )
+    return settings
 
 
-def preprocessor_class(model_type: str) -> Any:
-    name = "ASTFeatureExtractor" if model_type == AST else "Wav2Vec2FeatureExtractor"
-    return getattr(transformers, name)
+def update_json(path: Path, changes: Settings) -> None:
+    path.write_text(json.dumps(json.loads(path.read_text(encoding="utf-8")) | changes), encoding="utf-8")
+
+
+def randomise(name: str, tensor: torch.Tensor, generator: torch.Generator) -> None:
+    """transformers' own initialisation would hide faults: its biases are zero and its attention is
+    nearly uniform."""
+    if not tensor.is_floating_point():
+        return
+    tensor.normal_(generator=generator)
+    if name.endswith("_std"):
+        tensor.add_(20)  # in decibels
+    elif tensor.dim() == 1:
+        tensor.mul_(0.2).add_(1 if name.endswith(("weight", "_var")) else 0)
+    elif name.endswith(("weight", "original1")) and "rel_attn_embed" not in name:
+        tensor.div_(tensor[0].numel() ** 0.5)
 
 
 class Reference(torch.nn.Module):
-    """Returns layers 0 to N and final. With `depth`, no block past it runs and final is left out."""
+    """Returns layers 0 to N and final. With `depth`, no block past it runs and final is left out.
+
+    This one is for any model that takes a waveform, and for AST. families.py has the others.
+    """
 
     def __init__(self, source: str | Path, depth: int | None = None, revision: str = "main") -> None:
         super().__init__()
-        config_file = cached_file(source, "config.json", revision=revision)
-        settings = json.loads(Path(str(config_file)).read_text(encoding="utf-8"))
-        self.model_type: str = settings.pop("model_type")
-        for option in ("feature_extractor_cqt", "deepnorm"):
-            if settings.get(option):
-                raise ValueError(f"{source} sets {option}, which needs MERT's own code")
-        architecture = model_class(self.model_type)
-        self.model, loading = architecture.from_pretrained(
-            source,
-            revision=revision,
-            config=architecture.config_class(**settings),
-            dtype=torch.float32,
-            output_loading_info=True,
-        )
-        # transformers would leave these random. The mask embedding serves only in training.
-        if missing := set(loading["missing_keys"]) - {"masked_spec_embed"}:
-            raise ValueError(f"{source} lacks the tensors {', '.join(sorted(missing))}")
-        self.preprocessor = preprocessor_class(self.model_type).from_pretrained(source, revision=revision)
+        self.settings = read_settings(source, "config.json", revision)
+        self.model_type: str = self.settings.get("model_type", "")
+        self.model = self.load(source, revision)
+        self.preprocessor = self.load_preprocessor(source, revision)
         if depth is not None:
             del self.blocks[depth:]
         self.layer_names = [str(index) for index in range(len(self.blocks) + 1)]
@@ -64,18 +60,102 @@ class Reference(torch.nn.Module):
             self.layer_names.append("final")
         self.eval().requires_grad_(False)
 
+    @classmethod
+    def classes(cls, model_type: str) -> tuple[Any, Any]:
+        """Those of the model and of its preprocessor."""
+        # MERT's own classes come as code in its repository. With the options that mgc accepts, they
+        # compute what HuBERT's do, so that code need not be run.
+        config = transformers.AutoConfig.for_model("hubert" if model_type == "mert_model" else model_type)
+        preprocessor = (
+            transformers.ASTFeatureExtractor if model_type == AST else transformers.Wav2Vec2FeatureExtractor
+        )
+        return transformers.MODEL_MAPPING[type(config)], preprocessor
+
+    @classmethod
+    def write_random(
+        cls, folder: Path, model_type: str, settings: Settings, preprocessing: Settings, seed: int
+    ) -> None:
+        architecture, preprocessor = cls.classes(model_type)
+        model = architecture(architecture.config_class(**settings))
+        generator = torch.Generator().manual_seed(seed)
+        for name, tensor in model.state_dict().items():
+            randomise(name, tensor, generator)
+        model.save_pretrained(folder)
+        preprocessor(**preprocessing).save_pretrained(folder)
+        update_json(folder / "config.json", {"model_type": model_type})
+        update_json(folder / "preprocessor_config.json", preprocessing)
+
+    def load(self, source: str | Path, revision: str) -> Any:
+        for option in ("feature_extractor_cqt", "deepnorm"):
+            if self.settings.get(option):
+                raise ValueError(f"{source} sets {option}, which needs MERT's own code")
+        return self.load_as(self.classes(self.model_type)[0], self.settings, source, revision)
+
+    @staticmethod
+    def load_as(
+        architecture: Any, settings: Settings, source: str | Path, revision: str, **options: Any
+    ) -> Any:
+        config = architecture.config_class(
+            **{key: value for key, value in settings.items() if key != "model_type"}
+        )
+        model, loading = architecture.from_pretrained(
+            source, revision=revision, config=config, dtype=torch.float32, output_loading_info=True, **options
+        )
+        # transformers would leave these random. The mask embedding serves only in training.
+        if missing := set(loading["missing_keys"]) - {"masked_spec_embed"}:
+            raise ValueError(f"{source} lacks the tensors {', '.join(sorted(missing))}")
+        return model
+
+    def load_preprocessor(self, source: str | Path, revision: str) -> Any:
+        return self.classes(self.model_type)[1].from_pretrained(source, revision=revision)
+
     @property
     def blocks(self) -> torch.nn.ModuleList:
-        blocks: torch.nn.ModuleList = getattr(self.model, "encoder", self.model).layers
+        blocks = getattr(getattr(self.model, "encoder", self.model), "layers", None)
+        if not isinstance(blocks, torch.nn.ModuleList):
+            raise ValueError(f"{type(self.model).__name__} has no list of blocks at encoder.layers")
         return blocks
+
+    @property
+    def rate(self) -> int:
+        return int(self.preprocessor.sampling_rate)
+
+    def contract(self) -> Settings:
+        """How the exported model takes audio; docs/models.md explains the keys."""
+        config, preprocessor = self.model.config, self.preprocessor
+        if self.model_type == AST:
+            return {
+                "normalize": preprocessor.do_normalize,
+                "input": "fbank",
+                "mel_bins": config.num_mel_bins,
+                "window_frames": config.max_length,
+                "mean": preprocessor.mean,
+                "std": preprocessor.std,
+                "patch_size": config.patch_size,
+                "time_stride": config.time_stride,
+                "frequency_stride": config.frequency_stride,
+                "special_tokens": 2,
+            }
+        if self.model.main_input_name != "input_values" or not hasattr(config, "conv_kernel"):
+            raise ValueError(
+                f"the front end of {self.model_type} is unknown. See docs/models.md for your own encoder"
+            )
+        length, hop = 1, 1
+        for taps, stride in zip(config.conv_kernel, config.conv_stride, strict=True):
+            length, hop = length + (taps - 1) * hop, hop * stride
+        return {"normalize": preprocessor.do_normalize, "frame_length": length, "frame_hop": hop}
 
     def prepare(self, samples: Any) -> torch.Tensor:
         """One window's samples, at the model's rate, as a batch of one."""
-        rate = self.preprocessor.sampling_rate
-        batch: torch.Tensor = self.preprocessor(samples, sampling_rate=rate, return_tensors="pt").input_values
+        prepared = self.preprocessor(samples, sampling_rate=self.rate, return_tensors="pt")
+        batch: torch.Tensor = prepared[self.preprocessor.model_input_names[0]]
         return batch
 
-    def forward(self, batch: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    def run(self, batch: torch.Tensor) -> torch.Tensor:
+        final: torch.Tensor = self.model(batch).last_hidden_state
+        return final
+
+    def forward(self, batch: torch.Tensor) -> States:
         # Hooks, because what hidden_states holds for the last block depends on the version.
         states: list[torch.Tensor] = []
 
@@ -85,36 +165,54 @@ class Reference(torch.nn.Module):
         hooks = [self.blocks[0].register_forward_pre_hook(lambda _, inputs: keep(inputs))]
         hooks += [block.register_forward_hook(lambda _, __, output: keep(output)) for block in self.blocks]
         try:
-            keep(self.model(batch).last_hidden_state)
+            keep(self.run(batch))
         finally:
             for hook in hooks:
                 hook.remove()
         return tuple(states[: len(self.layer_names)])
 
+    def windows(self, samples: Any) -> list[Any]:
+        """As mgc cuts a track, which for a model with no longest window must be short."""
+        facts = self.contract()
+        if facts.get("input") == "fbank":
+            step = facts["window_frames"] * 160
+            return [samples[start : start + step + 240] for start in range(0, len(samples) - 399, step)]
+        step = facts.get("window_samples", len(samples))
+        return [
+            samples[start : start + step]
+            for start in range(0, len(samples) - facts["frame_length"] + 1, step)
+        ]
 
-def write_random_checkpoint(
-    folder: Path, model_type: str, settings: dict[str, Any], preprocessing: dict[str, Any], seed: int = 0
-) -> Path:
-    """Saves a model in which every tensor is random.
+    def encode(self, window: Any) -> States:
+        """The segments of one window at each layer."""
+        states: States = self(self.prepare(window))
+        facts = self.contract()
+        if "patch_size" not in facts:
+            return states
+        frames = (
+            (len(window) - 400) // 160 + 1
+            if facts["input"] == "fbank"
+            else 1 + len(window) // facts["frame_hop"]
+        )
+        heard = (
+            torch.arange(0, facts["window_frames"] - facts["patch_size"] + 1, facts["time_stride"]) < frames
+        )
+        kept = torch.cat([torch.tensor([True, True]), heard.repeat((states[0].shape[1] - 2) // len(heard))])
+        return tuple(state[:, kept] for state in states)
 
-    transformers' own initialisation would hide faults: its biases are zero and its attention is
-    nearly uniform.
-    """
-    architecture = model_class(model_type)
-    model = architecture(architecture.config_class(**settings))
-    generator = torch.Generator().manual_seed(seed)
-    for name, tensor in model.state_dict().items():
-        tensor.normal_(generator=generator)
-        if tensor.dim() == 1:
-            tensor.mul_(0.2).add_(1 if name.endswith("weight") else 0)
-        elif name.endswith(("weight", "original1")) and "rel_attn_embed" not in name:
-            tensor.div_(tensor[0].numel() ** 0.5)
-    model.save_pretrained(folder)
-    preprocessor_class(model_type)(**preprocessing).save_pretrained(folder)
-    config_file = folder / "config.json"
-    config = json.loads(config_file.read_text(encoding="utf-8"))
-    config_file.write_text(json.dumps(config | {"model_type": model_type}), encoding="utf-8")
-    return folder
+    def segments(self, samples: Any) -> list[torch.Tensor]:
+        """What mgc should store for a track, at each layer."""
+        return [
+            torch.cat(parts, 1)[0] for parts in zip(*map(self.encode, self.windows(samples)), strict=True)
+        ]
+
+    def for_export(self, samples: Any) -> torch.Tensor:
+        """What mgc gives the exported model for a window."""
+        return self.prepare(samples)
+
+    def exported(self, batch: torch.Tensor) -> States:
+        states: States = self(batch)
+        return states
 
 
 def distance(measured: Any, expected: Any) -> float:

@@ -5,6 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 # Outside the checkout, so that every clone shares the 5 GB of PyTorch.
 venv=${MGC_VENV:-${XDG_CACHE_HOME:-$HOME/.cache}/mgc/venv}
+# The last release whose Python can write TorchScript, which is how users bring their own encoders.
+default_torch=2.15.0
 libraries=(libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhwy-dev liblbfgs-dev
   libmpg123-dev libsamplerate0-dev libsndfile1-dev libsoxr-dev libspdlog-dev libssl-dev libsvm-dev
   libtag1-dev libtbb-dev libutf8proc-dev libxgboost-dev libxxhash-dev libzip-dev nlohmann-json3-dev
@@ -50,7 +52,7 @@ build_mgc() {
     exit 2
     ;;
   esac
-  install_packages build-essential ca-certificates ccache cmake ffmpeg ninja-build python3-venv \
+  install_packages build-essential ca-certificates ccache ffmpeg ninja-build python3-venv \
     "${libraries[@]}"
   # PyTorch's wheel holds a LibTorch with CUDA, which also runs on machines with no GPU.
   install_torch
@@ -66,26 +68,35 @@ site_packages() {
   echo "$venv"/lib/python3*/site-packages
 }
 
-# The build of PyTorch that this machine's GPUs need, or nothing if the default, for CUDA 13, will do.
-torch_build() {
-  local driver capability
-  read -r driver capability < <(
-    nvidia-smi --query-gpu=driver_version,compute_cap --format=csv,noheader 2>/dev/null |
-      sed -nE 's/^([0-9]+)[0-9.]*, ([0-9]+)\.([0-9])$/\1 \2\3/p' | sort -nk2
-  ) || return 0
+# The PyTorch that this machine's GPUs need: the default, which is for CUDA 13, or else the last
+# release with both builds for CUDA 12.
+torch_version() {
+  local driver=580 capability=100 oldest
+  oldest=$(nvidia-smi --query-gpu=driver_version,compute_cap --format=csv,noheader 2>/dev/null |
+    sed -nE 's/^([0-9]+)[0-9.]*, ([0-9]+)\.([0-9])$/\1 \2\3/p' | sort -nk2) || true
+  [[ -z $oldest ]] || read -r driver capability <<<"$oldest"
   if ((capability < 75 || (driver < 580 && capability < 100))); then
-    echo cu126
+    echo 2.11.0+cu126
   elif ((driver < 580)); then
-    echo cu128
+    echo 2.11.0+cu128
+  else
+    echo "$default_torch"
   fi
 }
 
 install_torch() {
-  local wanted=${MGC_TORCH_BUILD:-$(torch_build)}
-  compgen -G "$(site_packages)/torch-2.11.0${wanted:++$wanted}*.dist-info" >/dev/null && return 0
-  echo "Installing PyTorch 2.11${wanted:+ for $wanted} into $venv (a download of about 3 GB)" >&2
-  [[ -n $wanted ]] && install_python "torch==2.11.0+$wanted" && return 0
-  [[ -z $wanted ]] || echo "warning: this machine's GPU needs PyTorch's build $wanted, which pip cannot find, so" \
-    "mgc will have only the CPU. Set PIP_EXTRA_INDEX_URL to PyTorch's index for $wanted and run this again." >&2
-  install_python torch==2.11.0
+  local wanted=${MGC_TORCH:-$(torch_version)}
+  compgen -G "$(site_packages)/torch-$wanted*.dist-info" >/dev/null && return 0
+  echo "Installing PyTorch $wanted into $venv (a download of about 3 GB)" >&2
+  install_python "torch==$wanted" && return 0
+  [[ $wanted == *+* ]] || return 1
+  echo "warning: pip cannot find PyTorch $wanted, which this machine's GPU needs, so mgc will have" \
+    "only the CPU. Set PIP_EXTRA_INDEX_URL to PyTorch's index for ${wanted#*+} and run this again." >&2
+  install_python "torch==$default_torch"
+}
+
+# Clang's flags for the standard library of the default compiler, which it would not find by itself.
+standard_library_flags() {
+  echo -nostdinc++
+  c++ -xc++ -fsyntax-only -v /dev/null 2>&1 | sed -n 's|^ \(/[^ ]*/c++[^ ]*\)$|-isystem\1|p'
 }

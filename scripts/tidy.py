@@ -2,7 +2,7 @@
 """Runs clang-tidy on one combined source for each module, and remembers those that passed.
 
 Parsing LibTorch takes clang-tidy about a minute, so it is done once for a module and not once for
-each file.
+each file. It takes the build folder, and then further flags for the compiler.
 """
 
 import hashlib
@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+TIDY = "clang-tidy-22"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "mgc/tidy")
 INCLUDE = re.compile(r'^#include "(.+?)"', re.MULTILINE)
 
@@ -42,7 +43,7 @@ def with_headers(sources: list[Path]) -> list[Path]:
 
 
 def check(build: Path, name: str, sources: list[Path], flags: list[str]) -> bool:
-    digest = hashlib.sha256(subprocess.check_output(["clang-tidy", "--version"]))
+    digest = hashlib.sha256(subprocess.check_output([TIDY, "--version"]))
     digest.update(" ".join(flags).replace(str(ROOT), "").encode())
     for path in [ROOT / ".clang-tidy", Path(__file__), *with_headers(sources)]:
         digest.update(path.read_bytes())
@@ -54,7 +55,7 @@ def check(build: Path, name: str, sources: list[Path], flags: list[str]) -> bool
     combined.write_text("".join(f'#include "{path}"  // NOLINT\n' for path in sources), encoding="utf-8")
     own_files = f"--header-filter=^{re.escape(str(ROOT))}/(include|src|tests|tools)/"
     command = [
-        "clang-tidy",
+        TIDY,
         "--quiet",
         f"--config-file={ROOT}/.clang-tidy",
         own_files,
@@ -85,7 +86,7 @@ def main() -> int:
         if "foreach_target.h" in path.read_text(encoding="utf-8"):
             name += f"_{path.stem}"
         sources[name].append(path)
-        flags[name] = clang_flags(entry["command"])
+        flags[name] = clang_flags(entry["command"]) + sys.argv[2:]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda name: check(build, name, sorted(sources[name]), flags[name]), sources))
     return 0 if results and all(results) else 1

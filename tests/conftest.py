@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from families import write_random_checkpoint
 from helpers import VARIANTS, write_genres
 from mock_hub import MockHub
-from reference import write_random_checkpoint
 
 HUB_MODELS = {
     "facebook/hubert-large-ll60k": ("hubert-layer-pre", 24),

@@ -11,6 +11,7 @@ import numpy as np
 import soundfile
 from safetensors.numpy import load_file
 
+from families import MAEST, MUQ
 from reference import AST
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -20,6 +21,33 @@ RULES = ["majority", "sum", "product", "weighted"]
 SMALL = {"hidden_size": 48, "num_attention_heads": 4, "intermediate_size": 80, "num_hidden_layers": 3}
 SPEECH = SMALL | {"conv_dim": [24, 24, 20, 24, 24, 24, 28], "num_conv_pos_embedding_groups": 4}
 LARGE_STYLE = {"feat_extract_norm": "layer", "do_stable_layer_norm": True}
+WHISPER = {"d_model": 48, "encoder_attention_heads": 4, "encoder_ffn_dim": 80, "encoder_layers": 3}
+TINY_DECODER = {
+    "decoder_layers": 1,
+    "decoder_attention_heads": 1,
+    "decoder_ffn_dim": 8,
+    "vocab_size": 8,
+    "pad_token_id": 0,
+}
+TINY_TEXT = {
+    "hidden_size": 8,
+    "num_attention_heads": 2,
+    "intermediate_size": 8,
+    "num_hidden_layers": 1,
+    "vocab_size": 8,
+}
+SMALL_SWIN = {
+    "patch_embeds_hidden_size": 8,
+    "hidden_size": 64,
+    "depths": [2, 2, 3, 2],
+    "num_attention_heads": [1, 2, 4, 4],
+}
+CONFORMER = {
+    "num_attention_heads": 4,
+    "intermediate_size": 80,
+    "conv_depthwise_kernel_size": 9,
+    "layer_norm_eps": 1e-3,
+}
 # name: (model_type, config, preprocessor)
 VARIANTS = {
     "wav2vec2-group-post": ("wav2vec2", SPEECH, {}),
@@ -40,6 +68,37 @@ VARIANTS = {
         {"sampling_rate": 24000},
     ),
     "ast": (AST, SMALL, {}),
+    "whisper": ("whisper", WHISPER | TINY_DECODER, {}),
+    "qwen2-audio": (
+        "qwen2_audio",
+        {
+            "audio_config": WHISPER | {"model_type": "qwen2_audio_encoder"},
+            "text_config": TINY_TEXT | {"model_type": "qwen2", "num_key_value_heads": 2},
+        },
+        {"feature_size": 128},
+    ),
+    "muq": (
+        "muq",
+        {
+            "conv_dim": 12,
+            "encoder_dim": 48,
+            "encoder_depth": 3,
+            "stat": MUQ["stat"],
+            "w2v2_config": MUQ["w2v2_config"] | CONFORMER,
+        },
+        {},
+    ),
+    "mert2": (
+        "mert2",
+        SMALL | CONFORMER | {"subsampling_channels": [128, 20, 48], "subsampling_depths": [1, 2, 1]},
+        {},
+    ),
+    "clap": (
+        "clap",
+        {"audio_config": SMALL_SWIN, "text_config": TINY_TEXT, "projection_dim": 20},
+        {"truncation": "rand_trunc", "frequency_min": 50},
+    ),
+    "maest": (AST, SMALL | MAEST[0], MAEST[1]),
     # Wide enough for matrix multiplications in 8 bits.
     "wavlm-wide": (
         "wavlm",
@@ -68,6 +127,13 @@ TINY_NETWORKS = {
     ["hassan-cnn", "hassan-crnn", "hassan-mlp", "hassan-transformer", "indrnn", "poonia-cnn"],
     (SMALL_MEL, 0.6),
 )
+
+
+def rate_of(variant):
+    model_type, _, preprocessor = VARIANTS[variant]
+    return preprocessor.get(
+        "sampling_rate", {"muq": 24000, "mert2": 24000, "clap": 48000}.get(model_type, 16000)
+    )
 
 
 def command(*arguments):

@@ -16,7 +16,7 @@ bool is_plainly_no_audio(const fs::path& path) {
                                          ".h5",  ".mid", ".tif",  ".tiff", ".zip"};
   const std::string start = InputFile(path).read_text(0, 256);
   const auto is_text = [](unsigned char byte) { return byte >= ' ' || std::isspace(byte) != 0; };
-  return std::ranges::count(extensions, extension_of(path)) > 0 ||
+  return std::ranges::contains(extensions, extension_of(path)) ||
          std::ranges::all_of(start, is_text);
 }
 

@@ -29,7 +29,7 @@ Ffmpeg::Outcome read_log(const std::string& log) {
   Ffmpeg::Outcome outcome;
   bool is_estimated = false;
   for (const std::string& line : split(log, '\n')) {
-    const auto says = [&](std::string_view words) { return line.find(words) != std::string::npos; };
+    const auto says = [&](std::string_view words) { return line.contains(words); };
     if (line.starts_with("[info]   Duration: "))
       outcome.stated_seconds = read_time(line, "Duration: ");
     if (line.starts_with("[info] size=") && says(" time="))

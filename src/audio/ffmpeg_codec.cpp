@@ -38,7 +38,7 @@ class FfmpegCodec : public Codec {
   [[noreturn]] void fail(const Ffmpeg::Outcome& outcome) const {
     const std::string message = outcome.errors.empty() ? "no samples" : outcome.errors.front();
     // Only when it knows no such format is its first message about the file as a whole.
-    if (outcome.is_unsure || message.find(name() + ": ") != std::string::npos)
+    if (outcome.is_unsure || message.contains(name() + ": "))
       throw InputError("{} is not audio (neither libsndfile nor ffmpeg knows its format).", name());
     throw InputError("{} is damaged or holds no audio (ffmpeg: {}).", name(),
                      message.substr(0, message.find_last_not_of(". ") + 1));

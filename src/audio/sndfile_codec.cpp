@@ -20,7 +20,7 @@ bool is_trusted(int format) {
                                   SF_FORMAT_AIFF, SF_FORMAT_AU,    SF_FORMAT_CAF,  SF_FORMAT_FLAC,
                                   SF_FORMAT_OGG,  SF_FORMAT_NIST};
   const int codec = format & SF_FORMAT_SUBMASK;
-  return std::ranges::count(containers, format & SF_FORMAT_TYPEMASK) > 0 &&
+  return std::ranges::contains(containers, format & SF_FORMAT_TYPEMASK) &&
          (codec <= SF_FORMAT_MS_ADPCM || codec == SF_FORMAT_VORBIS || codec == SF_FORMAT_OPUS);
 }
 

@@ -29,7 +29,7 @@ class NamelessStream : public TagLib::FileStream {
 void add_values(std::string& list, std::string values) {
   std::ranges::replace(values, '\0', ';');
   for (const std::string& value : split_list(values, ';')) {
-    if (is_utf8(value) && std::ranges::count(split(list, ';'), value) == 0)
+    if (is_utf8(value) && !std::ranges::contains(split(list, ';'), value))
       list += (list.empty() ? "" : ";") + value;
   }
 }

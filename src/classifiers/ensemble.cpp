@@ -98,7 +98,7 @@ Head voting_head(const std::vector<std::string>& names, bool by_part, const Head
 Head ensemble_head(HeadOptions& options) {
   const std::string text = options.take_text();
   const std::vector<std::string> names = member_names(text.empty() ? "logreg+svm+forest" : text);
-  if (names.size() < 2 || names.size() > 100 || text.find("ensemble") != std::string::npos) {
+  if (names.size() < 2 || names.size() > 100 || text.contains("ensemble")) {
     throw InputError(
         "the head {} must join 2 to 100 other heads, as in ensemble:logreg+svm+knn:k=3.",
         options.settings().name);
@@ -108,7 +108,7 @@ Head ensemble_head(HeadOptions& options) {
 
 Head average_head(HeadOptions& options) {
   const std::string text = options.take_text();
-  Head head = text.find("average") == std::string::npos
+  Head head = !text.contains("average")
                   ? voting_head({text.empty() ? "logreg" : text}, true, options)
                   : Head();
   if (!head.make || head.input.parts != HeadInput::Parts::any)

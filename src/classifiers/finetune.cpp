@@ -13,6 +13,9 @@ namespace {
 constexpr double new_layer_gain = 30;
 
 Pass pass_after(const Model& model, const FeatureForm::Origin& origin, int blocks) {
+  if (!model.facts().resumable)
+    throw InputError("finetune trains on clips of a layer's frames, which {} has not.",
+                     origin.model);
   const Layer start = Layer::parse(origin.layer);
   const int depth = depth_of(Layer::final(), model.facts().layers);
   if (start.index >= depth || blocks > depth - start.index) {
@@ -28,8 +31,7 @@ Pass pass_after(const Model& model, const FeatureForm::Origin& origin, int block
 
 std::unique_ptr<TunableBlocks> open_blocks(const FeatureForm& form, int blocks, nn::Device device) {
   if (!form.origin)
-    throw InputError(
-        "finetune needs one layer of a wav2vec2, HuBERT, WavLM, MERT or AST checkpoint.");
+    throw InputError("finetune needs one layer of an encoder that mgc runs natively.");
   const std::unique_ptr<Model> model =
       open_model(locate_same_model(form.origin->model, form.origin->checkpoint));
   return model->tune(pass_after(*model, *form.origin, blocks), device);

@@ -16,7 +16,7 @@ class OneAgainstRest : public Classifier {
                           .seed = Random(task.seed, fmt::format("class {}", label)).next()};
       bool has_others = false;
       for (const auto& [track, labels] : task.train) {
-        const bool has_it = std::ranges::count(labels, label) > 0;
+        const bool has_it = std::ranges::contains(labels, label);
         binary.train.push_back({track, {has_it ? 1 : 0}});
         has_others = has_others || !has_it;
       }

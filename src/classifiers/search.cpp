@@ -141,8 +141,7 @@ Head search_head(HeadOptions& options) {
   std::vector<std::string> names;
   for (const std::string& member : member_names(text.empty() ? "logreg:c=0.001/0.01/0.1/1" : text))
     std::ranges::move(every_combination(member), std::back_inserter(names));
-  if (names.size() < 2 || names.size() > candidate_limit ||
-      text.find("search") != std::string::npos) {
+  if (names.size() < 2 || names.size() > candidate_limit || text.contains("search")) {
     throw InputError(
         "the head {} must offer 2 to {} heads, as in search:logreg:c=0.01/0.1/1+svm:c=1/10.",
         options.settings().name, candidate_limit);

@@ -22,7 +22,7 @@ std::vector<std::filesystem::path> control_groups(const std::string& controller)
   for (std::string line; std::getline(lines, line);) {
     const std::vector<std::string> fields = split(line, ':');
     if (fields.size() < 3 ||
-        (!fields[1].empty() && std::ranges::count(split(fields[1], ','), controller) == 0))
+        (!fields[1].empty() && !std::ranges::contains(split(fields[1], ','), controller)))
       continue;
     std::filesystem::path group = std::filesystem::path("/sys/fs/cgroup") / fields[1];
     for (const std::string& name : split(line.substr(fields[0].size() + fields[1].size() + 2), '/'))

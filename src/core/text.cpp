@@ -89,9 +89,8 @@ std::string name_key(std::string_view name) {
       map_unicode(name, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE));
   // Unicode's folding leaves Turkish's dotted and dotless i apart from their other case.
   key = replace_all(std::move(key), {"i\u0307", "\u0131"}, "i");
-  std::ranges::replace_if(
-      key, [](unsigned char letter) { return letter < ' '; }, ' ');
-  if (key.find(' ') == std::string::npos) return key;
+  std::ranges::replace_if(key, [](unsigned char letter) { return letter < ' '; }, ' ');
+  if (!key.contains(' ')) return key;
   return fmt::format("{}", fmt::join(split_list(key, ' '), " "));
 }
 

@@ -69,7 +69,7 @@ BondColumns bond_columns(const CsvReader& csv) {
     if (meaning == Meaning::album) columns.emplace_back(column, Evidence::album);
     if (meaning == Meaning::recording) columns.emplace_back(column, Evidence::recording);
   }
-  if (std::ranges::count(columns, Evidence::artist_column, &BondColumns::value_type::second) > 0)
+  if (std::ranges::contains(columns, Evidence::artist_column, &BondColumns::value_type::second))
     std::erase_if(columns, [](const auto& column) { return column.second == Evidence::album; });
   return columns;
 }

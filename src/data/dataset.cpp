@@ -165,8 +165,7 @@ std::vector<Track> Dataset::all_tracks() const {
 }
 
 std::vector<std::string> split_genres(std::string label) {
-  std::ranges::replace_if(
-      label, [](char letter) { return letter == ';' || letter == '|'; }, ',');
+  std::ranges::replace_if(label, [](char letter) { return letter == ';' || letter == '|'; }, ',');
   std::vector<std::string> genres;
   for (const std::string& item : split_list(label)) {
     constexpr std::string_view wrapping = " []'\"";

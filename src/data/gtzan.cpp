@@ -25,7 +25,7 @@ GtzanName parse_name(const std::string& path) {
       fmt::format(R"((?:^|[^a-z])({})([._ -]?)(\d{{5}})(?!\d))", fmt::join(gtzan_genres, "|")));
   const std::string name = lower(path.substr(path.find_last_of("/\\") + 1));
   std::smatch match;
-  if (name.size() > 300 || name.find("00") == std::string::npos || name.starts_with("row-") ||
+  if (name.size() > 300 || !name.contains("00") || name.starts_with("row-") ||
       !std::regex_search(name, match, pattern))
     return {};
   return {match[1], match[3], match[2] == "."};

@@ -14,7 +14,7 @@ namespace {
 std::string without_extension(const std::string& name) {
   const std::string extension = fs::path(name).extension().string();
   const bool numeric = extension.find_first_not_of(".0123456789") == std::string::npos;
-  const bool real = !numeric && extension.size() <= 12 && extension.find(' ') == std::string::npos;
+  const bool real = !numeric && extension.size() <= 12 && !extension.contains(' ');
   return real ? name.substr(0, name.size() - extension.size()) : name;
 }
 
@@ -53,7 +53,8 @@ void assign_ids(std::vector<Track>& tracks, const fs::path& root) {
   }
 }
 
-void unify_spelling(std::vector<Track>& tracks, std::string Track::*field, const fs::path& source) {
+void unify_spelling(std::vector<Track>& tracks, std::string Track::* field,
+                    const fs::path& source) {
   std::map<std::string, int> uses;
   for (const Track& track : tracks) ++uses[track.*field];
   std::map<std::string, Row> spellings;

@@ -46,7 +46,7 @@ void require_genres_are_no_artists(const Dataset& dataset) {
   for (const Track& track : dataset.tracks) {
     const std::string folder = name_key(track.label);
     const bool is_in_it = name_key(track.id).starts_with(folder + "/");
-    if (is_in_it && std::ranges::count(split_artists(track.artists()), folder) > 0) ++alike;
+    if (is_in_it && std::ranges::contains(split_artists(track.artists()), folder)) ++alike;
   }
   if (dataset.is_ungrouped || 2 * alike <= dataset.tracks.size()) return;
   throw InputError(
@@ -76,7 +76,7 @@ std::string describe_supply(const Population& all, const std::string& genre) {
   for (size_t index = 0; index < all.dataset.tracks.size(); ++index) {
     const Track& track = all.dataset.tracks[index];
     if (!track.fault.empty() ||
-        (!genre.empty() && std::ranges::count(all.dataset.genres_of(track), genre) == 0))
+        (!genre.empty() && !std::ranges::contains(all.dataset.genres_of(track), genre)))
       continue;
     ++tracks;
     families.insert(all.relations.families()[index]);

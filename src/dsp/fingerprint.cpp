@@ -24,7 +24,7 @@ using BandEnergies = std::array<double, 33>;
 BandEnergies band_energies(const float* power) {
   static const auto edges = [] {
     std::array<int64_t, BandEnergies().size() + 1> bins{};
-    for (double band = 0; int64_t & bin : bins)
+    for (double band = 0; int64_t& bin : bins)
       bin = std::llround(200 * std::pow(9, band++ / 33) * fingerprint_framing.length /
                          fingerprint_rate);
     return bins;

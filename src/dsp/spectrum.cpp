@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "mgc/dsp/mel_spectrogram.h"
+
 namespace mgc::dsp {
 namespace {
 
@@ -16,6 +18,15 @@ double slaney_hertz(double mel) {
 
 double slaney_mel(double hertz) {
   return hertz < 1000 ? hertz * 3 / 200 : 15 + std::log(hertz / 1000) / log_step;
+}
+
+// But for a factor, which equal steps do not mind.
+double htk_mel(double hertz) {
+  return std::log1p(hertz / 700);
+}
+
+double htk_hertz(double mel) {
+  return 700 * std::expm1(mel);
 }
 
 template <typename Part>
@@ -38,8 +49,13 @@ at::Tensor frame_power(std::span<float> samples, const Framing& framing, at::Sca
   const at::Tensor framed = at::from_blob(samples.data(), {std::ssize(samples)}, at::kFloat)
                                 .to(type)
                                 .unfold(0, framing.length, framing.hop);
-  const at::Tensor spectrum = at::fft_rfft(framed * hann).contiguous();
-  return type == at::kFloat ? power_of<float>(spectrum) : power_of<double>(spectrum);
+  return windowed_power(framed, hann);
+}
+
+at::Tensor windowed_power(const at::Tensor& frames, const at::Tensor& window) {
+  const at::Tensor spectrum = at::fft_rfft(frames * window).contiguous();
+  return window.scalar_type() == at::kFloat ? power_of<float>(spectrum)
+                                            : power_of<double>(spectrum);
 }
 
 void for_each_block(const SpectrogramFormat& format, at::ScalarType type, int64_t samples,
@@ -62,21 +78,26 @@ void for_each_block(const SpectrogramFormat& format, at::ScalarType type, int64_
   }
 }
 
-// Triangles of equal area.
 MelFilters::MelFilters(const SpectrogramFormat& format) {
-  const double step = slaney_mel(format.rate / 2.0) / static_cast<double>(format.mels + 1);
+  const auto to_mel = format.htk ? htk_mel : slaney_mel;
+  const auto to_hertz = format.htk ? htk_hertz : slaney_hertz;
+  const double lowest = to_mel(format.lowest_hertz);
+  const double step =
+      (to_mel(format.highest_hertz > 0 ? format.highest_hertz : format.rate / 2.0) - lowest) /
+      static_cast<double>(format.mels + 1);
   const double spacing = format.rate / static_cast<double>(format.fft);
   for (int band = 0; band < format.mels; ++band) {
-    const double low = slaney_hertz(step * band);
-    const double centre = slaney_hertz(step * (band + 1));
-    const double high = slaney_hertz(step * (band + 2));
+    const double low = to_hertz(lowest + step * band);
+    const double centre = to_hertz(lowest + step * (band + 1));
+    const double high = to_hertz(lowest + step * (band + 2));
     Triangle& triangle = triangles_.emplace_back(Triangle{static_cast<int64_t>(low / spacing) + 1});
     for (int64_t bin = triangle.first_bin; bin < format.bins(); ++bin) {
       const double hertz = static_cast<double>(bin) * spacing;
       if (hertz >= high) break;
       const double height =
           std::min((hertz - low) / (centre - low), (high - hertz) / (high - centre));
-      triangle.weights.push_back(static_cast<float>(height * 2 / (high - low)));
+      triangle.weights.push_back(
+          static_cast<float>(format.htk ? height : height * 2 / (high - low)));
     }
   }
 }
@@ -92,7 +113,7 @@ void MelFilters::operator()(const float* power, float* bands) const {
 }
 
 at::Tensor to_decibels(const at::Tensor& power) {
-  const at::Tensor decibels = power.clamp_min_(1e-10).log10_().mul_(10);
+  const at::Tensor decibels = decibels_of(power);
   return decibels.clamp_min_(decibels.max() - 80);
 }
 

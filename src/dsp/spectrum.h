@@ -28,10 +28,13 @@ struct FrameBlock {
 /// 80 dB down is off by 0.01 dB.
 at::Tensor frame_power(std::span<float> samples, const Framing& framing, at::ScalarType type);
 
+/// The same for [frames, length] under a given window, in the window's type.
+at::Tensor windowed_power(const at::Tensor& frames, const at::Tensor& window);
+
 void for_each_block(const SpectrogramFormat& format, at::ScalarType type, int64_t samples,
                     const SampleReader& read, const std::function<void(const FrameBlock&)>& use);
 
-/// Slaney's filters, from one frame's power to its bands.
+/// From one frame's power to its bands.
 class MelFilters {
  public:
   explicit MelFilters(const SpectrogramFormat& format);

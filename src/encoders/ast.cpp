@@ -1,13 +1,16 @@
-// The Audio Spectrogram Transformer (Gong, Chung and Glass, 2021).
+// The Audio Spectrogram Transformer (Gong, Chung and Glass, 2021), and MAEST (Alonso-Jiménez, Serra
+// and Bogdanov, 2023), which differs only in its spectrogram.
 
 #include <ATen/ATen.h>
 
-#include "encoders/native.h"
+#include "encoders/families.h"
+#include "encoders/transformer.h"
+#include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
 
-Embedding load_ast_embedding(const Weights& weights, const Spectrogram& input, int64_t width) {
+FrontEnd load_ast_embedding(const Weights& weights, const Spectrogram& input, int64_t width) {
   const int64_t size = input.patch_size;
   const std::string projection = "embeddings.patch_embeddings.projection.";
   const at::Tensor kernel = weights.get(projection + "weight", {width, 1, size, size});
@@ -16,17 +19,19 @@ Embedding load_ast_embedding(const Weights& weights, const Spectrogram& input, i
   const at::Tensor special =
       at::cat({weights.get("embeddings.cls_token", {1, 1, width})[0],
                weights.get("embeddings.distillation_token", {1, 1, width})[0]});
-  return [input, size,
-          project = nn::Linear(kernel.flatten(1), weights.get(projection + "bias", {width}),
-                               weights.allow(nn::Arithmetic::int16)),
-          special_tokens = special + positions.slice(0, 0, input.special_tokens),
-          patch_positions =
-              positions.slice(0, input.special_tokens)](const at::Tensor& spectrogram) {
-    const at::Tensor patches =
-        spectrogram.t().unfold(0, size, input.frequency_stride).unfold(1, size, input.time_stride);
-    const at::Tensor rows = patches.reshape({-1, size * size}).contiguous();
-    return at::cat({special_tokens, project(rows, nn::Activation::none, patch_positions)});
-  };
+  return
+      [input, size,
+       project = nn::Linear(kernel.flatten(1), weights.get(projection + "bias", {width}),
+                            weights.allow(nn::Arithmetic::int16)),
+       special_tokens = special + positions.slice(0, 0, input.special_tokens),
+       patch_positions = positions.slice(0, input.special_tokens)](const at::Tensor& spectrogram) {
+        const at::Tensor patches = nn::to_device(spectrogram, special_tokens.device())
+                                       .t()
+                                       .unfold(0, size, input.frequency_stride)
+                                       .unfold(1, size, input.time_stride);
+        const at::Tensor rows = patches.reshape({-1, size * size}).contiguous();
+        return at::cat({special_tokens, project(rows, nn::Activation::none, patch_positions)});
+      };
 }
 
 // transformers 5 renamed the parts.
@@ -49,33 +54,42 @@ Architecture ast_architecture(const ConfigReader& config, const ConfigReader& pr
   TransformerConfig transformer = read_transformer_config(config, 1e-12);
   transformer.pre_norm = true;
   transformer.qkv_bias = config.get<bool>("qkv_bias", true);
+  const bool is_maest =
+      preprocessor.get<std::string>("feature_extractor_type", "") == "MAESTFeatureExtractor";
   for (const auto& [key, fallback] :
        {std::pair{"num_mel_bins", 128}, std::pair{"max_length", 1024}}) {
     if (config.count(key, fallback) != preprocessor.count(key, fallback)) {
       throw InputError("{} and {} disagree on {}.", config.source(), preprocessor.source(), key);
     }
   }
-  const Json facts{{"input", "fbank"},
-                   {"sample_rate", preprocessor.count("sampling_rate", 16'000, 192'000)},
-                   {"normalize", preprocessor.get<bool>("do_normalize", true)},
-                   {"mean", preprocessor.get<double>("mean", -4.2677393)},
-                   {"std", preprocessor.get<double>("std", 4.5689974)},
-                   {"mel_bins", config.count("num_mel_bins", 128)},
-                   {"window_frames", config.count("max_length", 1024)},
-                   {"patch_size", config.count("patch_size", 16)},
-                   {"time_stride", config.count("time_stride", 10)},
-                   {"frequency_stride", config.count("frequency_stride", 10)},
-                   {"special_tokens", 2}};
+  Json facts{{"input", "fbank"},
+             {"sample_rate", preprocessor.count("sampling_rate", 16'000, 192'000)},
+             {"normalize", preprocessor.get<bool>("do_normalize", true)},
+             {"mean", preprocessor.get<double>("mean", is_maest ? 2.06755686098554 : -4.2677393)},
+             {"std", preprocessor.get<double>("std", is_maest ? 1.268292820667291 : 4.5689974)},
+             {"mel_bins", config.count("num_mel_bins", 128)},
+             {"window_frames", config.count("max_length", 1024)},
+             {"patch_size", config.count("patch_size", 16)},
+             {"time_stride", config.count("time_stride", 10)},
+             {"frequency_stride", config.count("frequency_stride", 10)},
+             {"special_tokens", 2}};
+  if (is_maest) {
+    preprocessor.require("log_compression", "logC");
+    facts.update({{"input", "mel"},
+                  {"frame_length", preprocessor.count("n_fft", 512)},
+                  {"frame_hop", preprocessor.count("hop_length", 256)}});
+  }
   const InputFormat input = read_input_format(facts, config.source());
-  return {.input = input,
-          .transformer = transformer,
-          .anchor = "embeddings.patch_embeddings.projection.weight",
-          .final_norm = "layernorm",
-          .block_names = ast_block_names,
-          .load_embedding = [spectrogram = input.spectrogram.value(),
-                             width = transformer.width](const Weights& weights) {
-            return load_ast_embedding(weights, spectrogram, width);
-          }};
+  const Spectrogram spectrogram = input.spectrogram.value();
+  Architecture ast = transformer_architecture(transformer, ast_block_names,
+                                              {transformer.width, {}, spectrogram.tokens()});
+  ast.input = input;
+  ast.anchor = "embeddings.patch_embeddings.projection.weight";
+  ast.front_end = [=](const Weights& weights) {
+    return load_ast_embedding(weights, spectrogram, transformer.width);
+  };
+  ast.output = final_norm("layernorm", transformer.width, transformer.epsilon);
+  return ast;
 }
 
 }  // namespace mgc

@@ -17,6 +17,12 @@ class ConfigReader {
 
   [[nodiscard]] const std::string& source() const { return source_; }
 
+  [[nodiscard]] bool has(const std::string& key) const { return json_.contains(key); }
+
+  [[nodiscard]] ConfigReader section(const std::string& key) const {
+    return {get<Json::object_t>(key), source_};
+  }
+
   /// Without a `fallback`, the key is required.
   template <typename T>
   [[nodiscard]] T get(const std::string& key, std::optional<T> fallback = std::nullopt) const {
@@ -32,6 +38,14 @@ class ConfigReader {
   [[nodiscard]] int64_t count(const std::string& key, std::optional<int64_t> fallback,
                               int64_t most = 65'536, int64_t least = 1) const {
     return bounded(key, get<double>(key, fallback), least, most);
+  }
+
+  /// A count of equal parts of `whole`.
+  [[nodiscard]] int64_t divisor(const std::string& key, int64_t fallback, int64_t whole) const {
+    const int64_t parts = count(key, fallback);
+    if (whole % parts != 0)
+      throw InputError("{} has a width that {} does not divide.", source_, key);
+    return parts;
   }
 
   [[nodiscard]] std::vector<int64_t> counts(const std::string& key, std::vector<double> fallback,
@@ -50,6 +64,11 @@ class ConfigReader {
         "{} sets {} to {}, which mgc does not implement. Export the model to TorchScript "
         "to use it.",
         source_, key, found->dump());
+  }
+
+  /// The same for each key of an object.
+  void require(const Json& options) const {
+    for (const auto& [key, supported] : options.items()) require(key, supported);
   }
 
  private:

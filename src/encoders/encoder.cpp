@@ -13,7 +13,8 @@ std::unique_ptr<Model> open_model(const ModelFiles& files) {
 
 std::string hash_model(const ModelFiles& files) {
   std::string hashes;
-  if (!files.config.empty()) hashes = hash_file(files.config) + hash_file(files.preprocessor);
+  if (!files.config.empty()) hashes = hash_file(files.config);
+  if (!files.preprocessor.empty()) hashes += hash_file(files.preprocessor);
   for (const fs::path& path : files.weights) hashes += hash_file(path);
   return hash_text(hashes);
 }

@@ -111,7 +111,7 @@ std::vector<std::vector<Layer>> select_layer_sets(std::string_view list,
   std::set<std::pair<bool, std::vector<Layer>>> sets;
   for (const std::string& item : split(list, ',')) {
     const std::vector<Layer> layers = select_layers(item, available, owner);
-    if (item.find('+') != std::string::npos) {
+    if (item.contains('+')) {
       sets.emplace(layers.size() > 1, layers);
     } else {
       for (const Layer layer : layers) sets.emplace(false, std::vector{layer});

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "encoders/families.h"
 #include "mgc/core/registry.h"
 #include "mgc/encoders/encoder.h"
 #include "mgc/io/hub.h"
@@ -12,17 +13,21 @@
 namespace mgc {
 namespace {
 
-const std::map<std::string, std::string> short_names{
-#include "models.inc"  // configs/models.csv
-};
+const std::map<std::string, std::string> short_names = [] {
+  std::map<std::string, std::string> ids;
+  for (const KnownModel& model : known_models()) ids[model.name] = model.hub_id;
+  return ids;
+}();
 
 using Lookup = std::function<std::optional<fs::path>(const std::string&)>;
 
-std::set<std::string> shard_names(const fs::path& index) {
+std::set<std::string> shard_names(const fs::path& index, std::string_view part) {
   const Json json = read_json(index);
   std::set<std::string> names;
   interpret_json(index.string(), [&] {
-    for (const Json& name : json.at("weight_map")) names.insert(name.get<std::string>());
+    for (const auto& [tensor, name] : json.at("weight_map").items()) {
+      if (tensor.contains(part)) names.insert(name.get<std::string>());
+    }
   });
   for (const std::string& name : names) {
     if (!is_contained_name(name))
@@ -37,11 +42,15 @@ std::optional<std::string> collect(ModelFiles& files, const Lookup& lookup, bool
                                    const std::function<void()>& before_weights = {}) {
   const auto config = lookup("config.json");
   if (!config) return "config.json";
-  auto preprocessor = lookup("preprocessor_config.json");
-  if (!preprocessor) preprocessor = lookup("processor_config.json");  // as transformers 5 saves it
-  if (!preprocessor) return "preprocessor_config.json, which says how audio is to be normalised";
   files.config = *config;
-  files.preprocessor = *preprocessor;
+  const Family family = family_of({read_json(*config), config->string()});
+  if (family.has_preprocessor) {
+    auto preprocessor = lookup("preprocessor_config.json");
+    if (!preprocessor)
+      preprocessor = lookup("processor_config.json");  // as transformers 5 saves it
+    if (!preprocessor) return "preprocessor_config.json, which says how audio is to be normalised";
+    files.preprocessor = *preprocessor;
+  }
   files.weights.clear();
   if (!weights) return std::nullopt;
   if (before_weights) before_weights();
@@ -51,7 +60,7 @@ std::optional<std::string> collect(ModelFiles& files, const Lookup& lookup, bool
       return std::nullopt;
     }
     if (const auto index = lookup(form + ".index.json")) {
-      for (const std::string& name : shard_names(*index)) {
+      for (const std::string& name : shard_names(*index, family.part)) {
         const auto shard = lookup(name);
         if (!shard) return "the shard " + name;
         files.weights.push_back(*shard);
@@ -120,6 +129,13 @@ std::optional<HubName> parse_hub_name(const std::string& model) {
 }
 
 }  // namespace
+
+const std::vector<KnownModel>& known_models() {
+  static const std::vector<KnownModel> models{
+#include "models.inc"  // configs/models.csv
+  };
+  return models;
+}
 
 std::string canonical_model_name(const std::string& model) {
   const std::optional<HubName> hub = parse_hub_name(model);

@@ -1,42 +1,19 @@
 #include "encoders/native.h"
 
-#include <algorithm>
+#include <ATen/ATen.h>
 
+#include "encoders/families.h"
 #include "mgc/core/parallel.h"
-#include "mgc/core/registry.h"
 #include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
 
-using Family = Architecture (*)(const ConfigReader& config, const ConfigReader& preprocessor);
-
-Family family_of(const ConfigReader& config) {
-  static const std::map<std::string, Family> families{
-      {"audio-spectrogram-transformer", ast_architecture},
-      {"hubert", wav2vec2_architecture},
-      {"mert_model", wav2vec2_architecture},
-      {"wav2vec2", wav2vec2_architecture},
-      {"wavlm", wav2vec2_architecture}};
-  const auto type = config.get<std::string>("model_type");
-  const auto family = families.find(type);
-  if (family == families.end()) {
-    throw InputError(
-        "{} has the model_type {}; mgc runs {}. Export another to TorchScript to use it.",
-        config.source(), type, list_names(families));
-  }
-  return family->second;
-}
-
-Architecture read_architecture(const ModelFiles& files) {
-  const ConfigReader config(read_json(files.config), files.config.string());
-  const Family family = family_of(config);
-  Json preprocessor = read_json(files.preprocessor);
-  if (files.preprocessor.filename() == "processor_config.json") {
-    preprocessor = ConfigReader(preprocessor, files.preprocessor.string())
-                       .get<Json::object_t>("feature_extractor");
-  }
-  return family(config, ConfigReader(preprocessor, files.preprocessor.string()));
+at::Tensor one_after_another(const std::vector<at::Tensor>& windows,
+                             std::vector<int64_t>& lengths) {
+  lengths.clear();
+  for (const at::Tensor& window : windows) lengths.push_back(window.size(0));
+  return windows.size() == 1 ? windows[0] : at::cat(windows);
 }
 
 class NativeEncoder : public Encoder {
@@ -46,25 +23,21 @@ class NativeEncoder : public Encoder {
         first_(pass.start.value_or(Layer{0})),
         device_(weights.device()),
         precision_(weights.precision()) {
-    const TransformerConfig& config = architecture.transformer;
-    const BlockNames names = architecture.block_names(weights);
-    blocks_.resize(
-        static_cast<size_t>(std::min(wanted_.back().index, config.blocks) - first_.index));
+    const int depth = static_cast<int>(architecture.shapes.size()) - 2;
+    blocks_.resize(static_cast<size_t>(std::min(wanted_.back().index, depth) - first_.index));
     const auto load = [&](int64_t job) {
       if (job > 0) {
-        blocks_[job - 1] =
-            std::make_unique<TransformerBlock>(weights, names, config, first_.index + job - 1);
+        blocks_[job - 1] = architecture.block(weights, first_.index + static_cast<int>(job) - 1);
       } else if (!pass.start) {
-        embedding_ = architecture.load_embedding(weights);
+        front_end_ = architecture.front_end(weights);
       }
     };
     if (!weights.is_tuned()) parallel_jobs(std::ssize(blocks_) + 1, 4, load);
     // Whether gradients are on is known to this thread alone.
     for (int64_t job = 1; weights.is_tuned() && job <= std::ssize(blocks_); ++job) load(job);
-    if (config.buckets) distance_bias_.emplace(weights, names, config.heads, *config.buckets);
-    if (wanted_.back() == Layer::final() && !architecture.final_norm.empty()) {
-      final_norm_ = weights.norm(architecture.final_norm, config.width, config.epsilon);
-    }
+    if (architecture.positions) positions_ = architecture.positions(weights);
+    if (wanted_.back() == Layer::final() && architecture.output)
+      output_ = architecture.output(weights);
   }
 
   void encode(const std::vector<at::Tensor>& windows, const Emit& emit) const override {
@@ -77,39 +50,31 @@ class NativeEncoder : public Encoder {
     const auto as_stored = [&](const at::Tensor& state) {
       return precision_ == nn::Precision::fast ? nn::round_to_half(state) : state;
     };
-    at::Tensor state = embed(windows, sequences.lengths);
-    if (embedding_) state = as_stored(state);
+    // One window after another: in a front end one has more rows than a whole batch has later.
+    std::vector<at::Tensor> states = windows;
+    for (at::Tensor& state : states)
+      state = front_end_ ? front_end_(state) : nn::to_device(state, device_);
+    at::Tensor state = one_after_another(std::exchange(states, {}), sequences.lengths);
+    if (front_end_) state = as_stored(state);
     Layer layer = first_;
     offer(layer, state);
-    if (distance_bias_)
-      sequences.by_distance = distance_bias_->for_length(std::ranges::max(sequences.lengths));
-    for (const auto& block : blocks_) {
-      state = as_stored((*block)(state, sequences));
+    if (positions_) sequences.positions = positions_(sequences.lengths);
+    for (const Block& block : blocks_) {
+      state = as_stored(block(state, sequences));
       offer(Layer{++layer.index}, state);
     }
-    offer(Layer::final(), final_norm_ ? (*final_norm_)(state) : state);
+    offer(Layer::final(), output_ ? output_(state, sequences) : state);
   }
 
  private:
-  // One window after another: in the front end one has more rows than a whole batch has later.
-  [[nodiscard]] at::Tensor embed(std::vector<at::Tensor> windows,
-                                 std::vector<int64_t>& lengths) const {
-    for (at::Tensor& window : windows) {
-      window = nn::to_device(window, device_);
-      if (embedding_) window = embedding_(window);
-      lengths.push_back(window.size(0));
-    }
-    return windows.size() == 1 ? windows[0] : at::cat(windows);
-  }
-
   std::vector<Layer> wanted_;
   Layer first_;
   at::Device device_;
   nn::Precision precision_;
-  Embedding embedding_;
-  std::optional<DistanceBias> distance_bias_;
-  std::vector<std::unique_ptr<TransformerBlock>> blocks_;
-  std::optional<nn::LayerNorm> final_norm_;
+  FrontEnd front_end_;
+  Positions positions_;
+  std::vector<Block> blocks_;
+  Block output_;
 };
 
 class NativeBlocks : public TunableBlocks {
@@ -141,8 +106,8 @@ class NativeModel : public Model {
  public:
   NativeModel(Architecture architecture, std::function<Weights(nn::Device)> weights)
       : architecture_(std::move(architecture)), weights_(std::move(weights)) {
-    facts_ = {"native", architecture_.input, architecture_.transformer.width, {}, true};
-    for (int index = 0; index <= architecture_.transformer.blocks; ++index)
+    facts_ = {"native", architecture_.input, {}, architecture_.shapes, architecture_.resumable};
+    for (int index = 0; index + 1 < std::ssize(facts_.shapes); ++index)
       facts_.layers.push_back({index});
     facts_.layers.push_back(Layer::final());
   }
@@ -166,6 +131,21 @@ class NativeModel : public Model {
 
 }  // namespace
 
+at::Tensor Sequences::for_each(const at::Tensor& rows,
+                               const std::function<at::Tensor(const at::Tensor&)>& change) {
+  std::vector<at::Tensor> windows = rows.split_with_sizes(lengths);
+  for (at::Tensor& window : windows) window = change(window);
+  return one_after_another(windows, lengths);
+}
+
+std::function<Block(const Weights&)> final_norm(const std::string& name, int64_t width,
+                                                double epsilon) {
+  return [=](const Weights& weights) -> Block {
+    return [norm = weights.norm(name, width, epsilon)](
+               const at::Tensor& x, Sequences& /*sequences*/) { return norm(x); };
+  };
+}
+
 std::unique_ptr<Model> open_native_model(const ModelFiles& files) {
   Architecture architecture = read_architecture(files);
   const auto weights = [paths = files.weights, anchor = architecture.anchor](nn::Device device) {
@@ -178,7 +158,7 @@ std::unique_ptr<Model> open_native_model(const ModelFiles& files) {
 
 std::unique_ptr<Model> random_model(const Json& config) {
   const ConfigReader reader(config, "the config");
-  return std::make_unique<NativeModel>(family_of(reader)(reader, reader),
+  return std::make_unique<NativeModel>(family_of(reader).read(reader, reader),
                                        [](nn::Device device) { return Weights(device); });
 }
 

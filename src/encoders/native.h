@@ -2,29 +2,50 @@
 
 #include <functional>
 
-#include "encoders/transformer.h"
+#include "encoders/config_reader.h"
+#include "encoders/weights.h"
 #include "mgc/encoders/encoder.h"
 
 namespace mgc {
 
-/// From an encoder's input to layer 0.
-using Embedding = std::function<at::Tensor(const at::Tensor&)>;
+/// What a block must know of its rows: those of several windows, one after another.
+struct Sequences {
+  std::vector<int64_t> lengths;
+  /// What Architecture::positions gives for them, if anything.
+  at::Tensor positions;
 
-/// What sets a family of native encoders apart. All else is the one transformer.
-struct Architecture {
-  InputFormat input;
-  TransformerConfig transformer;
-  /// A tensor that every checkpoint of the family has; see Weights.
-  std::string anchor;
-  /// Empty when the last block's output is the model's.
-  std::string final_norm;
-  std::function<BlockNames(const Weights&)> block_names;
-  std::function<Embedding(const Weights&)> load_embedding;
+  /// `change` takes one window's rows. It may give another number of them.
+  at::Tensor for_each(const at::Tensor& rows,
+                      const std::function<at::Tensor(const at::Tensor&)>& change);
 };
 
-// A new family is one such function, and one line in native.cpp.
-Architecture wav2vec2_architecture(const ConfigReader& config, const ConfigReader& preprocessor);
-Architecture ast_architecture(const ConfigReader& config, const ConfigReader& preprocessor);
+/// From one window of input, which is on the CPU, to layer 0 on the weights' device.
+using FrontEnd = std::function<at::Tensor(const at::Tensor&)>;
+/// From the rows of one layer to those of the next.
+using Block = std::function<at::Tensor(const at::Tensor&, Sequences&)>;
+/// From the windows' lengths to a table that all blocks share.
+using Positions = std::function<at::Tensor(const std::vector<int64_t>&)>;
+
+/// A native encoder. Its parts are loaded one by one, since a pass may need only some.
+struct Architecture {
+  InputFormat input;
+  /// Of layer 0, of each block's output, and of `final`.
+  std::vector<LayerShape> shapes;
+  /// A tensor that every checkpoint of the family has; see Weights.
+  std::string anchor;
+  std::function<FrontEnd(const Weights&)> front_end;
+  /// The index counts from 0, as checkpoints do.
+  std::function<Block(const Weights&, int index)> block;
+  /// To `final`. It is empty when the last block's output is the model's.
+  std::function<Block(const Weights&)> output;
+  std::function<Positions(const Weights&)> positions;
+  /// Whether the blocks take any number of rows, with the shape of layer 0.
+  bool resumable = true;
+};
+
+/// An `output` that is one layer norm.
+std::function<Block(const Weights&)> final_norm(const std::string& name, int64_t width,
+                                                double epsilon);
 
 std::unique_ptr<Model> open_native_model(const ModelFiles& files);
 

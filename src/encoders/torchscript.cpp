@@ -42,8 +42,7 @@ ModelFacts read_contract(const fs::path& path) {
   const Json json = parse_json(text, source);
   const ConfigReader contract(json, source);
   require_format(static_cast<int>(contract.count("format", {})), contract_format, source);
-  ModelFacts facts{
-      "torchscript", read_input_format(json, source), contract.count("width", {}), {}, false};
+  ModelFacts facts{"torchscript", read_input_format(json, source)};
   for (const Json& name : contract.get<Json::array_t>("layers")) {
     facts.layers.push_back(Layer::parse(name.is_string() ? name.get<std::string>() : name.dump()));
   }
@@ -51,6 +50,16 @@ ModelFacts read_contract(const fs::path& path) {
                                                  std::greater_equal()) != facts.layers.end()) {
     throw InputError("{} must list its layers in ascending order, with final last.", source);
   }
+  const std::vector<int64_t> widths =
+      contract.get<Json>("width").is_array()
+          ? contract.counts("width", {}, 65'536)
+          : std::vector(facts.layers.size(), contract.count("width", {}));
+  if (widths.size() != facts.layers.size())
+    throw InputError("{} must give one width, or one for each layer.", source);
+  const auto& spectrogram = facts.input.spectrogram;
+  for (const int64_t width : widths)
+    facts.shapes.push_back(spectrogram ? LayerShape{width, {}, spectrogram->tokens()}
+                                       : LayerShape{width, facts.input.framing});
   return facts;
 }
 
@@ -102,10 +111,10 @@ class TorchScriptEncoder : public Encoder {
       const at::Tensor state =
           states[output].isTensor() ? states[output].toTensor() : at::empty({0});
       if (state.dim() != 3 || state.size(0) != 1 || state.size(1) == 0 ||
-          state.size(2) != facts_.width) {
+          state.size(2) != facts_.shapes[output].width) {
         throw InputError("{} returns the shape {} for layer {}; it must be [1, segments, {}].",
                          name_, format_shape(state.sizes().vec()), facts_.layers[output].name(),
-                         facts_.width);
+                         facts_.shapes[output].width);
       }
       emit(facts_.layers[output], {state[0].to(at::kFloat)});
     }

@@ -3,7 +3,9 @@
 #include <ATen/ATen.h>
 
 #include "encoders/conv_front_end.h"
-#include "encoders/native.h"
+#include "encoders/families.h"
+#include "encoders/transformer.h"
+#include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
@@ -28,8 +30,8 @@ at::Tensor positional_weight(const Weights& weights, const std::string& name, co
          (length / direction.square().sum(at::IntArrayRef{0, 1}, /*keepdim=*/true).sqrt());
 }
 
-Embedding load_embedding(const Weights& weights, const EmbeddingConfig& config,
-                         const TransformerConfig& transformer) {
+FrontEnd load_embedding(const Weights& weights, const EmbeddingConfig& config,
+                        const TransformerConfig& transformer) {
   const int64_t channels = config.convolutions.channels.back();
   const int64_t width = transformer.width;
   const auto norm_if = [&](bool present, const std::string& name, int64_t size) {
@@ -39,7 +41,7 @@ Embedding load_embedding(const Weights& weights, const EmbeddingConfig& config,
   const at::Tensor position_weight = positional_weight(
       weights, position, {width, width / config.position_groups, config.position_taps});
   return
-      [front_end = ConvFrontEnd(weights, config.convolutions),
+      [device = weights.device(), front_end = ConvFrontEnd(weights, config.convolutions),
        projection_norm = norm_if(config.projection_norm, "feature_projection.layer_norm", channels),
        projection =
            weights.linear("feature_projection.projection", channels, width, nn::Arithmetic::int16),
@@ -47,7 +49,7 @@ Embedding load_embedding(const Weights& weights, const EmbeddingConfig& config,
        // Pre-norm models apply this norm after their last block instead.
        input_norm =
            norm_if(!transformer.pre_norm, "encoder.layer_norm", width)](const at::Tensor& samples) {
-        at::Tensor x = front_end(samples);
+        at::Tensor x = front_end(nn::to_device(samples, device));
         x = add_position(projection(projection_norm ? (*projection_norm)(x) : x));
         return input_norm ? (*input_norm)(x) : x;
       };
@@ -86,27 +88,25 @@ Architecture wav2vec2_architecture(const ConfigReader& config, const ConfigReade
   }
   // transformers reads feat_proj_layer_norm for HuBERT alone.
   const bool optional_norm = type == "hubert" || type == "mert_model";
-  const EmbeddingConfig embedding{ConvConfig(config),
-                                  !optional_norm || config.get<bool>("feat_proj_layer_norm", true),
-                                  config.count("num_conv_pos_embeddings", 128),
-                                  config.count("num_conv_pos_embedding_groups", 16)};
-  if (transformer.width % embedding.position_groups != 0) {
-    throw InputError("{} has a hidden_size that num_conv_pos_embedding_groups does not divide.",
-                     config.source());
-  }
+  const EmbeddingConfig embedding{
+      ConvConfig(config), !optional_norm || config.get<bool>("feat_proj_layer_norm", true),
+      config.count("num_conv_pos_embeddings", 128),
+      config.divisor("num_conv_pos_embedding_groups", 16, transformer.width)};
   const Framing framing = embedding.convolutions.framing();
   const Json input{{"sample_rate", preprocessor.count("sampling_rate", 16'000, 192'000)},
                    {"normalize", preprocessor.get<bool>("do_normalize", true)},
                    {"frame_length", framing.length},
                    {"frame_hop", framing.hop}};
-  return {.input = read_input_format(input, config.source()),
-          .transformer = transformer,
-          .anchor = "feature_projection.projection.weight",
-          .final_norm = transformer.pre_norm ? "encoder.layer_norm" : "",
-          .block_names = block_names,
-          .load_embedding = [=](const Weights& weights) {
-            return load_embedding(weights, embedding, transformer);
-          }};
+  Architecture architecture =
+      transformer_architecture(transformer, block_names, {transformer.width, framing});
+  architecture.input = read_input_format(input, config.source());
+  architecture.anchor = "feature_projection.projection.weight";
+  architecture.front_end = [=](const Weights& weights) {
+    return load_embedding(weights, embedding, transformer);
+  };
+  if (transformer.pre_norm)
+    architecture.output = final_norm("encoder.layer_norm", transformer.width, transformer.epsilon);
+  return architecture;
 }
 
 }  // namespace mgc

@@ -1,5 +1,7 @@
 #include "encoders/weights.h"
 
+#include <ATen/ATen.h>
+
 #include "mgc/core/error.h"
 #include "mgc/core/random.h"
 #include "mgc/nn/tensors.h"
@@ -13,7 +15,8 @@ at::Tensor random_tensor(const std::string& name, const Shape& shape) {
   Random(0, name).fill_normal(
       {tensor.mutable_data_ptr<float>(), static_cast<size_t>(tensor.numel())});
   if (shape.size() > 1) return tensor / std::sqrt(tensor[0].numel());
-  return 0.2 * tensor + (name.ends_with("weight") ? 1 : 0);
+  if (name.ends_with("_std")) return tensor + 20;  // in decibels
+  return 0.2 * tensor + (name.ends_with("weight") || name.ends_with("_var") ? 1 : 0);
 }
 
 }  // namespace
@@ -43,6 +46,7 @@ Weights::Weights(const std::vector<fs::path>& files, const std::string& anchor, 
 }
 
 at::Tensor Weights::read(const std::string& name, const Shape& shape) const {
+  if (files_.empty()) return random_tensor(name, shape);
   const std::string full = prefix_ + name;
   if (!has(name)) throw InputError("{} lacks the tensor {}.", source_, full);
   const TensorFile& file = *owners_.at(full);
@@ -55,7 +59,7 @@ at::Tensor Weights::read(const std::string& name, const Shape& shape) const {
 
 at::Tensor Weights::get(const std::string& name, const Shape& shape) const {
   if (is_tuned() && parameters_->contains(name)) return parameters_->at(name);
-  at::Tensor tensor = (files_.empty() ? random_tensor(name, shape) : read(name, shape)).to(device_);
+  at::Tensor tensor = read(name, shape).to(device_);
   if (is_tuned()) (*parameters_)[name] = tensor.requires_grad_();
   return tensor;
 }
@@ -64,6 +68,27 @@ nn::Linear Weights::linear(const std::string& name, int64_t inputs, int64_t outp
                            nn::Arithmetic lowest) const {
   const at::Tensor weight = get(name + ".weight", {outputs, inputs});
   return {weight, get(name + ".bias", {outputs}), allow(lowest)};
+}
+
+nn::Linear Weights::side_by_side(const std::vector<std::string>& names, int64_t width,
+                                 nn::Arithmetic lowest,
+                                 const std::vector<std::string>& unbiased) const {
+  std::vector<at::Tensor> weights;
+  std::vector<at::Tensor> biases;
+  for (const std::string& name : names) {
+    weights.push_back(get(name + ".weight", {width, width}));
+    biases.push_back(std::ranges::contains(unbiased, name) ? at::zeros({width}, device_)
+                                                           : get(name + ".bias", {width}));
+  }
+  return {at::cat(weights), at::cat(biases), allow(lowest)};
+}
+
+std::pair<at::Tensor, at::Tensor> Weights::batch_norm(const std::string& name,
+                                                      int64_t width) const {
+  const at::Tensor variance = read(name + ".running_var", {width}).to(device_);
+  const at::Tensor scale = get(name + ".weight", {width}) * (variance + 1e-5).rsqrt();
+  return {scale,
+          get(name + ".bias", {width}) - read(name + ".running_mean", {width}).to(device_) * scale};
 }
 
 nn::LayerNorm Weights::norm(const std::string& name, int64_t width, double epsilon,

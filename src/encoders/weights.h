@@ -37,15 +37,22 @@ class Weights {
   }
   /// A missing tensor and a wrong shape are errors.
   [[nodiscard]] at::Tensor get(const std::string& name, const Shape& shape) const;
+  /// The same on the CPU, and never tuned.
+  [[nodiscard]] at::Tensor read(const std::string& name, const Shape& shape) const;
 
   [[nodiscard]] nn::Linear linear(const std::string& name, int64_t inputs, int64_t outputs,
                                   nn::Arithmetic lowest) const;
+  /// Square layers as one, with their outputs in this order. One that is `unbiased` has no bias.
+  [[nodiscard]] nn::Linear side_by_side(const std::vector<std::string>& names, int64_t width,
+                                        nn::Arithmetic lowest,
+                                        const std::vector<std::string>& unbiased = {}) const;
+  /// The scale and the shift that it comes to with its running statistics, which are never tuned.
+  [[nodiscard]] std::pair<at::Tensor, at::Tensor> batch_norm(const std::string& name,
+                                                             int64_t width) const;
   [[nodiscard]] nn::LayerNorm norm(const std::string& name, int64_t width, double epsilon,
                                    nn::Arithmetic feeds = nn::Arithmetic::float32) const;
 
  private:
-  [[nodiscard]] at::Tensor read(const std::string& name, const Shape& shape) const;
-
   std::vector<std::unique_ptr<TensorFile>> files_;
   std::map<std::string, const TensorFile*> owners_;
   std::string source_;

@@ -66,7 +66,7 @@ std::vector<Rule> select_rules(std::string_view list) {
   std::vector<Rule> rules;
   for (const std::string& item : split(lower(list), ',')) {
     const Rule& rule = all_rules()[position_of_rule(std::string(trim(item)))];
-    if (std::ranges::find(rules, rule.name, &Rule::name) == rules.end()) rules.push_back(rule);
+    if (!std::ranges::contains(rules, rule.name, &Rule::name)) rules.push_back(rule);
   }
   return rules;
 }

@@ -28,7 +28,7 @@ ModelFilter::ModelFilter(const std::string& list) : list_(trim(list)) {
 }
 
 bool ModelFilter::accepts(const std::string& name, const std::string& model) {
-  if (std::ranges::count(offered_, name) == 0) offered_.push_back(name);
+  if (!std::ranges::contains(offered_, name)) offered_.push_back(name);
   const bool whole = name_key(list_) == name_key(name);  // a name may hold commas
   bool accepted = matched_.empty();
   for (auto& [item, matched] : matched_) {

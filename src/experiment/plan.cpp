@@ -18,8 +18,7 @@ Plan::Plan(Corpus& corpus, const Experiment& experiment, nn::Device device, cons
       download_(download),
       substitutes_(std::move(substitutes)),
       model_(corpus.features().provenance),
-      dataset_(&corpus.dataset()),
-      rows_(std::ssize(dataset_->tracks)) {
+      dataset_(&corpus.dataset()) {
   if (!experiment.reads_audio()) substitutes_.extractor = nullptr;
   if (!experiment.reads_audio()) return;
   if (!substitutes_.extractor)
@@ -29,7 +28,21 @@ Plan::Plan(Corpus& corpus, const Experiment& experiment, nn::Device device, cons
   if (!corpus.is_screened()) fusion_for(experiment);
   static_cast<void>(corpus.robustness(experiment).copies(experiment.head.augment));
   dataset_ = &corpus.usable_by(*extractor(), experiment.features.layers, FeatureStore(store));
-  rows_ = count_segments(*dataset_, *extractor());
+  for (const Layer layer : model_.layers)
+    rows_[layer] = count_segments(*dataset_, *extractor(), layer);
+}
+
+int64_t Plan::rows(Layer layer) const {
+  return rows_.empty() ? std::ssize(dataset_->tracks) : rows_.at(layer);
+}
+
+uint64_t Plan::bytes(Layer layer) const {
+  return rows(layer) * extractor()->facts().row_bytes(layer);
+}
+
+MatrixSize Plan::loaded(const Job& job, size_t training) const {
+  return job.trainings[training].loaded(
+      rows(job.layer_sets.empty() ? Layer() : job.layer_sets[training][0]));
 }
 
 const Fusion& Plan::fusion_for(const Experiment& experiment) {
@@ -66,10 +79,10 @@ void Plan::check(Job& job) {
                                *job.split);
   }
   const bool has_weights = extractor() == nullptr || extractor()->facts().has_weights;
-  for (const TrainingPlan& training : job.trainings) {
+  for (size_t index = 0; index < job.trainings.size(); ++index) {
     // Of stored features, only a table's size is known before they are loaded.
     if (extractor() != nullptr ? has_weights || !head.cost.large_network : !model_.table.empty())
-      training.require_manageable(training.loaded(rows_));
+      job.trainings[index].require_manageable(loaded(job, index));
   }
   if (extractor() != nullptr)
     job.robustness->require_possible(settings.augment, *dataset_, extractor()->facts());
@@ -91,9 +104,8 @@ std::string Plan::hash_inputs(const Job& job) const {
 }
 
 void Plan::require_memory(const Job& job) const {
-  for (const TrainingPlan& training : job.trainings) {
-    if (extractor() != nullptr) training.require_memory(training.loaded(rows_));
-  }
+  for (size_t index = 0; extractor() != nullptr && index < job.trainings.size(); ++index)
+    job.trainings[index].require_memory(loaded(job, index));
 }
 
 std::vector<Layer> pending_layers(const std::vector<Job>& jobs) {

@@ -146,7 +146,7 @@ class Runner {
                                   !job.fusion->provenance().empty());
     };
     if (device.is_cpu() || std::ranges::any_of(jobs_, needs_store)) return;
-    const uint64_t bytes = static_cast<uint64_t>(plan_.rows()) * extractor.facts().row_bytes();
+    const uint64_t bytes = plan_.bytes(plan_.model().layers[0]);
     while (!missing.empty()) {
       const Stopwatch watch;
       // The rest is for the encoder's activations, and then for the heads.

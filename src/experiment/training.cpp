@@ -54,8 +54,7 @@ void TrainingPlan::require_suitable(const FeatureForm& form) const {
         name);
   if (head_.input.parts == HeadInput::Parts::several_of_one_width &&
       std::ranges::adjacent_find(form.parts, differ) != form.parts.end())
-    throw InputError("the head {} adds up its features, and those of --fuse have another width.",
-                     name);
+    throw InputError("the head {} adds up its features, and these differ in width.", name);
   if (head_.input.clips && form.parts.size() > 1)
     throw InputError(
         "the head {} reads one layer of one model, so it cannot go with --fuse or joined layers.",
@@ -63,9 +62,7 @@ void TrainingPlan::require_suitable(const FeatureForm& form) const {
   if (head_.input.clips && head_.input.clips->of == Kind::embeddings) {
     if (!form.origin || settings_.scale == "standard")
       throw InputError(
-          "the head {} needs the unscaled frames of a wav2vec2, HuBERT, WavLM, MERT or AST "
-          "checkpoint.",
-          name);
+          "the head {} needs the unscaled frames of an encoder that mgc runs natively.", name);
   } else if (head_.input.clips && head_.input.clips->of != form.kind) {
     throw InputError(
         "the head {} needs --model {}.", name,
@@ -138,7 +135,7 @@ void TrainingPlan::require_manageable(MatrixSize size) const {
                    training.rows > (1 + copies_) * std::ssize(fold_.train)
                        ? "Give --pool mean or --pool meanstd, which leave one row for each track."
                        : "Use logreg or mlp.",
-                   settings_.name.find("svm") != std::string::npos
+                   settings_.name.contains("svm")
                        ? " An SVM can also learn from a sample, as in svm:rows=10000."
                        : "");
 }

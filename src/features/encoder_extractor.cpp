@@ -29,7 +29,7 @@ class EncoderExtractor : public Extractor {
  public:
   EncoderExtractor(const ModelFiles& files, const FeatureSettings& settings, nn::Device device)
       : model_(open_model(files)),
-        input_(model_->facts().input, settings),
+        input_(model_->facts(), settings),
         device_(device),
         resampling_{model_->facts().input.sample_rate,
                     filters_by_name().at(resolve_resampler(settings))} {
@@ -39,8 +39,13 @@ class EncoderExtractor : public Extractor {
     if (files.revision.empty()) facts_.location = fs::absolute(files.name).lexically_normal();
     facts_.has_weights = !files.weights.empty();
     facts_.sample_rate = model.input.sample_rate;
-    facts_.least_samples = model.input.framing.length;
-    facts_.width = model.width;
+    facts_.least_samples = model.input.shortest();
+    facts_.width = model.shapes.back().width;
+    for (const Layer layer : model.layers) {
+      if (const int64_t width = model.shape_of(layer).width; width != facts_.width)
+        facts_.other_widths[layer.name()] = width;
+    }
+    facts_.is_in_order = model.shapes[0].framing.has_value();
     facts_.half = device.precision == nn::Precision::fast;
     facts_.layers = model.layers;
     facts_.resumable = model.resumable;
@@ -62,15 +67,16 @@ class EncoderExtractor : public Extractor {
 
   [[nodiscard]] const ExtractorFacts& facts() const override { return facts_; }
 
-  [[nodiscard]] int64_t count_segments(const Source& source) const override {
+  [[nodiscard]] int64_t count_segments(const Source& source, Layer layer) const override {
     int64_t segments = 0;
-    for (const Window& window : windows(source)) segments += input_.count_segments(window);
+    for (const Window& window : windows(source)) segments += input_.count_segments(window, layer);
     return segments;
   }
 
   [[nodiscard]] int64_t count_state_rows(const Source& source) const override {
     int64_t rows = 0;
-    for (const Window& window : windows(source)) rows += input_.count_tokens(window);
+    for (const Window& window : windows(source))
+      rows += input_.count_tokens(window, facts_.layers[0]);
     return rows;
   }
 
@@ -104,7 +110,7 @@ class EncoderExtractor : public Extractor {
       parallel_for(std::ssize(inputs),
                    [&](int64_t at) { inputs[at] = feeds[tracks[at]](cuts[tracks[at]][turn]); });
       encode(inputs, [&](int64_t at, Layer layer, const at::Tensor& tokens) {
-        sinks[tracks[at]]({layer, input_.segments(tokens, cuts[tracks[at]][turn]), tokens});
+        sinks[tracks[at]]({layer, input_.segments(tokens, cuts[tracks[at]][turn], layer), tokens});
       });
       ++turn;
       std::erase_if(tracks, [&](size_t track) { return cuts[track].size() == turn; });
@@ -135,7 +141,7 @@ class EncoderExtractor : public Extractor {
             offset = uint64_t{0}](const Window& window) mutable {
       const TensorRecord& record = file->at(features_tensor);
       const at::Tensor state =
-          at::empty({input_.count_tokens(window), facts_.width},
+          at::empty({input_.count_tokens(window, facts_.layers[0]), facts_.width},
                     record.type == ElementType::float16 ? at::kHalf : at::kFloat);
       file->read(record, offset,
                  {static_cast<std::byte*>(state.mutable_data_ptr()), state.nbytes()});

@@ -5,35 +5,57 @@
 #include <cmath>
 
 #include "mgc/core/parallel.h"
+#include "mgc/dsp/filter_bank.h"
+#include "mgc/dsp/mel_spectrogram.h"
 
 namespace mgc {
 
-EncoderInput::EncoderInput(const InputFormat& format, const FeatureSettings& settings)
-    : format_(format),
-      longest_(std::llround(settings.window * format.sample_rate)),
-      first_window_only_(format.spectrogram && settings.ast_first_window) {
-  if (format.spectrogram) {
-    filter_bank_.emplace(format.sample_rate, format.spectrogram->mel_bins);
-  } else if (longest_ < format.framing.length) {
+EncoderInput::EncoderInput(const ModelFacts& model, const FeatureSettings& settings)
+    : model_(model),
+      longest_(std::llround(settings.window * format_.sample_rate)),
+      first_window_only_(format_.spectrogram && settings.ast_first_window) {
+  const auto& spectrogram = format_.spectrogram;
+  if (spectrogram && spectrogram->is_kaldi) {
+    filter_bank_ = dsp::KaldiFilterBank(format_.sample_rate, spectrogram->mel_bins);
+    longest_ = spectrogram->window_frames * format_.framing.hop;
+  } else if (spectrogram) {
+    const dsp::MelSpectrogram mel(
+        {format_.sample_rate, format_.framing.length, format_.framing.hop, spectrogram->mel_bins},
+        dsp::MelSpectrogram::Edges::zeros, at::kDouble);
+    filter_bank_ = [mel](const at::Tensor& samples) {
+      return mel(samples).mul_(1e4).add_(1).log10_();
+    };
+    longest_ = format_.window;
+  } else if (format_.window > 0) {
+    longest_ = std::min(longest_, format_.window);
+  }
+  // Windows of equal length may have under half of the longest.
+  if (const int64_t least = std::max(format_.framing.length, 3 * format_.least_samples);
+      longest_ < least) {
     throw InputError("--window {} is shorter than one frame of the model ({} samples).",
-                     settings.window, format.framing.length);
+                     settings.window, least);
   }
 }
 
 Json EncoderInput::recipe() const {
   Json recipe = to_json(format_);
-  const int64_t window =
-      format_.spectrogram ? format_.spectrogram->window_frames * format_.framing.hop : longest_;
-  recipe["window_seconds"] = static_cast<double>(window) / format_.sample_rate;
+  recipe["window_seconds"] = static_cast<double>(longest_) / format_.sample_rate;
   if (format_.spectrogram) recipe["first_window_only"] = first_window_only_;
   return recipe;
 }
 
 std::vector<Window> EncoderInput::windows(int64_t samples) const {
+  std::vector<Window> windows;
+  if (format_.window > 0) {
+    // A rest that would be too short for a track is left out.
+    for (int64_t first = 0; first + format_.shortest() <= samples; first += longest_)
+      windows.push_back({first, std::min(samples, first + longest_)});
+    if (first_window_only_) windows.resize(1);
+    return windows;
+  }
   if (!format_.spectrogram) return even_windows(samples, format_.framing, longest_);
   const int64_t size = format_.spectrogram->window_frames;
   const int64_t frames = format_.framing.frames(samples);
-  std::vector<Window> windows;
   for (int64_t first = 0; first < (first_window_only_ ? 1 : frames); first += size) {
     windows.push_back(format_.framing.span(first, std::min(frames, first + size)));
   }
@@ -44,27 +66,35 @@ std::vector<Window> EncoderInput::windows(int64_t samples) const {
 int64_t EncoderInput::heard_time_patches(const Spectrogram& spectrogram,
                                          const Window& window) const {
   if (first_window_only_) return spectrogram.time_patches();
-  return std::min(spectrogram.time_patches(),
-                  divide_up(format_.framing.frames(window.size()), spectrogram.time_stride));
+  const int64_t frames = spectrogram.is_kaldi ? format_.framing.frames(window.size())
+                                              : 1 + window.size() / format_.framing.hop;
+  return std::min(spectrogram.time_patches(), divide_up(frames, spectrogram.time_stride));
 }
 
-int64_t EncoderInput::count_segments(const Window& window) const {
+int64_t EncoderInput::count_segments(const Window& window, Layer layer) const {
   const auto& spectrogram = format_.spectrogram;
-  if (!spectrogram) return format_.framing.frames(window.size());
+  const LayerShape& shape = model_.shape_of(layer);
+  if (!spectrogram) return shape.framing ? shape.framing->frames(window.size()) : shape.tokens;
   return spectrogram->special_tokens +
          spectrogram->frequency_patches() * heard_time_patches(*spectrogram, window);
 }
 
-int64_t EncoderInput::count_tokens(const Window& window) const {
-  return format_.spectrogram ? format_.spectrogram->tokens() : count_segments(window);
+int64_t EncoderInput::count_tokens(const Window& window, Layer layer) const {
+  const int64_t tokens = model_.shape_of(layer).tokens;
+  return tokens > 0 ? tokens : count_segments(window, layer);
+}
+
+bool EncoderInput::drops_tokens() const {
+  if (format_.spectrogram) return !first_window_only_;
+  return model_.shapes[0].framing && model_.shapes[0].tokens > 0;
 }
 
 at::Tensor EncoderInput::prepare(std::vector<float>& samples, const Window& window,
                                  const Extractor::Source& source) const {
   const at::Tensor waveform = at::from_blob(samples.data(), {std::ssize(samples)}, at::kFloat);
-  if (format_.spectrogram && filter_bank_) {
+  if (format_.spectrogram) {
     const Spectrogram& spectrogram = *format_.spectrogram;
-    const at::Tensor heard = (*filter_bank_)(waveform).contiguous();
+    const at::Tensor heard = filter_bank_(waveform).contiguous();
     if (source.degradation != nullptr) {
       source.degradation->mask(
           {{heard.mutable_data_ptr<float>(), static_cast<size_t>(heard.numel())},
@@ -83,8 +113,10 @@ at::Tensor EncoderInput::prepare(std::vector<float>& samples, const Window& wind
   return centred / std::sqrt(centred.square().mean(at::kDouble).item<double>() + 1e-7);
 }
 
-at::Tensor EncoderInput::segments(const at::Tensor& tokens, const Window& window) const {
-  if (!format_.spectrogram) return tokens;
+at::Tensor EncoderInput::segments(const at::Tensor& tokens, const Window& window,
+                                  Layer layer) const {
+  if (!format_.spectrogram)
+    return drops_tokens() ? tokens.narrow(0, 0, count_segments(window, layer)) : tokens;
   const Spectrogram& spectrogram = *format_.spectrogram;
   if (tokens.size(0) != spectrogram.tokens()) {
     throw InputError("the model returns {} tokens, and its settings imply {}.", tokens.size(0),

@@ -2,8 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "mgc/dsp/filter_bank.h"
-#include "mgc/encoders/input_format.h"
+#include "mgc/encoders/encoder.h"
 #include "mgc/features/extractor.h"
 
 namespace mgc {
@@ -12,29 +11,31 @@ namespace mgc {
 /// of each, and the choice of the tokens that become segments.
 class EncoderInput {
  public:
-  EncoderInput(const InputFormat& format, const FeatureSettings& settings);
+  EncoderInput(const ModelFacts& model, const FeatureSettings& settings);
 
   /// The settings that change the values.
   [[nodiscard]] Json recipe() const;
   [[nodiscard]] std::vector<Window> windows(int64_t samples) const;
-  [[nodiscard]] int64_t count_segments(const Window& window) const;
-  [[nodiscard]] int64_t count_tokens(const Window& window) const;
+  [[nodiscard]] int64_t count_segments(const Window& window, Layer layer) const;
+  [[nodiscard]] int64_t count_tokens(const Window& window, Layer layer) const;
   /// Whether some tokens may not become segments.
-  [[nodiscard]] bool drops_tokens() const { return format_.spectrogram && !first_window_only_; }
+  [[nodiscard]] bool drops_tokens() const;
   /// A window's samples to [samples] or [frames, mel bins].
   [[nodiscard]] at::Tensor prepare(std::vector<float>& samples, const Window& window,
                                    const Extractor::Source& source) const;
   /// [tokens, width] to [segments, width].
-  [[nodiscard]] at::Tensor segments(const at::Tensor& tokens, const Window& window) const;
+  [[nodiscard]] at::Tensor segments(const at::Tensor& tokens, const Window& window,
+                                    Layer layer) const;
 
  private:
   [[nodiscard]] int64_t heard_time_patches(const Spectrogram& spectrogram,
                                            const Window& window) const;
 
-  InputFormat format_;
+  const ModelFacts& model_;
+  const InputFormat& format_ = model_.input;
   int64_t longest_;
   bool first_window_only_;
-  std::optional<dsp::KaldiFilterBank> filter_bank_;
+  std::function<at::Tensor(const at::Tensor&)> filter_bank_;
 };
 
 }  // namespace mgc

@@ -21,11 +21,9 @@ namespace {
 struct Job {
   const Track* track = nullptr;
   std::vector<Layer> missing;
-  int64_t segments = 0;
   bool half = false;
 };
 
-/// Tracks of one length.
 using Batch = std::vector<Job*>;
 
 struct Outputs {
@@ -68,8 +66,7 @@ class Extraction {
         jobs_(dataset.tracks.size()) {
     parallel_for(std::ssize(jobs_), [&](int64_t index) {
       const Track& track = dataset.tracks[index];
-      jobs_[index] = {&track, request.layers,
-                      extractor.count_segments({track, request.degradation}), facts_.half};
+      jobs_[index] = {&track, request.layers, facts_.half};
       std::erase_if(jobs_[index].missing,
                     [&](Layer layer) { return store.holds(recipe_, layer, track); });
     });
@@ -85,7 +82,7 @@ class Extraction {
     check_disk_space();
     extractor_.load({{missing.begin(), missing.end()}, start_});
     int64_t segments = 0;
-    for (const Job& job : jobs_) segments += job.segments;
+    for (const Job& job : jobs_) segments += segments_of(job, job.missing.back());
     Progress progress("extracting", segments);
     std::vector<Extractor::Source> sources;
     for (const Job& job : jobs_) sources.push_back({*job.track, request_.degradation});
@@ -98,6 +95,10 @@ class Extraction {
   }
 
  private:
+  [[nodiscard]] int64_t segments_of(const Job& job, Layer layer) const {
+    return extractor_.count_segments({*job.track, request_.degradation}, layer);
+  }
+
   [[nodiscard]] std::optional<Layer> find_start(Layer lowest) const {
     if (!facts_.resumable) return std::nullopt;
     for (const Layer layer : std::vector(facts_.layers.rbegin(), facts_.layers.rend())) {
@@ -126,9 +127,11 @@ class Extraction {
     uint64_t stale = 0;
     uint64_t lower = 0;
     for (const Job& job : jobs_) {
-      int64_t rows = job.segments * std::ssize(job.missing);
-      if (stores_state_) rows += extractor_.count_state_rows({*job.track, request_.degradation});
-      needed += static_cast<uint64_t>(rows) * facts_.row_bytes();
+      for (const Layer layer : job.missing)
+        needed += segments_of(job, layer) * facts_.row_bytes(layer);
+      if (stores_state_)
+        needed += extractor_.count_state_rows({*job.track, request_.degradation}) *
+                  facts_.row_bytes(job.missing.back());
       for (const Layer layer : job.missing) stale += size_or_zero(store_.file(layer, *job.track));
       for (const fs::path& file : lower_files(*job.track)) lower += size_or_zero(file);
     }
@@ -157,7 +160,7 @@ class Extraction {
       Outputs& own = outputs[sources.size()];
       const Track& track = *job->track;
       for (const Layer layer : job->missing)
-        own.layers[layer] = store_.create(recipe_, layer, track, facts_.width, job->half);
+        own.layers[layer] = store_.create(recipe_, layer, track, facts_.width_of(layer), job->half);
       if (stores_state_)
         own.state = states_.create(recipe_, job->missing.back(), track, facts_.width, job->half);
       const auto stored = start_ ? std::optional(states_.file(*start_, track)) : std::nullopt;
@@ -238,9 +241,9 @@ void screen_for_extraction(Dataset& dataset, Extractor& extractor, const std::ve
   }
 }
 
-int64_t count_segments(const Dataset& dataset, const Extractor& extractor) {
+int64_t count_segments(const Dataset& dataset, const Extractor& extractor, Layer layer) {
   int64_t segments = 0;
-  for (const Track& track : dataset.tracks) segments += extractor.count_segments({track});
+  for (const Track& track : dataset.tracks) segments += extractor.count_segments({track}, layer);
   return segments;
 }
 

@@ -70,8 +70,9 @@ Json on_any_processor(Json recipe) {
 
 void require_audible(const dsp::Degradation& degradation, const ExtractorFacts& facts) {
   if (degradation.needs_spectrogram() && !facts.has_spectrogram)
-    throw InputError("{} masks a spectrogram, which logmel, stft and AST have, and {} has not.",
-                     degradation.name(), facts.model);
+    throw InputError(
+        "{} masks a spectrogram, which logmel, stft, AST and MAEST have, and {} has not.",
+        degradation.name(), facts.model);
 }
 
 }  // namespace mgc

@@ -29,7 +29,7 @@ class HandcraftedExtractor : public Extractor {
   [[nodiscard]] const ExtractorFacts& facts() const override { return facts_; }
 
   // What is left at the end is a clip if it is at least half as long as one.
-  [[nodiscard]] int64_t count_segments(const Source& source) const override {
+  [[nodiscard]] int64_t count_segments(const Source& source, Layer /*layer*/) const override {
     return clip_ == 0 ? 1 : std::max<int64_t>(1, (length_of(source) + clip_ / 2) / clip_);
   }
 
@@ -46,7 +46,7 @@ class HandcraftedExtractor : public Extractor {
         return [&](const Window& window) { return reader->read(window); };
       });
     }
-    for (int64_t index = 0; clip_ > 0 && index < count_segments(source); ++index) {
+    for (int64_t index = 0; clip_ > 0 && index < count_segments(source, Layer::final()); ++index) {
       const std::vector<float> clip =
           reader->read({index * clip_, std::min(length_of(source), (index + 1) * clip_)});
       const auto cut = [&](const Window& window) {

@@ -33,7 +33,8 @@ FeatureForm form_of(const std::vector<Provenance>& models) {
         first.recipe.value("checkpoint", ""), first.layers.front().name()};
   }
   for (const Provenance& model : models) {
-    for (const Layer layer : model.layers) form.parts.push_back({layer.name(), model.width});
+    for (const Layer layer : model.layers)
+      form.parts.push_back({layer.name(), model.width_of(layer)});
   }
   return form;
 }

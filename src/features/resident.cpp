@@ -65,35 +65,38 @@ std::map<Layer, Features> extract_onto(nn::Device device, const Manifest& manife
                                        Extractor& extractor, AudioCache* cache) try {
   const ExtractorFacts& facts = extractor.facts();
   std::vector<Extractor::Source> sources;
-  std::vector<int64_t> offsets{0};
-  for (const Track& track : manifest.dataset.tracks) {
+  for (const Track& track : manifest.dataset.tracks)
     sources.push_back({.track = track, .cache = cache});
-    offsets.push_back(offsets.back() + extractor.count_segments(sources.back()));
+  std::map<Layer, std::vector<int64_t>> offsets;
+  std::map<Layer, at::Tensor> layers;
+  uint64_t bytes = 0;
+  for (const Layer layer : manifest.layers) {
+    std::vector<int64_t>& own = offsets[layer] = {0};
+    for (const Extractor::Source& source : sources)
+      own.push_back(own.back() + extractor.count_segments(source, layer));
+    layers[layer] =
+        at::empty({own.back(), facts.width_of(layer)},
+                  at::device(nn::torch_device(device)).dtype(facts.half ? at::kHalf : at::kFloat));
+    bytes += layers[layer].nbytes();
   }
   log_info("extracting {} into the memory of {}: {}", count_of(sources.size(), "track"),
-           device.name(),
-           format_bytes(manifest.layers.size() * offsets.back() * facts.row_bytes()));
-  std::map<Layer, at::Tensor> layers;
-  for (const Layer layer : manifest.layers) {
-    layers[layer] =
-        at::empty({offsets.back(), facts.width},
-                  at::device(nn::torch_device(device)).dtype(facts.half ? at::kHalf : at::kFloat));
-  }
+           device.name(), format_bytes(bytes));
   extractor.load({manifest.layers});
-  Progress progress("extracting", offsets.back());
+  Progress progress("extracting", offsets[manifest.layers.back()].back());
   const std::vector<std::vector<size_t>> batches = form_batches(extractor, sources);
   parallel_jobs(std::ssize(batches), facts.calls_at_once, [&](int64_t index) {
     std::vector<Extractor::Source> own;
     std::vector<Extractor::Sink> sinks;
     for (const size_t track : batches[index]) {
       own.push_back(sources[track]);
-      sinks.emplace_back([&, row = offsets[track]](const Extractor::Piece& piece) mutable {
-        const int64_t count = piece.segments.size(0);
-        layers.at(piece.layer).narrow(0, row, count).copy_(piece.segments);
-        if (piece.layer != manifest.layers.back()) return;
-        row += count;
-        progress.advance(count);
-      });
+      sinks.emplace_back(
+          [&, track, done = std::map<Layer, int64_t>()](const Extractor::Piece& piece) mutable {
+            const int64_t count = piece.segments.size(0);
+            const int64_t row = offsets.at(piece.layer)[track] + done[piece.layer];
+            layers.at(piece.layer).narrow(0, row, count).copy_(piece.segments);
+            done[piece.layer] += count;
+            if (piece.layer == manifest.layers.back()) progress.advance(count);
+          });
     }
     extractor.extract_batch(own, sinks);
   });
@@ -101,7 +104,7 @@ std::map<Layer, Features> extract_onto(nn::Device device, const Manifest& manife
   std::map<Layer, Features> features;
   for (const auto& [layer, rows] : layers) {
     if (!std::isfinite(nn::largest_magnitude(rows))) return {};
-    features[layer] = std::make_shared<ResidentFeatures>(manifest, layer, rows, offsets);
+    features[layer] = std::make_shared<ResidentFeatures>(manifest, layer, rows, offsets[layer]);
   }
   return features;
 } catch (const c10::OutOfMemoryError&) {

@@ -51,7 +51,7 @@ std::vector<dsp::Degradation> Robustness::copies(const std::string& augment) con
 std::vector<dsp::Degradation> Robustness::all(const std::string& augment) const {
   std::vector<dsp::Degradation> all = copies(augment);
   for (const dsp::Degradation& condition : conditions_) {
-    if (std::ranges::count(all, degradation_id(condition), degradation_id) == 0)
+    if (!std::ranges::contains(all, degradation_id(condition), degradation_id))
       all.push_back(condition);
   }
   return all;

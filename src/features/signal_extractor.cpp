@@ -30,7 +30,7 @@ class SignalExtractor : public Extractor {
 
   [[nodiscard]] const ExtractorFacts& facts() const override { return facts_; }
 
-  [[nodiscard]] int64_t count_segments(const Source& source) const override {
+  [[nodiscard]] int64_t count_segments(const Source& source, Layer /*layer*/) const override {
     return facts_.has_spectrogram ? format_.frames(length_of(source)) : length_of(source);
   }
 

@@ -65,7 +65,7 @@ CsvReader::CsvReader(Content content)
 
 CsvReader::CsvReader(const fs::path& path, const std::vector<Heading>& required)
     : CsvReader(Content{path, read_whole(path)}) {
-  if (!is_utf8(text_) || text_.find('\0') != std::string::npos) {
+  if (!is_utf8(text_) || text_.contains('\0')) {
     throw InputError("{} is not UTF-8 text. Save it as \"CSV UTF-8\".", path.string());
   }
   if (!required.empty() && !find_header(required)) {

@@ -127,7 +127,7 @@ Descriptor::~Descriptor() {
 // O_NONBLOCK keeps a named pipe from hanging the open.
 InputFile::InputFile(fs::path path)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-  struct stat status {};
+  struct stat status{};
   if (descriptor_.number() < 0 || fstat(descriptor_.number(), &status) != 0) {
     throw InputError("{} cannot be read ({}).", path_.string(), std::strerror(errno));
   }
@@ -190,7 +190,7 @@ AtomicFile::AtomicFile(fs::path path)
       is_stream_(is_stream(path_)),
       descriptor_(
           create_temporary(is_stream_ ? fs::temp_directory_path() / "output" : path_, temporary_)) {
-  struct stat earlier {};
+  struct stat earlier{};
   if (!is_stream_ && stat(path_.c_str(), &earlier) == 0)
     fchmod(descriptor(), earlier.st_mode & 0777);
 }
@@ -337,7 +337,7 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
 }
 
 bool is_contained_name(const fs::path& name) {
-  return !name.empty() && name.is_relative() && name.native().find('\0') == std::string::npos &&
+  return !name.empty() && name.is_relative() && !name.native().contains('\0') &&
          std::find(name.begin(), name.end(), "..") == name.end();
 }
 

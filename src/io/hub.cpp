@@ -322,8 +322,7 @@ std::optional<fs::path> HubRepository::download(const std::string& name) {
         id_, folder_.parent_path().string());
   }
   std::optional<RemoteFile> remote;
-  with_retries(
-      id_, [&] { remote = look_up(name); }, [] { return false; });
+  with_retries(id_, [&] { remote = look_up(name); }, [] { return false; });
   if (!remote) return std::nullopt;
   if (!pinned_) commit_ = remote->commit;
   pinned_ = true;

@@ -52,7 +52,7 @@ int NamedOptions::whole(const std::string& key, int fallback, int least, int mos
 
 std::string NamedOptions::choice(const std::string& key, const std::vector<std::string>& choices) {
   const std::string value = text_of(key, choices.front());
-  if (std::ranges::count(choices, value) == 0)
+  if (!std::ranges::contains(choices, value))
     refuse(key, fmt::format("{}", fmt::join(choices, " or ")));
   return resolved_[key] = value;
 }

@@ -39,7 +39,7 @@ class NpyFile : public TensorFile {
       if (!trim(part).empty())
         record.shape.push_back(parse_number<int64_t>(trim(part)).value_or(-1));
     }
-    if (header.find("'fortran_order': True") != std::string::npos) {
+    if (header.contains("'fortran_order': True")) {
       uint64_t stride = 1;  // add() refuses a product that wraps
       for (const int64_t extent : record.shape) {
         record.strides.push_back(static_cast<int64_t>(stride));

@@ -39,7 +39,7 @@ void require_no_input(const fs::path& output, const std::vector<fs::path>& input
 void require_extension(const fs::path& output, const std::vector<std::string>& extensions) {
   static const std::regex says_nothing(R"(|\.(\d+|bin|log|model|out|tmp))");
   const std::string extension = extension_of(output);
-  if (std::ranges::count(extensions, extension) > 0 || std::regex_match(extension, says_nothing) ||
+  if (std::ranges::contains(extensions, extension) || std::regex_match(extension, says_nothing) ||
       is_stream(output))
     return;
   throw InputError("mgc cannot write {} as a {} file. Give it a name that ends in {}.",

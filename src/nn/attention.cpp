@@ -30,11 +30,10 @@ struct Run {
     return y;
   }
 
-  [[nodiscard]] at::Tensor with_libtorch() const {
+  [[nodiscard]] at::Tensor with_libtorch(std::optional<at::Tensor> mask = {}) const {
     // Four dimensions throughout: with three, LibTorch silently takes its unfused path.
     const at::Tensor parts =
         qkv.view({sequences, time, 3, heads, width / heads}).permute({2, 0, 3, 1, 4});
-    std::optional<at::Tensor> mask;
     if (bias.gate.defined()) {
       const at::Tensor gate = bias.gate.view({sequences, time, heads, 1}).transpose(1, 2);
       mask = (bias.by_distance.to(qkv.dtype()).unfold(1, time, 1).flip(1) * gate.to(qkv.dtype()))
@@ -94,6 +93,10 @@ at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& b
     first += rows;
   }
   return results.size() == 1 ? results[0] : at::cat(results);
+}
+
+at::Tensor windowed_attention(const at::Tensor& qkv, const at::Tensor& bias) {
+  return Run{qkv, {}, bias.size(2), bias.size(1)}.with_libtorch(bias.to(qkv.dtype()));
 }
 
 }  // namespace mgc::nn

@@ -49,6 +49,7 @@ void libtorch_for(int64_t count, std::function<void(int64_t)> body);
 
 inline at::Tensor activate(const at::Tensor& tensor, Activation activation) {
   if (activation == Activation::none) return tensor;
+  if (activation == Activation::silu) return at::silu(tensor);
   return activation == Activation::relu ? at::relu(tensor) : at::gelu(tensor);
 }
 

@@ -49,10 +49,13 @@ at::Tensor with_kernel(const at::Tensor& x, const Finish& steps) {
   const cuda::Kernel kernel{
       "rows.cu", "finish_rows",
       fmt::format(
-          "IN={} OUT={} WIDTH={} TAPS={} BIAS={} NORM={} GELU={} ROUGH={} RESIDUAL={} ROUND={}",
+          "IN={} OUT={} WIDTH={} TAPS={} BIAS={} NORM={} GELU={} ROUGH={} SILU={} RESIDUAL={} "
+          "ROUND={}",
           cuda::name_of(x.scalar_type()), cuda::name_of(steps.type), width, taps,
-          steps.bias.defined(), steps.norm != nullptr, steps.activation != Activation::none,
-          steps.activation == Activation::rough_gelu, residual.defined(), steps.rounds)};
+          steps.bias.defined(), steps.norm != nullptr,
+          steps.activation == Activation::gelu || steps.activation == Activation::rough_gelu,
+          steps.activation == Activation::rough_gelu, steps.activation == Activation::silu,
+          residual.defined(), steps.rounds)};
   int64_t blocks = divide_up(x.size(0), cuda::rows_threads / 32);
   // A warp that has loaded the filters takes many rows.
   if (taps > 0) blocks = std::min(blocks, int64_t{4} * cuda::card_of(x.device()).multiprocessors);

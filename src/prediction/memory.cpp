@@ -69,12 +69,12 @@ class KeptRows : public StreamMemory {
   }
 
   void add_newest(Rows rows, double context, double seconds) override {
-    for (size_t index = 0; Held & part : parts_)
+    for (size_t index = 0; Held& part : parts_)
       part.append(part.newest, rows[index++], seconds / context, seconds);
   }
 
   void replace_open(Rows rows, double seconds) override {
-    for (size_t index = 0; Held & part : parts_) {
+    for (size_t index = 0; Held& part : parts_) {
       part.open.clear();
       part.newest.clear();
       part.append(part.open, rows[index++], 1, seconds);

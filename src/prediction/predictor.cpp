@@ -34,10 +34,10 @@ Predictor::Predictor(SavedModel model, nn::Device device, const std::string& enc
       const double clip = input.settings().clip;
       clip_seconds_ =
           std::max({clip_seconds_, clip, head_.input.clips ? head_.input.clips->seconds : 0});
-      parts_.insert(
-          parts_.end(), input.layers.size(),
-          {static_cast<size_t>(facts.width), kind == FeatureForm::Kind::columns && clip == 0,
-           kind != FeatureForm::Kind::embeddings || !facts.has_spectrogram});
+      for (const Layer layer : input.layers) {
+        parts_.push_back({static_cast<size_t>(facts.width_of(layer)),
+                          kind == FeatureForm::Kind::columns && clip == 0, facts.is_in_order});
+      }
     }
     if (!inputs_.empty()) form_ = form_of({inputs_.begin(), inputs_.end()});
     segmenting_ = segmenting_for(model_.experiment.head, head_, form_);

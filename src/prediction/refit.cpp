@@ -19,8 +19,7 @@ std::optional<FeatureStore> find_store(const ChosenResult& chosen, const Json& r
 // The head is trained again on the columns that the run had, whatever mgc would choose today.
 void keep_columns(DataSettings& data, const Json& uses) {
   for (const auto& [name, use] : uses.items()) {
-    if ((use == "number" || use == "boolean" || use == "category") &&
-        name.find(',') == std::string::npos)
+    if ((use == "number" || use == "boolean" || use == "category") && !name.contains(','))
       data.keep += "," + name;
   }
 }

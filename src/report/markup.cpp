@@ -61,7 +61,7 @@ std::string escape_latex(std::string_view text) {
                                                          {'`', "\\textasciigrave{}"},
                                                          {'"', "\\texttt{\\char34}"}};
   std::string result = substitute(text, commands);
-  while (result.find("--") != std::string::npos) result = replace_all(result, {"--"}, "-{}-");
+  while (result.contains("--")) result = replace_all(result, {"--"}, "-{}-");
   return replace_all(result, {"±"}, "$\\pm$");
 }
 

@@ -12,7 +12,7 @@ const auto* find(const auto& map, const std::string& key) {
   return found == map.end() ? nullptr : &found->second;
 }
 
-auto under(const std::string& rule, Summary Scores::*metric) {
+auto under(const std::string& rule, Summary Scores::* metric) {
   return [=](const Result& entry) {
     const Scores* scores =
         rule == "segment" && entry.segment ? &*entry.segment : find(entry.track, rule);
@@ -20,7 +20,7 @@ auto under(const std::string& rule, Summary Scores::*metric) {
   };
 }
 
-auto of_tags(Summary TagScores::*metric) {
+auto of_tags(Summary TagScores::* metric) {
   return [=](const Result& entry) { return entry.tagging ? &(*entry.tagging.*metric) : nullptr; };
 }
 

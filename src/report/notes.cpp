@@ -101,7 +101,7 @@ void note_unfinished(const Report& report, std::vector<std::string>& notes) {
   for (const auto* rows : {&report.rows(), &report.unfinished_rows()}) {
     for (const ReportRow& row : *rows) {
       jobs += row.unfinished;
-      if (row.unfinished > 0 && std::ranges::count(labels, row.label) == 0)
+      if (row.unfinished > 0 && !std::ranges::contains(labels, row.label))
         labels.push_back(row.label);
     }
   }

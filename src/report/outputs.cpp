@@ -29,7 +29,7 @@ const std::vector<ReportFormat> formats{
 
 std::string choose_report_format(const std::string& format, const fs::path& out) {
   auto chosen = std::ranges::find_if(formats, [&](const ReportFormat& one) {
-    return format.empty() ? std::ranges::count(one.extensions, extension_of(out)) > 0
+    return format.empty() ? std::ranges::contains(one.extensions, extension_of(out))
                           : one.name == format;
   });
   if (chosen == formats.end()) chosen = formats.begin();

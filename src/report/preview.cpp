@@ -16,7 +16,7 @@ std::string format_preview(const Preview& preview) {
   std::vector<const Setting*> settings = varying_among(experiments);
   std::erase_if(settings, [&](const Setting* setting) {
     return setting->key == "model" || setting->key == "layers" ||
-           std::ranges::count(rows[0], setting->key) > 0;
+           std::ranges::contains(rows[0], setting->key);
   });
   for (const Setting* setting : settings) rows[0].push_back(setting->key);
   rows[0].insert(rows[0].end(), {"features", "memory"});

@@ -36,7 +36,7 @@ std::vector<const Setting*> telling_apart(const std::vector<const Experiment*>& 
     with_patience.emplace(row->head.name, row->head.patience);
   }
   if (heads.size() == with_patience.size() &&
-      std::ranges::count(settings, "epochs", &Setting::key) == 0)
+      !std::ranges::contains(settings, "epochs", &Setting::key))
     std::erase(settings, &setting_named("patience"));
   std::ranges::sort(settings, {}, &Setting::key);
   return settings;
@@ -124,7 +124,7 @@ void Report::select(const Selection& selection) {
         layer_names(select_layers(selection.layers, {present.begin(), present.end()},
                                   folder_.string() + ", in mgc's numbering,"));
     std::erase_if(rows_,
-                  [&](const ReportRow& row) { return std::ranges::count(wanted, row.layer) == 0; });
+                  [&](const ReportRow& row) { return !std::ranges::contains(wanted, row.layer); });
   }
   const auto has_no_entry = [](const ReportRow& row) { return row.entries.empty(); };
   std::ranges::copy_if(rows_, std::back_inserter(unfinished_rows_), has_no_entry);

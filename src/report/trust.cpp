@@ -27,7 +27,7 @@ std::map<std::string, Entries> by_split_and_data(const Entries& entries) {
 
 // Heads on one split differ in whether they hold out validation tracks.
 std::string describe_sizes(const Entries& entries, const std::string& of_split) {
-  const auto sizes = [&](size_t FoldResult::*role) {
+  const auto sizes = [&](size_t FoldResult::* role) {
     std::set<size_t> counts;
     for (const Result* entry : entries) {
       for (const FoldResult& fold : entry->folds) counts.insert(fold.*role);

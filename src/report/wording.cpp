@@ -5,7 +5,7 @@
 namespace mgc {
 
 bool is_in_the_table(const Setting& setting) {
-  return std::ranges::count(Row{"model", "layers", "seed", "conditions"}, setting.key) > 0;
+  return std::ranges::contains(Row{"model", "layers", "seed", "conditions"}, setting.key);
 }
 
 bool departs_from_default(const Setting& setting, const Experiment& experiment) {

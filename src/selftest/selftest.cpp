@@ -20,9 +20,13 @@ std::vector<float> noise(int64_t count) {
   return values;
 }
 
-// The rows are layers. A NaN is kept, and so fails.
-double worst_error(const at::Tensor& measured, const at::Tensor& expected) {
-  return ((measured - expected).norm(2, 1) / expected.norm(2, 1)).max().item<double>();
+// A NaN is kept, and so fails.
+double worst_error(const std::vector<at::Tensor>& measured,
+                   const std::vector<at::Tensor>& expected) {
+  std::vector<at::Tensor> errors;
+  for (const at::Tensor& wanted : expected)
+    errors.push_back((measured.at(errors.size()) - wanted).norm() / wanted.norm());
+  return at::stack(errors).max().item<double>();
 }
 
 // Two blocks of the real widths, since the kernels are compiled for each width.
@@ -38,11 +42,19 @@ std::vector<std::pair<std::string, Json>> encoder_configs() {
                 {"do_stable_layer_norm", true}});
     return all;
   };
-  return {{"wav2vec2 base", config("wav2vec2", false)},
-          {"HuBERT large", config("hubert", true)},
-          {"WavLM base", config("wavlm", false)},
-          {"WavLM large", config("wavlm", true)},
-          {"AST", config("audio-spectrogram-transformer", false)}};
+  return {
+      {"wav2vec2 base", config("wav2vec2", false)},
+      {"HuBERT large", config("hubert", true)},
+      {"WavLM base", config("wavlm", false)},
+      {"WavLM large", config("wavlm", true)},
+      {"AST", config("audio-spectrogram-transformer", false)},
+      {"Whisper", {{"model_type", "whisper"}, {"encoder_layers", 2}}},
+      {"MuQ",
+       Json::parse(R"({"encoder_depth": 1, "conv_dim": 256, "w2v2_config": {"hidden_act": "swish"},
+                                  "stat": {"melspec_2048_mean": 7, "melspec_2048_std": 18}})")},
+      {"MERT-v2",
+       {{"model_type", "mert2"}, {"num_hidden_layers", 1}, {"subsampling_depths", {1, 1, 1}}}},
+      {"CLAP", {{"model_type", "clap"}, {"depths", {2, 2, 1, 1}}}}};
 }
 
 void try_encoder(const std::string& name, const Model& model, nn::Device device,
@@ -60,11 +72,12 @@ void try_encoder(const std::string& name, const Model& model, nn::Device device,
   if (!spectrogram) batch[0] = batch[0].slice(0, 700);  // as tracks differ in length
   const auto encode = [&](const Encoder& encoder) {
     std::vector<at::Tensor> layers;
-    encoder.encode(batch, [&](Layer, const auto& states) { layers.push_back(at::cat(states)); });
-    return at::stack(layers).flatten(1).cpu();
+    encoder.encode(batch,
+                   [&](Layer, const auto& states) { layers.push_back(at::cat(states).cpu()); });
+    return layers;
   };
   const Pass pass{model.facts().layers};
-  const at::Tensor expected = encode(*model.load(pass, {}));
+  const std::vector expected = encode(*model.load(pass, {}));
   // The second limit is a cosine of 0.995.
   for (const auto& [precision, limit] : {std::pair{"exact", 1e-4}, {"fast", 0.1}}) {
     device.precision = nn::precision_named(precision);
@@ -120,9 +133,9 @@ void try_head(const HeadCase& own, nn::Device device, const Report& report) {
     classifier->fit(features, task);
     const std::vector<float> probabilities = classifier->predict(features, {9, 10, 11}, false);
     const at::Tensor scores = nn::view_of(probabilities, task.classes).log();
-    return (scores - scores.mean(1, /*keepdim=*/true)).view({1, -1});
+    return std::vector{scores - scores.mean(1, /*keepdim=*/true)};
   };
-  const at::Tensor expected = train_and_test({});
+  const std::vector expected = train_and_test({});
   // Adam magnifies the rounding of small gradients.
   for (const auto& [precision, limit] : {std::pair{"exact", 0.02}, {"fast", 0.1}}) {
     device.precision = nn::precision_named(precision);

@@ -42,7 +42,7 @@ void assign(const Option& option, const std::string& text, const std::string& so
       [&]<typename T>(T* value) {
         if constexpr (std::is_same_v<T, std::string>) {
           if (!option.choices.empty() && text != *value &&
-              std::ranges::count(option.choices, text) == 0) {
+              !std::ranges::contains(option.choices, text)) {
             refuse(fmt::format("{}", fmt::join(option.choices, " or ")));
           }
           *value = text;

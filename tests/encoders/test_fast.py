@@ -14,6 +14,7 @@ from helpers import (
     features,
     mgc,
     mgc_json,
+    rate_of,
     read_json,
     sound,
     write_audio,
@@ -40,18 +41,17 @@ def compare(data, model, folder, kernels=("",)):
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_every_family_stays_close(name, checkpoints, tmp_path):
-    for samples in (600, 60_000):
-        write_audio(
-            tmp_path / f"data/a/{samples}.wav", samples, VARIANTS[name][2].get("sampling_rate", 16000)
-        )
+    for samples in (1100, 60_000):
+        write_audio(tmp_path / f"data/a/{samples}.wav", samples, rate_of(name))
     assert compare(tmp_path / "data", checkpoints(name), tmp_path, ["", "libtorch"]) > 0.998
 
 
 @pytest.mark.full_size
-def test_fifty_tracks_of_gtzan_at_every_layer(real_data, tmp_path):
+@pytest.mark.parametrize("name", ["wav2vec2-base-960h", "whisper-tiny", "whisper-base", "whisper-small"])
+def test_fifty_tracks_of_gtzan_at_every_layer(name, real_data, tmp_path):
     rows = [f"{path},a\n" for path in sorted((real_data / "gtzan-mp3").rglob("*.mp3"))[7::20]]
     (tmp_path / "list.csv").write_text("path,label\n" + "".join(rows))
-    lowest = compare(tmp_path / "list.csv", "wav2vec2-base-960h", tmp_path)
+    lowest = compare(tmp_path / "list.csv", name, tmp_path)
     print(f"the lowest mean cosine of {len(rows)} tracks: {lowest:.5f}")
     assert lowest >= 0.995
 

@@ -27,7 +27,7 @@ class Planning : public testing::Test {
 TEST_F(Planning, CountsTheRowsAndWritesNothing) {
   audio.features.clip = 0.25;
   const Job job = check(audio);
-  EXPECT_EQ(plan->rows(), 24 * 2);
+  EXPECT_EQ(plan->rows(Layer::final()), 24 * 2);
   EXPECT_EQ(job.split->size(), 3);
   EXPECT_EQ(job.layers, std::vector{Layer::final()});
   EXPECT_EQ(std::distance(fs::directory_iterator(scratch.path()), {}), 1);

@@ -6,7 +6,7 @@ from helpers import ROOT
 
 nvrtc = pytest.importorskip("cuda.bindings.nvrtc")
 SOURCES = {path.name.encode(): path.read_bytes() for path in (ROOT / "src/nn/cuda/kernels").iterdir()}
-ALL_STEPS = "BIAS=true NORM=true GELU=true RESIDUAL=true ROUND=true"
+ALL_STEPS = "BIAS=true NORM=true GELU=true SILU=true RESIDUAL=true ROUND=true"
 
 
 @pytest.mark.parametrize(

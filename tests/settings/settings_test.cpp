@@ -17,7 +17,7 @@ Json another_value(const Setting& setting, const Json& present) {
   if (present.is_number_integer()) return present.get<int>() + 2;
   if (present.is_number()) return present.get<double>() + 0.25;
   for (const std::string& choice : setting.choices) {
-    if (choice != present && choice != "auto") return choice;
+    if (Json(choice) != present && choice != "auto") return choice;
   }
   return "another";
 }

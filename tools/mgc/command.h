@@ -58,7 +58,7 @@ void describe_commands(const std::function<void(const Command&)>& show);
 /// whole, so there is nothing else to wait for.
 void handle_signals();
 
-/// "mgc 0.1.0 (LibTorch 2.11.0, CUDA 13.0)"
+/// "mgc 0.1.0 (LibTorch 2.15.0, CUDA 13.2)"
 std::string version_line();
 
 /// Parses the command line and the config file that it names, and runs the chosen command.

@@ -1,5 +1,6 @@
 #include "command.h"
 #include "mgc/core/allocation.h"
+#include "mgc/encoders/model_files.h"
 #include "mgc/experiment/results.h"
 #include "mgc/io/hub.h"
 #include "presets.h"
@@ -7,8 +8,9 @@
 namespace mgc::cli {
 
 void info_command(Command& command) {
-  if (!command.parse("Show the versions, devices, instruction sets, presets and cached downloads",
-                     "mgc info --json"))
+  if (!command.parse(
+          "Show the versions, devices, instruction sets, presets, models and cached downloads",
+          "mgc info --json"))
     return;
   const Row instruction_sets = nn::instruction_sets();
   nn::Device device = nn::select_device("auto");
@@ -28,6 +30,8 @@ void info_command(Command& command) {
                {"presets", presets},
                {"presets_folder", presets_folder()},
                {"cache", {{"folder", cache}, {"bytes", total}, {"repositories", cached}}}});
+  for (const auto& [name, id, licence] : known_models())
+    info["models"].push_back({{"name", name}, {"hub_id", id}, {"licence", licence}});
   std::string text;
   const auto add = [&](const char* title, const auto& value) {
     text += fmt::format("{:<18}{}\n", title, value);
@@ -44,6 +48,11 @@ void info_command(Command& command) {
   add("Kernels", fmt::format("{}; fast goes down to {}", machine.kernels, machine.arithmetic));
   add("Devices", fmt::format("{}; auto takes {}", listed(devices), machine.device));
   add("Presets", fmt::format("{} in {}", listed(presets), presets_folder().string()));
+  for (const char* title = "Models"; const auto& [name, id, licence] : known_models()) {
+    const bool restricts = licence.contains("-NC");
+    add(std::exchange(title, ""),
+        fmt::format("{:<37}{}{}", name, licence, restricts ? ", no commercial use" : ""));
+  }
   add("Downloads", fmt::format("{} in {}", format_bytes(total), cache));
   for (const auto& [name, bytes] : cached)
     add("", fmt::format("{}: {}", name, format_bytes(bytes)));

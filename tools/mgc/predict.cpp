@@ -99,7 +99,7 @@ void predict_command(Command& command) {
           "predict runs/base -",
           Compute::device))
     return;
-  const bool is_stream = std::ranges::count(inputs, "-") > 0;
+  const bool is_stream = std::ranges::contains(inputs, "-");
   if (is_stream && (inputs.size() > 1 || timeline))
     throw InputError("a stream goes with neither other inputs nor --timeline.");
   if (!is_stream && (raw.rate > 0 || listening.half_life > 0))

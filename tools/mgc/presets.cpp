@@ -31,7 +31,7 @@ fs::path find_preset(const std::string& name, const std::string& subfolder,
   const std::string stem =
       lower(extension_of(name) == extension ? fs::path(name).stem().string() : name);
   const std::vector<std::string> names = preset_names(subfolder, extension);
-  if (std::ranges::count(names, stem) == 0)
+  if (!std::ranges::contains(names, stem))
     throw InputError("{} is neither a file nor a preset. The presets are {}.{}", name,
                      list_some(names, names.size()), did_you_mean(stem, names));
   return presets_folder() / subfolder / (stem + extension);

@@ -16,7 +16,7 @@ namespace mgc {
 void assign_ids(std::vector<Track>& tracks, const fs::path& root);
 
 /// Gives values of one `name_key` their commonest spelling.
-void unify_spelling(std::vector<Track>& tracks, std::string Track::*field, const fs::path& source);
+void unify_spelling(std::vector<Track>& tracks, std::string Track::* field, const fs::path& source);
 
 /// Orders the tracks, sets those with a fault aside, drops repeated rows, and gives labels and
 /// groups of one `name_key` one spelling. `source` names the listing in errors.

@@ -15,8 +15,13 @@ struct SpectrogramFormat {
   int rate = 22'050;
   int64_t fft = 2048;
   int64_t hop = 512;
-  /// Slaney's filters up to half the rate, or 0 for the bins themselves.
+  /// Or 0 for the bins themselves.
   int64_t mels = 128;
+  /// The filters' range. 0 stands for half the rate.
+  double lowest_hertz = 0;
+  double highest_hertz = 0;
+  /// HTK's scale with triangles of one height, in place of Slaney's with triangles of one area.
+  bool htk = false;
 
   [[nodiscard]] constexpr int64_t bins() const { return fft / 2 + 1; }
   [[nodiscard]] constexpr int64_t bands() const { return mels > 0 ? mels : bins(); }

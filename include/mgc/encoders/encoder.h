@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 
@@ -39,14 +40,28 @@ class TunableBlocks {
   [[nodiscard]] virtual std::unique_ptr<Encoder> encoder() const = 0;
 };
 
+/// What a layer has for one window.
+struct LayerShape {
+  int64_t width = 0;
+  /// How many rows are segments, by the window's samples. Without it, all are.
+  std::optional<Framing> framing;
+  /// The number of rows, if it is the same for any window. Else they are the segments.
+  int64_t tokens = 0;
+};
+
 struct ModelFacts {
   /// "native" or "torchscript"
   std::string backend;
   InputFormat input;
-  int64_t width = 0;
   std::vector<Layer> layers;
+  /// One for each of those.
+  std::vector<LayerShape> shapes;
   /// Whether a Pass may have a `start`.
   bool resumable = false;
+
+  [[nodiscard]] const LayerShape& shape_of(Layer layer) const {
+    return shapes.at(std::ranges::find(layers, layer) - layers.begin());
+  }
 };
 
 /// A model whose settings are read and checked, and whose weights are not yet loaded.

@@ -13,12 +13,23 @@ struct ModelFiles {
   std::string name;
   /// The hub's commit, or empty.
   std::string revision;
-  /// Both are empty for a TorchScript file.
+  /// Both are empty for a TorchScript file, and the second for a family that has none.
   fs::path config;
   fs::path preprocessor;
-  /// One file, or the shards. Empty if Download::settings left them on the hub.
+  /// One file, or the shards that hold the encoder. Empty if Download::settings left them on the
+  /// hub.
   std::vector<fs::path> weights;
 };
+
+/// A row of configs/models.csv.
+struct KnownModel {
+  std::string name;
+  std::string hub_id;
+  /// Of its weights.
+  std::string licence;
+};
+
+const std::vector<KnownModel>& known_models();
 
 enum class Download {
   /// Only the two small JSON files, and only if the model is not in the cache.

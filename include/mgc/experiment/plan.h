@@ -101,8 +101,12 @@ class Plan {
   /// With all the layers that are on offer.
   [[nodiscard]] const Provenance& model() const { return model_; }
   [[nodiscard]] const Dataset& dataset() const { return *dataset_; }
-  /// Of one layer. For stored features it is the least that there can be.
-  [[nodiscard]] int64_t rows() const { return rows_; }
+  /// For stored features it is the least that there can be.
+  [[nodiscard]] int64_t rows(Layer layer) const;
+  /// Of a layer that is to be extracted, as it is stored.
+  [[nodiscard]] uint64_t bytes(Layer layer) const;
+  /// What the job's training of this index holds in memory.
+  [[nodiscard]] MatrixSize loaded(const Job& job, size_t training) const;
 
  private:
   const Fusion& fusion_for(const Experiment& experiment);
@@ -114,7 +118,7 @@ class Plan {
   Substitutes substitutes_;
   Provenance model_;
   const Dataset* dataset_;
-  int64_t rows_;
+  std::map<Layer, int64_t> rows_;
   std::map<std::string, Fusion> fusions_;
   Split own_split_;
 };

@@ -30,7 +30,7 @@ struct ExtractionSummary {
 void screen_for_extraction(Dataset& dataset, Extractor& extractor, const std::vector<Layer>& layers,
                            const FeatureStore& store, bool skip_bad);
 
-int64_t count_segments(const Dataset& dataset, const Extractor& extractor);
+int64_t count_segments(const Dataset& dataset, const Extractor& extractor, Layer layer);
 
 /// Computes what the store lacks for a screened dataset, then writes the manifest.
 ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor,

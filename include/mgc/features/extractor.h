@@ -30,17 +30,21 @@ struct ExtractorFacts : Provenance {  // NOLINT(bugprone-exception-escape): a nu
   bool half = false;
   /// Whether a Pass may have a `start`.
   bool resumable = false;
-  /// Whether a layer's state holds more than its segments: AST's has the tokens of the padding,
-  /// which later blocks attend to.
+  /// Whether a layer's state holds more than its segments: AST's and Whisper's have the tokens of
+  /// the padding, which later blocks attend to.
   bool state_exceeds_segments = false;
   /// How many calls of `extract_batch` are worth running at a time, and how many tracks in each.
   int calls_at_once = 1;
   size_t tracks_in_batch = 1;
   /// Whether the audio becomes a spectrogram on its way, which can be masked.
   bool has_spectrogram = false;
+  /// Whether a window's segments are in order of time, as patches are not.
+  bool is_in_order = true;
 
   /// On disk.
-  [[nodiscard]] uint64_t row_bytes() const { return static_cast<uint64_t>(width) * (half ? 2 : 4); }
+  [[nodiscard]] uint64_t row_bytes(Layer layer) const {
+    return static_cast<uint64_t>(width_of(layer)) * (half ? 2 : 4);
+  }
 };
 
 /// A recipe without what differs from one processor to the next, which is only rounding.
@@ -75,10 +79,10 @@ class Extractor {
   virtual ~Extractor() = default;
   [[nodiscard]] virtual const ExtractorFacts& facts() const = 0;
   /// How many segments to expect, for the check of disk space.
-  [[nodiscard]] virtual int64_t count_segments(const Source& source) const = 0;
-  /// The same for the rows of a layer's state.
+  [[nodiscard]] virtual int64_t count_segments(const Source& source, Layer layer) const = 0;
+  /// The same for the rows of a state that a pass can start from.
   [[nodiscard]] virtual int64_t count_state_rows(const Source& source) const {
-    return count_segments(source);
+    return count_segments(source, facts().layers[0]);
   }
   /// Loads the weights that `pass` needs, in place of any others.
   virtual void load(const Pass& pass) = 0;

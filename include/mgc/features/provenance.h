@@ -27,7 +27,13 @@ struct Provenance {  // NOLINT(bugprone-exception-escape): a null Json cannot th
   Json uses;
   /// Those of --fuse.
   std::vector<Provenance> fused;
+  /// By their names, the layers that have another width.
+  std::map<std::string, int64_t> other_widths;
 
+  [[nodiscard]] int64_t width_of(Layer layer) const {
+    const auto other = other_widths.find(layer.name());
+    return other == other_widths.end() ? width : other->second;
+  }
   [[nodiscard]] bool is_from_audio() const { return recipe.contains("backend"); }
   /// For features that are: the settings that make them again.
   [[nodiscard]] FeatureSettings settings() const;
@@ -49,6 +55,7 @@ void fields(auto& io, Provenance& made) {
   io.optional("folder", made.folder);
   io.optional("labels", made.labels);
   io.optional("width", made.width);
+  io.optional("other_widths", made.other_widths);
   io.optional("table", made.table);
   io.optional("uses", made.uses);
   io.optional("fused", made.fused);

@@ -40,9 +40,7 @@ struct FieldWriter {
 };
 
 template <typename T>
-concept HasFields = requires(FieldReader& io, T& value) {
-  fields(io, value);
-};
+concept HasFields = requires(FieldReader& io, T& value) { fields(io, value); };
 
 template <HasFields T>
 void to_json(Json& json, const T& value) {

@@ -12,8 +12,7 @@ namespace mgc {
 class Lease {
  public:
   /// Waits for it if need be.
-  explicit Lease(
-      fs::path path, const std::function<void()>& before_waiting = [] {});
+  explicit Lease(fs::path path, const std::function<void()>& before_waiting = [] {});
   ~Lease();
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;

@@ -76,6 +76,32 @@ class Conv1d {
   std::shared_ptr<cpu::WinogradWeights> winograd_;
 };
 
+/// 3 × 3, with a border of zeros, on images that are [rows, columns, channels].
+class Conv2d {
+ public:
+  /// `weight` is [out, in, 3, 3], and `stride` 1 or 2.
+  Conv2d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride, Arithmetic lowest);
+
+  /// The residual, which may be undefined, is added before the ReLU.
+  at::Tensor operator()(const at::Tensor& x, const at::Tensor& residual = {},
+                        bool relu = false) const;
+
+ private:
+  [[nodiscard]] at::Tensor across_rows(const Conv1d& convolution, const at::Tensor& rows,
+                                       int64_t columns) const;
+
+  int64_t stride_;
+  at::Tensor weight_;
+  at::Tensor bias_;
+  /// For the CPU's kernels: one for three rows together, or one for each of Winograd's products.
+  std::vector<Conv1d> across_;
+};
+
+/// Each channel of [time, channels] by itself, to the same length in float32. `weight` is
+/// [channels, 1, an odd number of taps], and `bias` may be undefined.
+at::Tensor depthwise_convolve(const at::Tensor& x, const at::Tensor& weight,
+                              const at::Tensor& bias);
+
 /// wav2vec2's position embedding: x + gelu(a grouped convolution of x that keeps its length).
 class PositionalConv {
  public:
@@ -109,6 +135,10 @@ struct RelativeBias {
 /// the CPU's kernels.
 at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias = {},
                      Arithmetic lowest = Arithmetic::float32, at::IntArrayRef lengths = {});
+
+/// The same within short runs of rows, with a `bias` on the scores: [runs or 1, heads, rows in a
+/// run, the same].
+at::Tensor windowed_attention(const at::Tensor& qkv, const at::Tensor& bias);
 
 /// Runs `body(begin, end)` over the frames of a convolutional front end. On the CPU the tiles run
 /// side by side, and are so small that the first, widest activations stay in cache.

@@ -44,7 +44,7 @@ class Predictor {
     size_t width = 0;
     /// Whether any audio gives one row, of handcrafted descriptors.
     bool is_summary = false;
-    /// AST's tokens are in order of frequency.
+    /// See ExtractorFacts.
     bool is_in_order = true;
   };
   /// Those of one track, for each part.

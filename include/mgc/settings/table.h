@@ -28,7 +28,7 @@
 #define MGC_FEATURE_SETTINGS(ROW) \
   ROW(features, std::string, model, "", "A short name, a hub id, a checkpoint folder, a TorchScript file, handcrafted, waveform, stft or logmel", .input = Input::audio, .plural = "models") \
   ROW(head, std::string, layers, "", "A list such as 2,5,final or 0-4, or all; a head reads 2+5, 0-4+ or all+ side by side [final; of a store, all]", .commas = Commas::list) \
-  ROW(features, double, window, 31, "Seconds to encode in one pass; AST's are fixed", .range = {{0.1, 600}}, .input = Input::audio) \
+  ROW(features, double, window, 31, "The most seconds to encode in one pass; some models take fewer", .range = {{0.1, 600}}, .input = Input::audio) \
   ROW(features, double, clip, 0, "For handcrafted: seconds in a segment; 0 is the whole track", .range = {{0, 600}}, .input = Input::audio) \
   ROW(features, bool, ast_first_window, false, "AST as published: the first window alone, with all its tokens", .input = Input::audio, .deviation = {"true", "AST hears only the first 10.24 s of a track"}) \
   ROW(features, std::string, resampler, "auto", "libsamplerate, soxr (as librosa) or soxr-steep; auto goes by the model and the precision", .choices = {"auto", "libsamplerate", "soxr", "soxr-steep"}, .input = Input::audio) \

@@ -122,7 +122,7 @@ class TreeGrower {
     }
     for (const int32_t row : rows) present_[ranks[row] >> 6] |= uint64_t{1} << (ranks[row] & 63);
     auto next = sorted.begin();
-    for (int32_t first = 0; uint64_t & word : present_) {
+    for (int32_t first = 0; uint64_t& word : present_) {
       for (uint64_t bits = std::exchange(word, 0); bits != 0; bits &= bits - 1)
         *next++ = first + std::countr_zero(bits);
       first += 64;

@@ -63,7 +63,7 @@ Word classify(std::string_view text) {
   if (const auto found = words.find(std::string(text)); found != words.end()) return found->second;
   // As in "pitchshift" and "timestretched".
   for (const std::string_view root : {"augment", "pitch", "reverb", "stretch"}) {
-    if (text.find(root) != std::string_view::npos) return Word::alteration;
+    if (text.contains(root)) return Word::alteration;
   }
   return Word::other;
 }
@@ -97,7 +97,7 @@ size_t without_counter(std::span<const Token> tokens) {
 bool is_numbered(std::string_view folder, std::initializer_list<std::string_view> words) {
   const std::vector<Token> tokens = tokens_of(folder);
   return tokens.size() == 2 && tokens[1].word == Word::number &&
-         std::ranges::count(words, tokens[0].text) > 0;
+         std::ranges::contains(words, tokens[0].text);
 }
 
 }  // namespace
@@ -122,7 +122,7 @@ std::vector<std::string_view> origins_of(std::string_view stem) {
   size_t first = tokens.size();
   while (first > 1 && tokens[first - 1].word != Word::other) --first;
   const std::span<const Token> tail = tokens.subspan(first);
-  const bool is_clip = std::ranges::count(tail, Word::clip, &Token::word) > 0;
+  const bool is_clip = std::ranges::contains(tail, Word::clip, &Token::word);
   if (auto mark = std::ranges::find_if(tail, &Token::marks_a_copy); mark != tail.end()) {
     keep({tokens.begin(), mark});
     while (tokens.size() > first && tokens.back().word == Word::filler)
@@ -152,7 +152,7 @@ bool is_generic_name(std::string_view stem) {
 
 bool is_variant_folder(std::string_view folder) {
   const std::vector<Token> tokens = tokens_of(folder);
-  const auto has = [&](Word word) { return std::ranges::count(tokens, word, &Token::word) > 0; };
+  const auto has = [&](Word word) { return std::ranges::contains(tokens, word, &Token::word); };
   return is_generic_name(folder) || (has(Word::alteration) && !has(Word::other));
 }
 

@@ -84,7 +84,7 @@ TrackPaths::Origins TrackPaths::origins() const {
     for (const size_t index : paths) {
       const std::string& stem = paths_[index].stem;
       const std::string origin = stem.substr(0, stem.size() - ending.size());
-      if (std::ranges::count(origins[index], origin) == 0) origins[index].push_back(origin);
+      if (!std::ranges::contains(origins[index], origin)) origins[index].push_back(origin);
     }
   }
   return origins;

@@ -125,7 +125,7 @@ std::string Columns::reason_to_leave(size_t index) const {
   const Column& column = columns_[index];
   if (index == label_) return "the label";
   if (index == group_) return "the group";
-  if (std::ranges::count(ids_, index) > 0) return id_column_use;
+  if (std::ranges::contains(ids_, index)) return id_column_use;
   if (dropped_.contains(index)) return "dropped";
   if (column.profile.filled == 0) return "empty";
   if (is_chosen(index)) return "";

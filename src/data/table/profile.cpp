@@ -62,7 +62,7 @@ void ColumnProfile::add(const TableCell& cell, const std::string& label) {
   } else {
     if (!first_word) first_word = {text, cell.line};
     if (cell.boolean()) ++booleans;
-    if (text.find('.') != std::string::npos && has_audio_extension(text)) ++file_names;
+    if (text.contains('.') && has_audio_extension(text)) ++file_names;
     if (std::isdigit(static_cast<unsigned char>(text[text[0] == '(' || text[0] == '-' ? 1 : 0])) !=
         0)
       ++near_numbers;

@@ -238,7 +238,7 @@ class TableReader {
     const std::vector<std::string> known =
         split_genres(name_key(tracks_[first->second.position].label));
     for (const std::string& genre : split_genres(name_key(track.label))) {
-      if (std::ranges::count(known, genre) == 0) return equal->second = first->second.position;
+      if (!std::ranges::contains(known, genre)) return equal->second = first->second.position;
     }
     return std::nullopt;
   }

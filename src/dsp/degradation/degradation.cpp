@@ -115,8 +115,7 @@ std::vector<Degradation> Degradation::parse_list(const std::string& list, Use us
     one.use_ = use;
     one.source_ = source ? source : std::make_shared<NoiseSource>();
     std::ranges::transform(steps, std::back_inserter(one.steps_), parse_step);
-    if (use == Use::testing && std::ranges::count(all, one.name(), &Degradation::name) > 0)
-      continue;
+    if (use == Use::testing && std::ranges::contains(all, one.name(), &Degradation::name)) continue;
     for (size_t made = 0; made < count; ++made) {
       if (use == Use::training) one.copy_ = all.size();
       all.push_back(one);

@@ -62,10 +62,8 @@ Sound mapped(const Sound& sound, std::function<float(float)> function) {
 }
 
 Sound at_rate(const Sound& sound, int rate) {
-  return {[=] {
-            return resampled(sound.open(), {rate, Filter::soxr_steep});
-          },
-          rate, resampled_length(sound.samples, sound.rate, rate)};
+  return {[=] { return resampled(sound.open(), {rate, Filter::soxr_steep}); }, rate,
+          resampled_length(sound.samples, sound.rate, rate)};
 }
 
 Sound with_length(const Sound& sound, int64_t samples) {

@@ -28,7 +28,7 @@ void add_hits(Hits& hits, const fs::path& folder, const Result& result, const Fo
     TrackHits& track = hits[csv.filled_cell("track")];
     track.label = csv.filled_cell("label");
     const Row genres = result.tagging ? split(track.label, ';') : Row{track.label};
-    if (const std::string& guess = csv.filled_cell(rule); std::ranges::count(genres, guess) > 0)
+    if (const std::string& guess = csv.filled_cell(rule); std::ranges::contains(genres, guess))
       ++track.hits.sum;
     else
       ++track.mistakes[guess];

@@ -33,8 +33,8 @@ std::string tidy_csv(const std::vector<Result>& results,
   std::map<std::string, const Setting*> settings;
   for (const Setting& setting : all_settings()) {
     const auto has_it = [&](const Result& result) { return setting.applies_to(result.experiment); };
-    if ((!setting.is_shared() || std::ranges::count(further, &setting) > 0) &&
-        setting.key != "layers" && std::ranges::count(header, setting.key) == 0 &&
+    if ((!setting.is_shared() || std::ranges::contains(further, &setting)) &&
+        setting.key != "layers" && !std::ranges::contains(header, setting.key) &&
         std::ranges::any_of(results, has_it))
       settings[setting.key] = &setting;
   }

@@ -12,7 +12,6 @@ constexpr uint64_t base_memory = 800'000'000;
 
 /// Sizes for all tracks of one chain.
 struct ChainSize {
-  uint64_t layer_bytes = 0;
   uint64_t state_bytes = 0;
   uint64_t block_bytes = 0;
   uint64_t classes = 0;
@@ -21,11 +20,10 @@ struct ChainSize {
     if (plan.extractor() == nullptr) return;
     const ExtractorFacts& facts = plan.extractor()->facts();
     const auto width = static_cast<uint64_t>(facts.width);
-    layer_bytes = static_cast<uint64_t>(plan.rows()) * facts.row_bytes();
     for (const Track& track : plan.dataset().tracks) {
       if (facts.state_exceeds_segments)
-        state_bytes +=
-            static_cast<uint64_t>(plan.extractor()->count_state_rows({track})) * facts.row_bytes();
+        state_bytes += static_cast<uint64_t>(plan.extractor()->count_state_rows({track})) *
+                       facts.row_bytes(facts.layers[0]);
     }
     block_bytes = 12 * width * width * sizeof(float);
   }
@@ -34,7 +32,7 @@ struct ChainSize {
   // segment has probabilities for validation, and for the test under each condition.
   void add(const Job& job, const Plan& plan, Preview& preview) const {
     const TrainingPlan& training = job.trainings.front();
-    const MatrixSize loaded = training.loaded(plan.rows());
+    const MatrixSize loaded = plan.loaded(job, 0);
     const auto segments = static_cast<uint64_t>(loaded.rows / training.segmenting().window.hop);
     const uint64_t per_segment =
         60 + 8 * classes + (job.experiment.head.test_in_training_mode == true ? 700 : 0);
@@ -42,7 +40,8 @@ struct ChainSize {
     const uint64_t memory =
         base_memory + std::max(encoder, loaded.bytes() + training.bytes_for_fold(loaded) +
                                             segments * per_segment);
-    preview.jobs.back().layer_bytes = layer_bytes;
+    preview.jobs.back().layer_bytes =
+        plan.extractor() == nullptr ? 0 : plan.bytes(job.layers.back());
     preview.jobs.back().memory_bytes = memory;
     preview.memory = std::max(preview.memory, memory);
     preview.results +=
@@ -59,8 +58,8 @@ struct Needs {
 
   void add_features(const PlannedChain& chain, const ChainSize& size, const Sweep& sweep) {
     const Plan& plan = *chain.plan;
-    const uint64_t layers = pending_layers(chain.jobs).size();
-    if (layers == 0 || plan.extractor() == nullptr) return;
+    const std::vector<Layer> layers = pending_layers(chain.jobs);
+    if (layers.empty() || plan.extractor() == nullptr) return;
     const ExtractorFacts& facts = plan.extractor()->facts();
     // A degradation is counted for all tracks, although a split may need it for only some.
     std::set<std::string> versions{"clean"};
@@ -69,12 +68,13 @@ struct Needs {
       const std::string& augment = job.experiment.head.augment;
       for (const dsp::Degradation& one : job.robustness->all(augment))
         versions.insert(degradation_id(one));
-      copies = std::max(copies, job.robustness->copies(augment).size() *
-                                    job.trainings.front().loaded(plan.rows()).bytes());
+      copies =
+          std::max(copies, job.robustness->copies(augment).size() * plan.loaded(job, 0).bytes());
     }
-    const uint64_t whole = versions.size() * layers * size.layer_bytes;
+    uint64_t whole = 0;
+    for (const Layer layer : layers) whole += versions.size() * plan.bytes(layer);
     const uint64_t stepwise =
-        versions.size() * (size.layer_bytes + (layers > 1 ? size.state_bytes : 0));
+        versions.size() * (plan.bytes(layers[0]) + (layers.size() > 1 ? size.state_bytes : 0));
     if (sweep.keep_features) kept += whole;
     if (!sweep.keep_features)
       scratch = std::max(scratch, facts.resumable && !joins_layers(chain.jobs) ? stepwise : whole);

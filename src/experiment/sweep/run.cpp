@@ -21,7 +21,7 @@ class SweepRun {
     // The models that this process leaves to others are gathered too, so their weights must not
     // have changed.
     for (const Chain& chain : select_chains(sweep_.experiments, "")) {
-      const auto is_part = [&](const Chain& own) { return std::ranges::count(chain, own[0]) > 0; };
+      const auto is_part = [&](const Chain& own) { return std::ranges::contains(chain, own[0]); };
       if (std::ranges::any_of(chains, is_part) || !folder_.has_results(chain)) continue;
       const PlannedChain other = folder_.plan(chain, device_, Download::settings);
       for (const Job* job : other.stale) folder_.reopen(*job, State::stale);

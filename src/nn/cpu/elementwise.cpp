@@ -18,6 +18,7 @@ namespace mgc::nn::cpu::HWY_NAMESPACE {
 HWY_INLINE Vector activate(Vector x, Activation activation) {
   if (activation == Activation::gelu) return gelu(x);
   if (activation == Activation::rough_gelu) return rough_gelu(x);
+  if (activation == Activation::silu) return silu(x);
   if (activation == Activation::relu) return hn::IfThenZeroElse(hn::Lt(x, splat(0)), x);
   return x;
 }

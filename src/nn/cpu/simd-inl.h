@@ -95,6 +95,12 @@ HWY_INLINE Vector rough_gelu(Vector x) {
   return hn::NegMulAdd(size, tail, hn::Max(x, splat(0)));
 }
 
+HWY_INLINE Vector silu(Vector x) {
+  const Vector small = exp_of_negative(hn::Neg(hn::Abs(x)));
+  return hn::Div(hn::IfThenElse(hn::Lt(x, splat(0)), hn::Mul(x, small), x),
+                 hn::Add(small, splat(1)));
+}
+
 }  // namespace mgc::nn::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -82,7 +82,7 @@ void plot_spectrograms(const Report& report, std::vector<Plot>& plots) {
     const Result& entry = *row.entries[0];
     for (const auto& [name, file] : entry.spectrograms) {
       const fs::path path = report.folder() / entry.run / file;
-      const std::string effect = name.find('+') == std::string::npos ? effect_of(name) : name;
+      const std::string effect = !name.contains('+') ? effect_of(name) : name;
       const bool is_new = !examples.contains(effect) && examples.size() < spectrograms_shown;
       if (fs::exists(path) &&
           (is_new || (examples.contains(effect) && row.trained == report.rows()[0].trained)))

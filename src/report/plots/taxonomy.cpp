@@ -30,7 +30,7 @@ void plot_taxonomies(const Report& report, std::vector<Plot>& plots) {
   std::vector<TaxonomyTree> drawn;
   for (const ReportRow* row : report.best_rows()) {
     const std::vector<FoldResult>& folds = row->entries[0]->folds;
-    if (folds.empty() || !folds[0].taxonomy || std::ranges::count(drawn, *folds[0].taxonomy) > 0)
+    if (folds.empty() || !folds[0].taxonomy || std::ranges::contains(drawn, *folds[0].taxonomy))
       continue;
     Dendrogram tree = read_tree(drawn.emplace_back(*folds[0].taxonomy), report);
     tree.title = fmt::format("{}: {} genres in {} classes", report.title_of(*row),

@@ -63,6 +63,7 @@ extern "C" __global__ __launch_bounds__(rows_threads) void finish_rows(const Row
     }
     for_columns([&](int part, int column) {
       if (GELU) x[part] = each([&](int i) { return gelu(x[part].at[i]); });
+      if (SILU) x[part] = each([&](int i) { return x[part].at[i] / (1 + expf(-x[part].at[i])); });
       if (RESIDUAL) x[part] = x[part] + load(a.residual + row * WIDTH + column);
       if (ROUND) x[part] = each([&](int i) { return round_to_half(x[part].at[i]); });
     });

@@ -121,7 +121,7 @@ Tile product(const Operand& left, const Operand& right) {
       multiply_stage<transposed>(stage.left, stage.right, sum);
   }
   if (sizeof(TYPE) == 4) return sum;
-    // Neighbouring lanes trade a pair of columns, and so each has four in a row.
+  // Neighbouring lanes trade a pair of columns, and so each has four in a row.
 #pragma unroll
   for (Four& row : sum.row) {
     const bool odd = lane() % 2 != 0;
