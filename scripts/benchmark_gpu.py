@@ -153,8 +153,10 @@ class GpuBench:
             for name in EXTRACTION_AIMS.keys() & only
             for precision, files in [(precision, self.files(precision)) for precision in ("fast", "exact")]
         ]
-        for job in [*jobs, *warm_ups]:
-            job.result()
+        for written in jobs:
+            written.result()
+        for warmed in warm_ups:
+            warmed.result()
 
     def compare(
         self, work: str, ours: Callable[[], dict[str, float]], theirs: Callable[[], float], aim: float

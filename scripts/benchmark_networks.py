@@ -44,7 +44,7 @@ def mgc_steps(mgc: Path, data: Path, head: str, steps: int, out: Path) -> list[f
 def pytorch_steps(head: str, steps: int, layout: torch.memory_format) -> list[float]:
     clips = torch.randn(CASES[head][1])
     labels = torch.randint(CLASSES, clips.shape[:1])
-    network = Network(head, clips[:1], CLASSES).train().to(memory_format=layout)  # type: ignore[call-overload]
+    network = Network(head, clips[:1], CLASSES).train().to(memory_format=layout)
     network.layout = layout
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
     seconds = []

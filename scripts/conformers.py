@@ -149,7 +149,7 @@ class Mert2Block(nn.Module):
         steps = {
             "1": nn.Conv1d(width, 2 * width, 1, bias=False),
             "3": nn.Conv1d(width, width, taps, padding=taps // 2, groups=width, bias=False),
-            "4": group({"1": norm()}),
+            "4": nn.ModuleDict({"1": norm()}),
             "6": nn.Conv1d(width, width, 1, bias=False),
         }
         self.conv_module = group({"layer_norm": norm(), "conv_block": group(steps)})
@@ -171,12 +171,9 @@ class Mert2Block(nn.Module):
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         x = x + self.ffn1.w_2(functional.gelu(self.ffn1.w_1(self.ffn1_layer_norm(x)))) / 2
         x = x + self.attend(self.attn_layer_norm(x))
-        gate, depthwise, (norm,), pointwise = (
-            part if isinstance(part, nn.Conv1d) else part.children()
-            for part in self.conv_module.conv_block.children()
-        )
+        gate, depthwise, norm, pointwise = self.conv_module.conv_block.children()
         mixed = over_time(depthwise, functional.glu(over_time(gate, self.conv_module.layer_norm(x))))
-        x = x + over_time(pointwise, functional.gelu(norm(mixed)))
+        x = x + over_time(pointwise, functional.gelu(norm["1"](mixed)))
         x = x + self.ffn2.w_2(functional.gelu(self.ffn2.w_1(self.ffn2_layer_norm(x)))) / 2
         result: torch.Tensor = self.final_layer_norm(x)
         return result

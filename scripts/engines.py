@@ -124,7 +124,7 @@ def make_batches(cut: Cut) -> Callable[[Path], list[Any]]:
 
 
 def save_features(features: Any, audio: Path, out: Path) -> None:
-    save_file({"features": features}, out / f"{audio.stem}.safetensors")
+    save_file({"features": numpy.ascontiguousarray(features)}, out / f"{audio.stem}.safetensors")
 
 
 def make_extraction(cut: Cut, engine: str, precision: str, threads: int) -> Callable[[Path, Path], None]:

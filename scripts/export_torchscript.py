@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Exports an audio encoder of transformers, MuQ or MERT-v2 as a TorchScript file for `mgc --model FILE.pt`."""
+"""Exports an encoder of transformers, MuQ or MERT-v2 as a TorchScript file for `mgc --model FILE.pt`."""
 
 import argparse
 import csv
