@@ -11,7 +11,6 @@ namespace mgc {
 namespace {
 
 const std::string encoder = "audio_model.audio_encoder.";
-constexpr nn::Arithmetic coarse = nn::Arithmetic::int8;
 constexpr double plain_epsilon = 1e-5;
 
 struct Tower {
@@ -65,18 +64,23 @@ class SwinLayer {
     const std::string self = name + "attention.self.";
     const int64_t width = tower.width << stage;
     const auto inner_width = static_cast<int64_t>(tower.inner_ratio * static_cast<double>(width));
-    attention_norm_ = weights.norm(name + "layernorm_before", width, tower.epsilon, coarse);
-    qkv_ = weights.side_by_side({self + "query", self + "key", self + "value"}, width, coarse);
-    attention_out_ = weights.linear(name + "attention.output.dense", width, width, coarse);
-    feed_forward_norm_ = weights.norm(name + "layernorm_after", width, tower.epsilon, coarse);
-    expand_ = weights.linear(name + "intermediate.dense", width, inner_width, coarse);
-    contract_ = weights.linear(name + "output.dense", inner_width, width, coarse);
+    attention_norm_ =
+        weights.norm(name + "layernorm_before", width, tower.epsilon, nn::Arithmetic::int8);
+    qkv_ = weights.side_by_side({self + "query", self + "key", self + "value"}, width,
+                                nn::Arithmetic::int8);
+    attention_out_ =
+        weights.linear(name + "attention.output.dense", width, width, nn::Arithmetic::int8);
+    feed_forward_norm_ =
+        weights.norm(name + "layernorm_after", width, tower.epsilon, nn::Arithmetic::int8);
+    expand_ = weights.linear(name + "intermediate.dense", width, inner_width, nn::Arithmetic::int8);
+    contract_ = weights.linear(name + "output.dense", inner_width, width, nn::Arithmetic::int8);
 
     const int64_t side = tower.side(stage);
     const int64_t size = tower.window;
     const int64_t shift = index % 2 == 1 && side > size ? size / 2 : 0;
     const at::Tensor places = at::arange(side * side).view({side, side});
     order_ = by_window(places.roll({-shift, -shift}, {0, 1}), size).flatten().to(weights.device());
+    by_row_ = order_.argsort();
     const auto apart = [](const at::Tensor& x) { return x.unsqueeze(-1) - x.unsqueeze(-2); };
     const at::Tensor within = at::arange(size * size);
     const at::Tensor offsets = (apart(within.floor_divide(size)) + size - 1) * (2 * size - 1) +
@@ -102,7 +106,7 @@ class SwinLayer {
         nn::windowed_attention(qkv_(attention_norm_(x)), bias_), nn::Activation::none, x);
     const at::Tensor y =
         contract_(expand_(feed_forward_norm_(attended), gelu_), nn::Activation::none, attended);
-    return y.index_select(0, order_.argsort());
+    return y.index_select(0, by_row_);
   }
 
  private:
@@ -110,7 +114,7 @@ class SwinLayer {
   nn::Activation gelu_;
   nn::LayerNorm attention_norm_, feed_forward_norm_;
   nn::Linear qkv_, attention_out_, expand_, contract_;
-  at::Tensor order_;
+  at::Tensor order_, by_row_;
   at::Tensor bias_;  // [windows or 1, heads, tokens, tokens]
 };
 
@@ -123,9 +127,9 @@ Block load_stage(const Weights& weights, const Tower& tower, int stage) {
     const int64_t width = tower.width << stage;
     steps.emplace_back(
         [width, half = tower.side(stage + 1),
-         norm = weights.norm(name + "norm", 4 * width, plain_epsilon, coarse),
+         norm = weights.norm(name + "norm", 4 * width, plain_epsilon, nn::Arithmetic::int8),
          reduce = nn::Linear(weights.get(name + "reduction.weight", {2 * width, 4 * width}), {},
-                             weights.allow(coarse))](const at::Tensor& x) {
+                             weights.allow(nn::Arithmetic::int8))](const at::Tensor& x) {
           const at::Tensor fours = x.view({half, 2, half, 2, width}).permute({0, 2, 3, 1, 4});
           return reduce(norm(fours.reshape({-1, 4 * width}))).to(at::kFloat);
         });

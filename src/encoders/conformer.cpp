@@ -7,8 +7,6 @@
 namespace mgc {
 namespace {
 
-constexpr nn::Arithmetic coarse = nn::Arithmetic::int8;
-
 // [rows, 2, 1, head size / 2]: the cosine and the sine of each row's angles. The steps are float32
 // like the reference's, whose rounding grows with the position.
 at::Tensor rotary_table(const at::Tensor& speeds, const std::vector<int64_t>& lengths) {
@@ -40,25 +38,28 @@ class ConformerBlock {
     const std::string block = fmt::format("{}{}.", names.blocks, index);
     const int64_t width = config.width;
     const auto norm = [&](const std::string& name) {
-      return weights.norm(block + name, width, config.epsilon, coarse);
+      return weights.norm(block + name, width, config.epsilon, nn::Arithmetic::int8);
     };
     for (int number = 1; HalfStep& step : steps_) {
       const std::string name = fmt::format("ffn{}", number++);
       const std::string contract = block + name + "." + names.contract;
       step = {norm(name + "_layer_norm"),
-              weights.linear(block + name + "." + names.expand, width, config.inner_width, coarse),
+              weights.linear(block + name + "." + names.expand, width, config.inner_width,
+                             nn::Arithmetic::int8),
               {weights.get(contract + ".weight", {width, config.inner_width}) / 2,
-               weights.get(contract + ".bias", {width}) / 2, weights.allow(coarse)}};
+               weights.get(contract + ".bias", {width}) / 2, weights.allow(nn::Arithmetic::int8)}};
     }
     attention_norm_ = norm(names.attention_norm);
-    query_key_ = weights.side_by_side({block + names.query, block + names.key}, width, coarse);
-    value_ = weights.linear(block + names.value, width, width, coarse);
-    attention_out_ = weights.linear(block + names.attention_out, width, width, coarse);
+    query_key_ =
+        weights.side_by_side({block + names.query, block + names.key}, width, nn::Arithmetic::int8);
+    value_ = weights.linear(block + names.value, width, width, nn::Arithmetic::int8);
+    attention_out_ =
+        weights.linear(block + names.attention_out, width, width, nn::Arithmetic::int8);
 
     const std::string module = block + "conv_module.";
     const auto pointwise = [&](const std::string& name, int64_t outputs) {
       return nn::Linear(weights.get(module + name + ".weight", {outputs, width, 1}).flatten(1), {},
-                        weights.allow(coarse));
+                        weights.allow(nn::Arithmetic::int8));
     };
     convolution_norm_ = norm("conv_module.layer_norm");
     gate_ = pointwise(names.gate, 2 * width);

@@ -43,7 +43,7 @@ FrontEnd load_front_end(const Weights& weights, const Input& input, int64_t widt
   };
 }
 
-BlockNames block_names(const Weights& /*weights*/) {
+BlockNames whisper_block_names(const Weights& /*weights*/) {
   return {.blocks = "layers.",
           .query = "self_attn.q_proj",
           .key = "self_attn.k_proj",
@@ -80,7 +80,7 @@ Architecture read_encoder(const ConfigReader& config, const ConfigReader& prepro
   preprocessor.require("dither", 0);
   preprocessor.require("padding_value", 0);
   preprocessor.require("padding_side", "right");
-  Architecture whisper = transformer_architecture(transformer, block_names,
+  Architecture whisper = transformer_architecture(transformer, whisper_block_names,
                                                   {transformer.width, input.heard(), input.frames});
   whisper.input = {.sample_rate = input.mel.rate,
                    .framing = {std::max(input.mel.fft, 2 * input.mel.hop + 1), 2 * input.mel.hop},

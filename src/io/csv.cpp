@@ -145,7 +145,8 @@ bool CsvReader::read_row() {
     if (cells == column_limit) throw InputError("{} has over {} columns.", where(), column_limit);
     if (cells == row_.size()) row_.emplace_back();
     read_cell(row_[cells++]);
-  } while (position_ < text_.size() && text_[position_++] == separator_);
+  } while (position_ < text_.size() &&
+           text_[std::exchange(position_, position_ + 1)] == separator_);
   if (position_ < text_.size() && text_.compare(position_ - 1, 2, "\r\n") == 0) ++position_;
   row_.resize(cells);
   return true;

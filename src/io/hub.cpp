@@ -104,7 +104,8 @@ void with_retries(const std::string& what, const std::function<void()>& attempt,
     } catch (const RateLimited& limit) {
       const int64_t seconds =
           limit.seconds > 0 ? limit.seconds : std::clamp<int64_t>(waited, 1, 60);
-      if ((waited += seconds) > longest_wait) {
+      waited += seconds;
+      if (waited > longest_wait) {
         throw NetworkError(
             fmt::format("cannot download {}: {}, for longer than {}. Try again later, or set "
                         "HF_TOKEN, with which "
@@ -233,7 +234,7 @@ std::optional<fs::path> HubRepository::cached(const std::string& name) {
     commit_ =
         fs::is_regular_file(reference) ? std::string(trim(read_file(reference, 1000))) : revision_;
   }
-  const fs::path path = folder_ / "snapshots" / commit_ / name;
+  fs::path path = folder_ / "snapshots" / commit_ / name;
   if (!fs::is_regular_file(path)) return std::nullopt;
   return path;
 }
@@ -327,7 +328,7 @@ std::optional<fs::path> HubRepository::download(const std::string& name) {
   if (!pinned_) commit_ = remote->commit;
   pinned_ = true;
 
-  const fs::path link = folder_ / "snapshots" / commit_ / name;
+  fs::path link = folder_ / "snapshots" / commit_ / name;
   const fs::path blob = folder_ / "blobs" / remote->checksum;
   if (has_size(link, remote->size)) return link;
   std::error_code error;

@@ -84,7 +84,7 @@ at::Tensor Conv2d::operator()(const at::Tensor& x, const at::Tensor& residual, b
     const at::Tensor padded =
         new_matrix(needed * padded_columns, channels).zero_().view({needed, -1, channels});
     padded.narrow(0, first < 0 ? 1 : 0, known.size(0)).narrow(1, 1, x.size(1)).copy_(known);
-    const at::Tensor out = y.slice(0, begin, end);
+    at::Tensor out = y.slice(0, begin, end);
     if (is_winograd) {
       const at::Tensor spread = input_transform().mm(
           padded.flatten(1).unfold(0, products, outputs_in_tile).permute({2, 0, 1}).flatten(1));
@@ -93,8 +93,7 @@ at::Tensor Conv2d::operator()(const at::Tensor& x, const at::Tensor& residual, b
         parts.push_back(
             across_rows(part, spread[std::ssize(parts)].view({tiles, -1, channels}), columns));
       const at::Tensor mixed = output_transform().matmul(at::stack(parts, 1).flatten(2));
-      at::add_out(const_cast<at::Tensor&>(out),
-                  mixed.view({-1, columns, y.size(2)}).narrow(0, 0, count), bias_);
+      at::add_out(out, mixed.view({-1, columns, y.size(2)}).narrow(0, 0, count), bias_);
     } else {
       const at::Tensor stacked = padded.unfold(0, 3, stride_).transpose(2, 3).flatten(2);
       out.copy_(across_rows(across_[0], stacked, columns));

@@ -62,8 +62,8 @@ void try_encoder(const std::string& name, const Model& model, nn::Device device,
   constexpr int64_t windows = 2;
   const InputFormat& format = model.facts().input;
   const auto& spectrogram = format.spectrogram;
-  const int64_t samples =
-      spectrogram ? spectrogram->window_frames * format.framing.hop : 5 * format.sample_rate;
+  const int64_t samples = spectrogram ? spectrogram->window_frames * format.framing.hop
+                                      : int64_t{5} * format.sample_rate;
   const int64_t size = spectrogram ? spectrogram->window_frames * spectrogram->mel_bins : samples;
   const std::vector<float> values = noise(windows * size);
   at::Tensor inputs = nn::view_of(values, size);

@@ -54,7 +54,7 @@ void assign(const Option& option, const std::string& text, const std::string& so
           if (text != "true" && text != "false") refuse("true or false");
           *value = text == "true";
         } else {
-          using Number = typename decltype(std::optional(*value))::value_type;
+          using Number = decltype(std::optional(*value))::value_type;
           *value = option.range.value_or(Range{0, 1e15}).template parse<Number>(text, source);
         }
       },

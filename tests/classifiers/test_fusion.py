@@ -198,7 +198,7 @@ def test_a_search_keeps_the_head_that_validates_best(tmp_path):
     ("flags", "words"),
     [
         (["--head", "layer-sum"], "--layers 2+5+8"),
-        (["--head", "layer-sum", "--fuse", "handcrafted"], "another width"),
+        (["--head", "layer-sum", "--fuse", "handcrafted"], "differ in width"),
         (["--head", "finetune"], "has 0 above layer final"),
         (["--head", "finetune", "--layers", "0+1"], "one layer of one model"),
         (["--head", "finetune", "--layers", 1, "--pool", "mean"], "--pool"),

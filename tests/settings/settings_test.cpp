@@ -81,8 +81,8 @@ TEST_P(EverySetting, ChangesTheCacheKeyOfItsOwnStageAlone) {
 }
 
 TEST_P(EverySetting, AppearsInResultsAndReports) {
-  const Results written{
-      .config = Json::object(), .results = {result_of(before), result_of(after)}, .is_sweep = true};
+  Results written{.config = Json::object(), .is_sweep = true};
+  written.results = {result_of(before), result_of(after)};
   static_cast<void>(scratch.write("results.json", to_text(written)));
   const Report report(read_results(scratch.path()), scratch.path());
   EXPECT_EQ(setting.get(report.results().results.at(1).experiment), value);

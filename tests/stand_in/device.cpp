@@ -74,7 +74,7 @@ struct Memory : c10::DeviceAllocator {
   size_t limit = setting("STAND_IN_BYTES", size_t{8} << 30);
 
   c10::DataPtr allocate(size_t bytes) override {
-    if ((used.at(current) += bytes) > limit) {
+    if (used.at(current).fetch_add(bytes) + bytes > limit) {
       used.at(current) -= bytes;
       TORCH_CHECK_WITH(OutOfMemoryError, false, "the stand-in is out of memory");
     }

@@ -33,7 +33,7 @@ at::Tensor copy_onto(c10::Device device, const at::Tensor& tensor, bool has_valu
   if (!tensor.defined()) return tensor;
   const c10::DeviceGuard guard(device);
   const size_t bytes = tensor.storage().nbytes();
-  c10::Storage storage({}, bytes, c10::GetAllocator(device.type()), true);
+  c10::Storage storage({}, static_cast<int64_t>(bytes), c10::GetAllocator(device.type()), true);
   if (has_values && bytes > 0)
     std::memcpy(other_side(storage.mutable_data()), tensor.storage().data(), bytes);
   return wrap(std::move(storage), c10::DispatchKey::PrivateUse1, tensor);

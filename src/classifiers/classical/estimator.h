@@ -40,7 +40,7 @@ class Estimator : public Classifier {
 
 /// For `Head::make`: a `Model` that is constructed from `settings`.
 template <typename Model, typename... Settings>
-auto estimator_of(Settings... settings) {
+auto estimator_of(const Settings&... settings) {
   return [=](nn::Device /*device*/) { return std::make_unique<Model>(settings...); };
 }
 

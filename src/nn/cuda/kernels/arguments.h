@@ -1,7 +1,7 @@
 #pragma once
 
 // What the host hands to each kernel. NVRTC compiles this too, and has no standard headers.
-// NOLINTBEGIN(modernize-avoid-c-arrays)
+// NOLINTBEGIN(modernize-avoid-c-arrays,google-runtime-int)
 
 namespace mgc::nn::cuda {
 
@@ -111,4 +111,4 @@ struct MlpArguments {
 
 }  // namespace mgc::nn::cuda
 
-// NOLINTEND(modernize-avoid-c-arrays)
+// NOLINTEND(modernize-avoid-c-arrays,google-runtime-int)
