@@ -150,9 +150,15 @@ class Bench:
         operations = plain_operations(cut, files[0])
         sample = files[: self.peer_tracks]
 
+        tried: dict[tuple[str, str], dict[tuple[int, int], Measurement]] = {}
+
         def theirs(engine: str, precision: str) -> Measurement:
-            out = self.fresh(f"{engine} {precision}")
-            return self.best_layout(peers.extraction, cut, engine, precision, sample, out).per(len(sample))
+            """After the first round, in the layout that was the faster."""
+            arguments = (cut, engine, precision, sample, self.fresh(f"{engine} {precision}"))
+            own = tried.setdefault((engine, precision), {})
+            for layout in [min(own, key=lambda layout: own[layout].seconds)] if own else LAYOUTS:
+                own[layout] = peers.measure(peers.extraction, arguments, *layout)
+            return peers.fastest(list(own.values())).per(len(sample))
 
         def gap(program: str, _seconds: float) -> str:
             def first_window(folder: str, file: Path) -> Any:  # AST's peers keep the tokens of the padding

@@ -8,7 +8,7 @@ source "$(dirname "$0")/setup.sh"
 install_packages clang-format-22 clang-tidy-22 shellcheck
 install_python mypy==2.5.0 ruff==0.17.8
 cd "$root"
-find cmake include scripts src tests tools \( -name '*.cpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh' \) -print0 |
+find cmake include scripts src tests tools \( -name '*.cpp' -o -name '*.h' \) -print0 |
   xargs -0 clang-format-22 --dry-run --Werror
 shellcheck -x .ci/run scripts/*.sh scripts/slurm/* tests/*/*.sh
 "$venv/bin/ruff" check .

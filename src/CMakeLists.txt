@@ -63,15 +63,3 @@ mgc_embed_table(mgc_data gtzan_artists)
 mgc_embed_table(mgc_data gtzan_fault_filtered)
 mgc_embed_table(mgc_data paper_folds)
 mgc_embed_table(mgc_encoders models)
-
-# The CUDA kernels' text, for NVRTC.
-file(GLOB cuda_kernels CONFIGURE_DEPENDS nn/cuda/kernels/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cuda_kernels})
-foreach(path IN LISTS cuda_kernels)
-  file(READ "${path}" text)
-  get_filename_component(name "${path}" NAME)
-  string(APPEND kernel_sources "{\"${name}\", R\"source(${text})source\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT generated/kernel_sources.inc CONTENT "@kernel_sources@" @ONLY)
-set_source_files_properties(nn/cuda/kernel.cpp PROPERTIES
-  INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}/generated")

@@ -25,13 +25,11 @@ class SegmentReader {
   at::Tensor operator()(std::span<const int64_t> rows) const;
 
   [[nodiscard]] const SegmentMatrix& features() const { return features_; }
-  /// All rows, wherever they are. It is undefined unless each segment is a row in memory.
-  [[nodiscard]] const at::Tensor& matrix() const { return plain_; }
 
  private:
   const SegmentMatrix& features_;
   at::Device device_;
-  at::Tensor plain_;
+  at::Tensor plain_;  // undefined unless each segment is a row in memory
 };
 
 /// The segments of some tracks, with their labels.

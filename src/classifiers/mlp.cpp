@@ -89,14 +89,6 @@ class Mlp : public Network {
     return findings;
   }
 
-  [[nodiscard]] std::optional<nn::PlainMlp> as_plain_mlp() const override {
-    if (mix_.defined()) return std::nullopt;
-    nn::PlainMlp plain{{}, dropout_, precision_};
-    for (const Stage& layer : layers_)
-      plain.layers.push_back({layer.weight, layer.bias, layer.norm});
-    return plain;
-  }
-
  private:
   // The factor lets Adam's small steps move the shares within a few epochs.
   [[nodiscard]] at::Tensor shares() const { return (10 * mix_).softmax(0); }

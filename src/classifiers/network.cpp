@@ -40,7 +40,7 @@ at::Tensor draw_parameter(at::IntArrayRef sizes, double bound, nn::Device device
 
 nn::DenseOptions relu_and_dropout(double dropout, Random* training) {
   if (training == nullptr) return {.relu = true};
-  return {.relu = true, .dropout = dropout, .seed = dropout_seed(*training)};
+  return {.relu = true, .dropout = dropout, .seed = static_cast<uint32_t>(training->next())};
 }
 
 Dense Network::add_dense(const std::string& name, int64_t inputs, int64_t outputs,

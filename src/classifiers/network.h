@@ -1,7 +1,7 @@
 #pragma once
 
 #include "classifiers/examples.h"
-#include "mgc/nn/fused_mlp.h"
+#include "mgc/nn/dense.h"
 #include "mgc/nn/parameters.h"
 
 namespace mgc {
@@ -45,10 +45,6 @@ struct Dense {
   }
 };
 
-inline uint32_t dropout_seed(Random& training) {
-  return static_cast<uint32_t>(training.next());
-}
-
 /// For a hidden layer. `training` is that of Network::forward.
 nn::DenseOptions relu_and_dropout(double dropout, Random* training);
 
@@ -60,8 +56,6 @@ class Network {
   virtual at::Tensor forward(const Batch& batch, Random* training) const = 0;
   [[nodiscard]] const nn::Parameters& parameters() const { return parameters_; }
   [[nodiscard]] virtual Findings findings() const { return {}; }
-  /// If that is all that `forward` does.
-  [[nodiscard]] virtual std::optional<nn::PlainMlp> as_plain_mlp() const { return std::nullopt; }
 
  protected:
   /// Its weights start uniform from -`bound` to `bound`, by default as those of PyTorch's Linear.

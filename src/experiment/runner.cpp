@@ -53,9 +53,8 @@ RunFiles cross_validate(const Job& job, const LabelledFeatures& source, nn::Devi
   std::vector<LayerFolds> layers;
   for (size_t set = 0; set < source.layers.size(); ++set)
     layers.emplace_back(job, job.trainings[set], source, *source.layers[set], device, out);
-  // A layer is there in float32, and again in bfloat16.
   const size_t at_once = layers.size() > 1 && shares_gpu(job, device)
-                             ? layers_at_once(job, source.layers[0]->size().bytes() / 2 * 3, device)
+                             ? layers_at_once(job, source.layers[0]->size().bytes(), device)
                              : 1;
   Ahead<Result> trained(layers.size(), at_once, [&](size_t set) { return layers[set].train(); });
   for (size_t set = 0; set < layers.size(); ++set) {

@@ -23,8 +23,8 @@ void Adam::minimise(const at::Tensor& loss) {
     gradient = gradient.contiguous();  // the fused step assumes it
   step_ += 1;
   at::_fused_adam_(parameters_, gradients, means_, variances_, {},
-                   std::vector(parameters_.size(), step_), learning_rate_, beta1, beta2,
-                   /*weight_decay=*/0, epsilon,
+                   std::vector(parameters_.size(), step_), learning_rate_, /*beta1=*/0.9,
+                   /*beta2=*/0.999, /*weight_decay=*/0, /*eps=*/1e-8,
                    /*amsgrad=*/false, /*maximize=*/false);
 }
 

@@ -1,10 +1,4 @@
-#include <fmt/format.h>
-
-#include <numeric>
-
-#include "mgc/core/parallel.h"
 #include "nn/backend.h"
-#include "nn/cuda/kernel.h"
 #include "nn/finish.h"
 
 namespace mgc::nn {
@@ -44,38 +38,12 @@ struct Run {
   }
 };
 
-bool suits_cuda_kernel(const at::Tensor& qkv, int64_t heads, at::IntArrayRef lengths) {
-  return cuda::uses_kernels(qkv.device()) && qkv.element_size() == 2 &&
-         qkv.size(1) == 3 * heads * cuda::attention_head_size &&
-         lengths.size() <= cuda::attention_most_sequences;
-}
-
-at::Tensor with_cuda_kernel(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias,
-                            at::IntArrayRef lengths) {
-  at::Tensor y = qkv.new_empty({qkv.size(0), qkv.size(1) / 3});
-  const int64_t longest = std::ranges::max(lengths);
-  cuda::AttentionArguments arguments{qkv.const_data_ptr(), y.mutable_data_ptr(),
-                                     data_or_null(bias.by_distance), data_or_null(bias.gate),
-                                     static_cast<int>(longest)};
-  std::partial_sum(lengths.begin(), lengths.end(), arguments.first_rows + 1);
-  const cuda::Kernel kernel{
-      "attention.cu", "attend",
-      fmt::format("TYPE={} BIAS={}", cuda::name_of(qkv.scalar_type()), bias.gate.defined())};
-  kernel.launch(qkv.device(),
-                {{divide_up(longest, cuda::attention_queries), heads, std::ssize(lengths)},
-                 cuda::attention_threads},
-                &arguments);
-  return y;
-}
-
 }  // namespace
 
 at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias,
                      Arithmetic lowest, at::IntArrayRef lengths) {
   if (lengths.empty()) return attention(qkv, heads, bias, lowest, {qkv.size(0)});
   const bool differentiable = needs_gradient({qkv});
-  if (!differentiable && suits_cuda_kernel(qkv, heads, lengths))
-    return with_cuda_kernel(qkv, heads, bias, lengths);
   std::vector<at::Tensor> results;
   int64_t first = 0;
   for (const int64_t* next = lengths.begin(); next != lengths.end();) {

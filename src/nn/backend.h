@@ -1,7 +1,7 @@
 #pragma once
 
 // Each operation has a body in LibTorch's operations, for any device, and one in mgc's CPU kernels.
-// A few also have a CUDA kernel. MGC_KERNELS=libtorch selects the first everywhere.
+// MGC_KERNELS=libtorch selects the first everywhere.
 
 #include <ATen/ATen.h>
 

@@ -18,7 +18,7 @@ struct Finish {
   at::ScalarType type = at::kFloat;
 };
 
-/// `x` is a matrix of any floating type. On a GPU this is one pass over it.
+/// `x` is a matrix of any floating type.
 at::Tensor finish(const at::Tensor& x, const Finish& steps);
 
 /// Whether what is computed from these must be differentiable, which mgc's kernels are not.

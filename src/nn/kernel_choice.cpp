@@ -7,7 +7,7 @@
 #include "mgc/nn/tensors.h"
 #include "nn/backend.h"
 #include "nn/cpu/integer.h"
-#include "nn/cuda/kernel.h"
+#include "nn/cuda/libraries.h"
 
 namespace mgc::nn {
 namespace {
@@ -44,8 +44,7 @@ const std::string& cpu_kernels() {
 }  // namespace
 
 std::string kernel_set(Device device) {
-  if (device.is_cpu()) return cpu_kernels();
-  return cuda::uses_kernels(torch_device(device)) ? "cuda" : "libtorch";
+  return device.is_cpu() ? cpu_kernels() : "libtorch";
 }
 
 bool takes_batches(Device device) {
@@ -63,7 +62,9 @@ std::string lowest_precision(Device device) {
 
 at::ScalarType type_for(Arithmetic lowest, at::Device device) {
   if (lowest == Arithmetic::float32) return at::kFloat;
-  return lowest == Arithmetic::int16 || cuda::lacks_bfloat16(device) ? at::kHalf : at::kBFloat16;
+  return lowest == Arithmetic::int16 || (!device.is_cpu() && cuda::lacks_bfloat16(device.index()))
+             ? at::kHalf
+             : at::kBFloat16;
 }
 
 bool uses_cpu_kernels(at::Device device) {

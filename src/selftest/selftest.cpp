@@ -29,7 +29,7 @@ double worst_error(const std::vector<at::Tensor>& measured,
   return at::stack(errors).max().item<double>();
 }
 
-// Two blocks of the real widths, since the kernels are compiled for each width.
+// A block or two of the real widths, since libraries choose their kernels by shape.
 std::vector<std::pair<std::string, Json>> encoder_configs() {
   const auto config = [](const char* type, bool large) {
     Json all{{"model_type", type}, {"num_hidden_layers", 2}};

@@ -83,12 +83,18 @@ def test_exports_hold_no_device(name, exports):
     constants = graph.findAllNodes("prim::Constant")
     assert constants
     assert not [node for node in constants if node.output().type().kind() == "DeviceObjType"]
+
+    def is_moved(node):
+        users = [use.user for use in node.output().uses()]
+        return all(
+            user.kind() == "aten::to"
+            or (user.kind() in ("aten::lift_fresh", "aten::detach") and is_moved(user))
+            for user in users
+        )
+
     # A tensor that is frozen in must be a plain number, or be moved to the input's device.
-    for node in constants:
-        if node.output().type().kind() == "TensorType" and node.t("value").dim() > 0:
-            while node.kind() != "aten::to":
-                (node,) = (use.user for use in node.output().uses())
-                assert node.kind() in ("aten::lift_fresh", "aten::detach", "aten::to")
+    tensors = [node for node in constants if node.output().type().kind() == "TensorType"]
+    assert all(node.t("value").dim() == 0 or is_moved(node) for node in tensors)
 
 
 @pytest.mark.parametrize(

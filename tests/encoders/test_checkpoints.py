@@ -216,7 +216,7 @@ def test_git_lfs_pointer_and_missing_preprocessor(model, refuse):
         {"hidden_act": "gelu_new"},
         {"feat_extract_activation": "relu"},
         {"feat_extract_norm": "batch"},
-        {"model_type": "whisper"},
+        {"model_type": "encodec"},
         {"num_hidden_layers": 10**9},
         {"hidden_size": "wide"},
     ],

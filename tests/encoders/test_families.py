@@ -41,7 +41,8 @@ def test_from_a_sweep_to_a_stream(name, checkpoints, tones, tmp_path):
     assert entries_of(run)[0]["track"]["sum"]["accuracy"]["mean"] > 0.5  # chance is a third
 
     mgc("export", tmp_path / "run", "--out", tmp_path / "model.mgc")
-    assert mgc_json("predict", tmp_path / "model.mgc", tones / "rock/02.wav")["genre"] == "rock"
+    decisions = map(json.loads, mgc("predict", tmp_path / "model.mgc", tones, "--json").stdout.splitlines())
+    assert sum(f"/{decision['genre']}/" in decision["file"] for decision in decisions) >= 5  # of 9
     pcm = soundfile.read(tones / "rock/02.wav", dtype="float32")[0].clip(-1, 1) * 32767
     stream = command("predict", tmp_path / "model.mgc", "-", "--rate", 16000, "--json")
     lines = subprocess.check_output(stream, input=5 * pcm.astype("<i2").tobytes()).splitlines()

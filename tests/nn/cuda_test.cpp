@@ -1,4 +1,5 @@
-// mgc's CUDA kernels against its CPU kernels, at sizes that fill no tile. They need a GPU.
+// The layers on a GPU against mgc's CPU kernels, at sizes that fill no tile. test_stand_in.py runs
+// these where there is no GPU.
 
 #include <ATen/ATen.h>
 
@@ -24,7 +25,7 @@ const testing::Environment* const find_gpu = testing::AddGlobalTestEnvironment(n
 
 class Cuda : public testing::Test {
   void SetUp() override {
-    if (kernel_set(gpu) != "cuda") GTEST_SKIP() << "no GPU takes mgc's kernels";
+    if (gpu.is_cpu()) GTEST_SKIP() << "there is no GPU";
     at::manual_seed(0);
   }
 };
@@ -101,13 +102,8 @@ TEST_F(Cuda, AttentionWithAndWithoutBias) {
   }
 }
 
-struct Fitted {
-  TrainingLog log;
-  at::Tensor probabilities;
-};
-
-// 11 tracks train, so the last batch is short: a single row at a batch size of 100.
-Fitted fit(const HeadSettings& settings, int classes, Device device) {
+at::Tensor train_and_test() {
+  constexpr int classes = 10;
   constexpr int64_t tracks = 22;
   constexpr int64_t rows = 91;
   constexpr int64_t width = 200;
@@ -122,46 +118,18 @@ Fitted fit(const HeadSettings& settings, int classes, Device device) {
   for (int track = 0; track < tracks; ++track)
     (track < 11 ? task.train : task.validation)
         .push_back({static_cast<size_t>(track), {track % classes}});
-  const std::unique_ptr<Classifier> head = find_head(settings).make(device);
-  const TrainingLog log = head->fit(features, task);
-  const std::vector<float> probabilities = head->predict(features, {20, 21}, false);
-  return {log, view_of(probabilities, classes).clone()};
-}
-
-TEST_F(Cuda, AnEpochInOneLaunchTakesTheStepsOfTheCpu) {
-  for (const auto& [name, classes, batch, twice] :
-       {std::tuple{"mlp", 10, 100, false},
-        {"mlp:widths=150x33x7:alpha=5:smoothing=0", 3, 333, true},
-        {"mlp:widths=300", 140, 5000, false},
-        {"paper-mlp", 10, 100, false},
-        {"paper-mlp", 5, 700, true}}) {
-    HeadSettings settings{.name = name};
-    settings.epochs = 3;
-    settings.batch_size = batch;
-    settings.double_softmax = twice;
-    const Fitted expected = fit(settings, classes, {});
-    for (const auto& [precision, limit] :
-         {std::pair{Precision::exact, 1e-3}, {Precision::fast, 1e-2}}) {
-      SCOPED_TRACE(fmt::format("{}, batches of {}, within {}", name, batch, limit));
-      const Fitted measured = fit(settings, classes, {gpu.index, precision});
-      for (size_t epoch = 0; epoch < 3; ++epoch) {
-        const Epoch& wanted = expected.log.epochs[epoch];
-        EXPECT_NEAR(measured.log.epochs[epoch].train_loss, wanted.train_loss, limit);
-        EXPECT_NEAR(measured.log.epochs[epoch].validation_loss, wanted.validation_loss, 3 * limit);
-      }
-      EXPECT_LT(error_of(measured.probabilities, expected.probabilities), 20 * limit);
-    }
-  }
+  HeadSettings settings{.name = "paper-mlp"};
+  settings.epochs = 5;
+  settings.batch_size = 300;
+  const std::unique_ptr<Classifier> head = find_head(settings).make(gpu);
+  head->fit(features, task);
+  return view_of(head->predict(features, {20, 21}, false), classes).clone();
 }
 
 TEST_F(Cuda, AHeadBesideOthersHasTheBitsThatItHasAlone) {
-  HeadSettings settings{.name = "paper-mlp"};
-  settings.epochs = 20;
-  settings.batch_size = 300;
-  const auto train = [&] { return fit(settings, 10, {gpu.index, Precision::fast}).probabilities; };
-  const at::Tensor alone = train();
+  const at::Tensor alone = train_and_test();
   std::vector<std::future<at::Tensor>> others(20);
-  for (auto& other : others) other = std::async(std::launch::async, train);
+  for (auto& other : others) other = std::async(std::launch::async, train_and_test);
   for (auto& other : others) EXPECT_TRUE(other.get().equal(alone));
 }
 

@@ -181,7 +181,7 @@ TEST_F(Kernels, NarrowSumsCannotOverflowAndNanIsNotLost) {
     const at::Tensor rows = at::cat(
         {at::ones({1, 4096}), -at::ones({1, 4096}), at::eye(2, 4096), at::zeros({1, 4096})});
     const Linear linear(rows, {}, arithmetic);
-    const at::Tensor product = linear(rows);
+    const at::Tensor product = linear(rows).to(at::kFloat);
     EXPECT_TRUE(at::allclose(product.diagonal(), rows.square().sum(1), 0.02));
     for (const float fault : {NAN, INFINITY}) {
       const at::Tensor x = at::ones({1, 4096});

@@ -60,6 +60,14 @@ x = torch.ones(3, device="standin:0")
     assert done.returncode == code and words in done.stderr, done.stderr
 
 
+def test_the_layers_agree_with_the_cpus_kernels():
+    command = [MGC.with_name("mgc_tests"), "--gtest_filter=Cuda.*"]
+    done = subprocess.run(command, env={"LD_PRELOAD": LIBRARY}, capture_output=True, text=True)
+    assert done.returncode == 0 and "[       OK ]" in done.stdout and "SKIPPED" not in done.stdout, (
+        done.stdout
+    )
+
+
 def test_the_selftest_passes_for_every_encoder_and_kind_of_head():
     report = mgc_json("selftest", "--device", "standin:1", env={"LD_PRELOAD": LIBRARY})
     assert report["device"] == "standin:1" and len(report["trials"]) > 20

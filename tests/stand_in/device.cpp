@@ -47,9 +47,6 @@ struct Guard : c10::impl::DeviceGuardImplInterface {
     return c10::Stream(c10::Stream::UNSAFE, stream.device(),
                        std::exchange(streams.at(stream.device_index()), stream.id()));
   }
-  [[nodiscard]] void* getStreamNativeHandle(c10::Stream /*stream*/) const override {
-    return nullptr;
-  }
   void synchronizeStream(const c10::Stream& /*stream*/) const override { ++counts.waits; }
   // All work is done by the time that its call returns.
   void record(void** /*event*/, const c10::Stream& /*stream*/, c10::DeviceIndex /*device*/,
@@ -143,9 +140,8 @@ struct Registration {
 }  // namespace
 }  // namespace stand_in
 
-// mgc asks the driver for the major and the minor compute capability.
-extern "C" int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {  // NOLINT
-  const auto capability = static_cast<int>(stand_in::setting("STAND_IN_CAPABILITY", 90));
-  *value = attribute == 75 ? capability / 10 : capability % 10;
+// mgc asks the driver for the major compute capability.
+extern "C" int cuDeviceGetAttribute(int* value, int /*attribute*/, int /*device*/) {  // NOLINT
+  *value = static_cast<int>(stand_in::setting("STAND_IN_CAPABILITY", 90)) / 10;
   return 0;
 }

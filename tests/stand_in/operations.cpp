@@ -54,10 +54,18 @@ bool is_written(const c10::Argument& argument) {
   return argument.alias_info() != nullptr && argument.alias_info()->isWrite();
 }
 
+// Most processors multiply 16 bits very slowly. A card adds them up in float32 too.
+bool is_product(const c10::FunctionSchema& schema) {
+  static const std::set<std::string> names{"aten::_addmm_activation", "aten::addmm", "aten::bmm",
+                                           "aten::convolution", "aten::mm"};
+  return names.contains(schema.name()) && schema.overload_name().empty();
+}
+
 /// One call of an operation.
 class Call {
  public:
-  explicit Call(const c10::FunctionSchema& schema) : name_(schema.name()) {}
+  explicit Call(const c10::FunctionSchema& schema)
+      : name_(schema.name()), widens_(is_product(schema)) {}
 
   [[nodiscard]] bool only_allocates() const { return name_.starts_with("aten::empty"); }
 
@@ -75,6 +83,10 @@ class Call {
       if (!is_number && !is_index) meet(tensor.device());
       at::Tensor own = on_host(tensor);
       if (is_written(argument)) written_.emplace_back(own, tensor);
+      if (widens_ && own.element_size() == 2) {
+        narrow_ = own.scalar_type();
+        return own.to(at::kFloat);
+      }
       return own;
     });
   }
@@ -94,7 +106,7 @@ class Call {
     for (const auto& [own, original] : written_) {
       if (own.is_same(result)) return original;
     }
-    return copy_onto(device_, result, !only_allocates());
+    return copy_onto(device_, narrow_ ? result.to(*narrow_) : result, !only_allocates());
   }
 
  private:
@@ -106,6 +118,8 @@ class Call {
   }
 
   std::string name_;
+  bool widens_;
+  std::optional<at::ScalarType> narrow_;
   bool has_device_ = false;
   c10::Device device_ = c10::kCPU;
   std::vector<std::pair<at::Tensor, at::Tensor>> written_;

@@ -11,10 +11,6 @@ namespace mgc::nn {
 /// Adam with PyTorch's defaults, as one fused operation for all parameters.
 class Adam {
  public:
-  static constexpr double beta1 = 0.9;
-  static constexpr double beta2 = 0.999;
-  static constexpr double epsilon = 1e-8;
-
   Adam(std::vector<at::Tensor> parameters, double learning_rate);
 
   /// Differentiates `loss` and takes one step.
@@ -23,8 +19,6 @@ class Adam {
   [[nodiscard]] std::map<std::string, at::Tensor> state() const;
 
  private:
-  friend class FusedMlp;
-
   std::vector<at::Tensor> parameters_;
   std::vector<at::Tensor> means_;
   std::vector<at::Tensor> variances_;

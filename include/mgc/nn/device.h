@@ -23,8 +23,8 @@ struct Device {
 /// Call it before any other use of this module.
 Device select_device(const std::string& request);
 
-/// Which code does the arithmetic: mgc's kernels for an instruction set or for "cuda", or
-/// "libtorch". It is the best there is, unless MGC_KERNELS names another.
+/// Which code does the arithmetic: mgc's kernels for an instruction set, or "libtorch". On the
+/// CPU it is the best there is, unless MGC_KERNELS names another.
 std::string kernel_set(Device device);
 
 /// Whether an encoder gains there from several tracks at a time.

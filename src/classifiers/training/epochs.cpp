@@ -3,6 +3,7 @@
 #include "classifiers/training/checkpoint.h"
 #include "classifiers/training/learner.h"
 #include "mgc/core/parallel.h"
+#include "mgc/nn/adam.h"
 #include "mgc/nn/tensors.h"
 
 namespace mgc {
@@ -24,13 +25,7 @@ class AdamTraining {
       smoothing_ = solver.label_smoothing;
       by_accuracy_ = solver.keeps_most_accurate;
     }
-    const std::optional<nn::PlainMlp> plain = learner.network->as_plain_mlp();
-    if (plain && reader_.matrix().defined() && !learner.objective.is_tagging()) {
-      fused_ = nn::FusedMlp::create(
-          *plain, optimiser_, reader_.matrix(),
-          {settings_.batch_size, smoothing_, learner.objective.double_softmax, learner.alpha});
-    }
-    if (!fused_) reader_.move_to_device();
+    reader_.move_to_device();
     Examples validation(features, task.validation, task);
     if (settings_.epoch_size > 0) {
       Random sampler(task.seed, "validation");
@@ -84,8 +79,7 @@ class AdamTraining {
     std::vector figures{settings_.epoch_size > 0 ? train_on(training_.first(settings_.epoch_size))
                                                  : train_on(training_)};
     if (early_stopping_) {
-      const at::Tensor scores = fused_ ? learner_.objective.scores(fused_->logits(validation_rows_))
-                                       : learner_.score(reader_, validation_rows_);
+      const at::Tensor scores = learner_.score(reader_, validation_rows_);
       figures.push_back(learner_.objective.validation_loss(scores, validation_targets_));
       figures.push_back(learner_.objective.accuracy(scores, validation_targets_));
     }
@@ -105,23 +99,12 @@ class AdamTraining {
   at::Tensor train_on(const Examples& examples) {
     const std::vector<int64_t> rows = examples.rows();
     const at::Tensor targets = nn::to_device(examples.targets(), learner_.device);
-    const at::Tensor total = fused_ ? in_one_launch(rows, targets) : step_by_step(rows, targets);
-    return total / static_cast<double>(rows.size());
-  }
-
-  at::Tensor in_one_launch(std::span<const int64_t> rows, const at::Tensor& targets) {
-    at::Tensor total = fused_->train(rows, targets, [&] { return dropout_seed(random_); });
-    if (task_.on_progress) task_.on_progress(done() + 1);
-    return total;
-  }
-
-  at::Tensor step_by_step(std::span<const int64_t> rows, const at::Tensor& targets) {
     const int64_t count = std::ssize(rows);
     at::Tensor total = at::zeros({}, at::TensorOptions(learner_.device).dtype(at::kDouble));
     for (int64_t begin = 0; begin < count; begin += settings_.batch_size) {
       const int64_t size = std::min<int64_t>(settings_.batch_size, count - begin);
       const at::Tensor logits =
-          learner_.network->forward({reader_, rows.subspan(begin, size)}, &random_);
+          learner_.network->forward({reader_, std::span(rows).subspan(begin, size)}, &random_);
       const at::Tensor loss =
           learner_.objective.loss(logits, targets.narrow(0, begin, size), smoothing_);
       optimiser_.minimise(learner_.with_penalty(loss, size));
@@ -129,7 +112,7 @@ class AdamTraining {
       if (task_.on_progress)
         task_.on_progress(done() + static_cast<double>(begin + size) / static_cast<double>(count));
     }
-    return total;
+    return total / static_cast<double>(count);
   }
 
   const Learner& learner_;
@@ -141,7 +124,6 @@ class AdamTraining {
   Random& random_;
   SegmentReader reader_;
   nn::Adam optimiser_;
-  std::unique_ptr<nn::FusedMlp> fused_;
   Examples training_;
   std::vector<int64_t> validation_rows_;
   at::Tensor validation_targets_;

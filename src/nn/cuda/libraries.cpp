@@ -8,6 +8,11 @@
 namespace mgc::nn::cuda {
 namespace {
 
+// Of the driver or of NVRTC, once they are loaded.
+void* find_function(const char* name) {
+  return dlsym(RTLD_DEFAULT, name);
+}
+
 fs::path folder_of(const void* function) {
   Dl_info library{};
   return dladdr(function, &library) == 0 ? "" : fs::path(library.dli_fname).parent_path();
@@ -46,14 +51,19 @@ std::optional<std::string> load_libraries() {
     return "this mgc was built with a LibTorch that has no CUDA";
   if (open_beside(libtorch, "libtorch_cuda.so") == nullptr) return dlerror();
   TORCH_CHECK(at::detail::getCUDAHooks().isBuilt(), "LibTorch was used before select_device");
-  // By default streams share eight queues, and a head would wait for another's epoch.
+  // By default streams share eight queues, and a head would wait for another's work.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*replace=*/0);
   load_nvrtc(libtorch);
   return std::nullopt;
 }
 
-void* find_function(const char* name) {
-  return dlsym(RTLD_DEFAULT, name);
+bool lacks_bfloat16(int device) {
+  static void* const get = find_function("cuDeviceGetAttribute");
+  constexpr int capability_major = 75;  // from cuda.h
+  int major = 0;
+  return get != nullptr &&
+         reinterpret_cast<int (*)(int*, int, int)>(get)(&major, capability_major, device) == 0 &&
+         major < 8;
 }
 
 }  // namespace mgc::nn::cuda

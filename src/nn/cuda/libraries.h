@@ -13,7 +13,7 @@ int driver_version();
 /// Loads LibTorch's CUDA library, which registers its operations, or returns why it cannot be used.
 std::optional<std::string> load_libraries();
 
-/// A function of the driver or of NVRTC, once they are loaded, or null.
-void* find_function(const char* name);
+/// True of cards before compute capability 8, which only emulate it.
+bool lacks_bfloat16(int device);
 
 }  // namespace mgc::nn::cuda
