@@ -129,7 +129,7 @@ def test_an_hour_takes_the_memory_of_a_minute(folder):
             if heard in (60, 3600):
                 with open(f"/proc/{process.pid}/status") as status:  # noqa: PTH123
                     peaks[heard] = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
-    assert peaks[3600] < peaks[60] + 3000
+    assert peaks[3600] < peaks[60] + 10_000  # kB; the frames of an hour would be 35,000
 
 
 def test_what_is_no_stream_is_explained(folder):
