@@ -43,20 +43,20 @@ struct Run {
 at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias,
                      Arithmetic lowest, at::IntArrayRef lengths) {
   if (lengths.empty()) return attention(qkv, heads, bias, lowest, {qkv.size(0)});
-  const bool differentiable = needs_gradient({qkv});
+  const bool takes_kernels = uses_cpu_kernels(qkv.device()) && !needs_gradient({qkv});
+  const at::Tensor typed = takes_kernels ? qkv : qkv.to(type_for(lowest, qkv.device()));
   std::vector<at::Tensor> results;
   int64_t first = 0;
   for (const int64_t* next = lengths.begin(); next != lengths.end();) {
     const int64_t time = *next;
     int64_t rows = 0;
     for (; next != lengths.end() && *next == time; ++next) rows += time;
-    Run run{qkv.narrow(0, first, rows), {}, time, heads};
+    Run run{typed.narrow(0, first, rows), {}, time, heads};
     if (bias.gate.defined()) {
       const int64_t longest = (bias.by_distance.size(1) + 1) / 2;
       run.bias = {bias.by_distance.narrow(1, longest - time, 2 * time - 1).contiguous(),
                   bias.gate.narrow(0, first, rows)};
     }
-    const bool takes_kernels = !differentiable && uses_cpu_kernels(qkv.device());
     results.push_back(takes_kernels ? run.on_cpu(lowest) : run.with_libtorch());
     first += rows;
   }

@@ -85,18 +85,16 @@ TEST_F(Cuda, AttentionWithAndWithoutBias) {
   for (const std::vector<int64_t>& lengths :
        {std::vector<int64_t>{1}, {64, 64}, {63, 700, 129, 129, 1}}) {
     const int64_t rows = std::reduce(lengths.begin(), lengths.end());
-    for (const auto& [type, limit] :
-         {std::pair{at::kFloat, 1e-5}, {at::kHalf, 2e-3}, {at::kBFloat16, 1e-2}}) {
-      const at::Tensor qkv = at::randn({rows, 3 * heads * 64}).to(type);
-      const RelativeBias gated{2 * at::randn({heads, 2 * std::ranges::max(lengths) - 1}),
+    for (const auto& [arithmetic, limit] : std::span(arithmetics).first(2)) {
+      const at::Tensor qkv = at::randn({rows, 3 * heads * 64});
+      const RelativeBias gated{at::randn({heads, 2 * std::ranges::max(lengths) - 1}),
                                2 * at::rand({rows, heads})};
       for (const RelativeBias& bias : {RelativeBias(), gated}) {
-        EXPECT_LT(
-            error_of(attention(up(qkv), heads, {up(bias.by_distance), up(bias.gate)},
-                               Arithmetic::float32, lengths),
-                     attention(qkv.to(at::kFloat), heads, bias, Arithmetic::float32, lengths)),
-            limit)
-            << rows << " frames of " << type << ", bias " << bias.gate.defined();
+        EXPECT_LT(error_of(attention(up(qkv), heads, {up(bias.by_distance), up(bias.gate)},
+                                     arithmetic, lengths),
+                           attention(qkv, heads, bias, Arithmetic::float32, lengths)),
+                  2 * limit)  // the scores and the weights are rounded too
+            << rows << " frames, bias " << bias.gate.defined();
       }
     }
   }
