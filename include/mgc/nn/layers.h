@@ -131,8 +131,7 @@ struct RelativeBias {
 };
 
 /// Self-attention from [rows, 3 × width], queries then keys then values, to [rows, width]. The rows
-/// are those of one sequence, or of several of these `lengths`, one after another. `lowest` is for
-/// the CPU's kernels.
+/// are those of one sequence, or of several of these `lengths`, one after another.
 at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias = {},
                      Arithmetic lowest = Arithmetic::float32, at::IntArrayRef lengths = {});
 
