@@ -1,7 +1,7 @@
 """MuQ and MERT-v2 against their authors' own code.
 
 conformer_outputs.safetensors holds every layer of the two seeded checkpoints for sound(12345), from
-the package muq 0.1.0 and from the checkpoint's modeling_mert2.py.
+the package muq 0.1.0 and from the classes in a public copy of the checkpoint's modeling_mert2.py.
 """
 
 from pathlib import Path
