@@ -24,6 +24,11 @@ struct Tower {
   [[nodiscard]] int64_t side(int64_t stage) const { return image / patch >> stage; }
 };
 
+/// The values of a grid, window by window: [windows, size × size].
+at::Tensor by_window(const at::Tensor& grid, int64_t size) {
+  return grid.unfold(0, size, size).unfold(1, size, size).reshape({-1, size * size});
+}
+
 FrontEnd load_front_end(const Weights& weights, const Tower& tower) {
   const std::string embed = encoder + "patch_embed.";
   const int64_t patch = tower.patch;
@@ -45,21 +50,15 @@ FrontEnd load_front_end(const Weights& weights, const Tower& tower) {
         x.view({1, 1, x.size(0), -1}), {folds * tower.image, x.size(1)}, /*align_corners=*/true);
     const at::Tensor square =
         stretched.view({folds, tower.image, -1}).transpose(1, 2).flatten(0, 1);
-    const at::Tensor patches = square.unfold(0, patch, patch).unfold(1, patch, patch);
-    return norm(project(patches.reshape({-1, patch * patch}).contiguous()));
+    return norm(project(by_window(square, patch).contiguous()));
   };
-}
-
-/// The values of a grid, window by window: [windows, size × size].
-at::Tensor by_window(const at::Tensor& grid, int64_t size) {
-  return grid.unfold(0, size, size).unfold(1, size, size).reshape({-1, size * size});
 }
 
 /// Attention within windows of the grid, of which every second layer's are shifted.
 class SwinLayer {
  public:
   SwinLayer(const Weights& weights, const Tower& tower, int stage, int index)
-      : heads_(tower.heads[stage]), gelu_(weights.gelu()) {
+      : gelu_(weights.gelu()) {
     const std::string name = fmt::format("{}layers.{}.blocks.{}.", encoder, stage, index);
     const std::string self = name + "attention.self.";
     const int64_t width = tower.width << stage;
@@ -85,13 +84,13 @@ class SwinLayer {
     const at::Tensor within = at::arange(size * size);
     const at::Tensor offsets = (apart(within.floor_divide(size)) + size - 1) * (2 * size - 1) +
                                apart(within % size) + size - 1;
-    bias_ =
-        weights
-            .get(self + "relative_position_bias_table", {(2 * size - 1) * (2 * size - 1), heads_})
-            .index({offsets})
-            .permute({2, 0, 1})
-            .unsqueeze(0)
-            .contiguous();
+    bias_ = weights
+                .get(self + "relative_position_bias_table",
+                     {(2 * size - 1) * (2 * size - 1), tower.heads[stage]})
+                .index({offsets})
+                .permute({2, 0, 1})
+                .unsqueeze(0)
+                .contiguous();
     if (shift == 0) return;
     // Tokens that the shift has brought together from opposite edges ignore each other.
     const at::Tensor wrapped = (at::arange(side) >= side - shift).to(at::kLong);
@@ -110,7 +109,6 @@ class SwinLayer {
   }
 
  private:
-  int64_t heads_;
   nn::Activation gelu_;
   nn::LayerNorm attention_norm_, feed_forward_norm_;
   nn::Linear qkv_, attention_out_, expand_, contract_;

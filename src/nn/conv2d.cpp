@@ -4,7 +4,6 @@
 #include "mgc/nn/layers.h"
 #include "nn/backend.h"
 #include "nn/cpu/integer.h"
-#include "nn/finish.h"
 
 namespace mgc::nn {
 namespace {
