@@ -112,7 +112,7 @@ ENGINES = {
 
 def make_batches(cut: Cut) -> Callable[[Path], list[Any]]:
     """Gives a function from an audio file to a batch of one for each of its windows."""
-    reference = open_reference(cut.model, depth=1)
+    reference = open_reference(cut.model, depth=0)
 
     def prepare(path: Path) -> list[Any]:
         samples, rate = soundfile.read(path, dtype="float32")

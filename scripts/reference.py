@@ -44,6 +44,8 @@ def randomise(name: str, tensor: torch.Tensor, generator: torch.Generator) -> No
 class Reference(torch.nn.Module):
     """Returns layers 0 to N and final. With `depth`, no block past it runs and final is left out.
 
+    A depth of 0 is for preparing audio, and reads no weights of transformers' models.
+
     This one is for any model that takes a waveform, and for AST. families.py has the others.
     """
 
@@ -51,6 +53,7 @@ class Reference(torch.nn.Module):
         super().__init__()
         self.settings = read_settings(source, "config.json", revision)
         self.model_type: str = self.settings.get("model_type", "")
+        self.depth = depth
         self.model = self.load(source, revision)
         self.preprocessor = self.load_preprocessor(source, revision)
         if depth is not None:
@@ -91,13 +94,15 @@ class Reference(torch.nn.Module):
                 raise ValueError(f"{source} sets {option}, which needs MERT's own code")
         return self.load_as(self.classes(self.model_type)[0], self.settings, source, revision)
 
-    @staticmethod
     def load_as(
-        architecture: Any, settings: Settings, source: str | Path, revision: str, **options: Any
+        self, architecture: Any, settings: Settings, source: str | Path, revision: str, **options: Any
     ) -> Any:
         config = architecture.config_class(
             **{key: value for key, value in settings.items() if key != "model_type"}
         )
+        if self.depth == 0:
+            with torch.device("meta"):
+                return architecture(config)
         model, loading = architecture.from_pretrained(
             source, revision=revision, config=config, dtype=torch.float32, output_loading_info=True, **options
         )

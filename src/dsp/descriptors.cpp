@@ -7,6 +7,7 @@
 
 #include "dsp/spectrum.h"
 #include "mgc/core/moments.h"
+#include "mgc/dsp/mel_spectrogram.h"
 
 namespace mgc::dsp {
 namespace {
@@ -137,7 +138,7 @@ std::vector<float> describe(int64_t samples, const std::function<SampleReader()>
     for_each_block({}, at::kFloat, samples, open(),
                    [&](const FrameBlock& block) { add_chroma(block.power); });
 
-  const at::Tensor decibels = to_decibels(mel);
+  const at::Tensor decibels = top_decibels_of(mel);
   static const at::Tensor dct = make_dct();
   std::array<Moments, coefficients> mfcc;
   add_all(decibels.mm(dct), mfcc);

@@ -34,4 +34,9 @@ at::Tensor decibels_of(const at::Tensor& power) {
   return power.clamp_min_(1e-10).log10_().mul_(10);
 }
 
+at::Tensor top_decibels_of(const at::Tensor& power) {
+  const at::Tensor decibels = decibels_of(power);
+  return decibels.clamp_min_(decibels.max() - 80);
+}
+
 }  // namespace mgc::dsp

@@ -112,11 +112,6 @@ void MelFilters::operator()(const float* power, float* bands) const {
   }
 }
 
-at::Tensor to_decibels(const at::Tensor& power) {
-  const at::Tensor decibels = decibels_of(power);
-  return decibels.clamp_min_(decibels.max() - 80);
-}
-
 std::vector<float> spectrogram(const SpectrogramFormat& format, int64_t samples,
                                const SampleReader& read) {
   const MelFilters mel_filters(format);
@@ -129,7 +124,7 @@ std::vector<float> spectrogram(const SpectrogramFormat& format, int64_t samples,
       if (format.mels == 0) std::copy_n(power, format.bins(), bands);
     }
   });
-  to_decibels(at::from_blob(values.data(), {std::ssize(values)}, at::kFloat));
+  top_decibels_of(at::from_blob(values.data(), {std::ssize(values)}, at::kFloat));
   return values;
 }
 

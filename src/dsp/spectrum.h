@@ -49,9 +49,6 @@ class MelFilters {
   std::vector<Triangle> triangles_;
 };
 
-/// In place, as `spectrogram` describes it.
-at::Tensor to_decibels(const at::Tensor& power);
-
 /// The energy of the twelve pitch classes. It needs the tuning of the whole audio, so every block
 /// is heard before the first is converted.
 class Chroma {

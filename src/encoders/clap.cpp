@@ -117,7 +117,7 @@ class SwinLayer {
 };
 
 Block load_stage(const Weights& weights, const Tower& tower, int stage) {
-  std::vector<std::function<at::Tensor(const at::Tensor&)>> steps;
+  std::vector<Step> steps;
   for (int index = 0; index < tower.depths[stage]; ++index)
     steps.emplace_back(SwinLayer(weights, tower, stage, index));
   if (stage + 1 < tower.stages()) {  // four tokens merge into one of twice the width
@@ -132,11 +132,8 @@ Block load_stage(const Weights& weights, const Tower& tower, int stage) {
           return reduce(norm(fours.reshape({-1, 4 * width}))).to(at::kFloat);
         });
   }
-  return [steps](const at::Tensor& rows, Sequences& images) {
-    return images.for_each(rows, [&](at::Tensor x) {
-      for (const auto& step : steps) x = step(x);
-      return x;
-    });
+  return [all = in_turn(steps)](const at::Tensor& rows, Sequences& images) {
+    return images.for_each(rows, all);
   };
 }
 

@@ -106,9 +106,8 @@ class ConformerBlock {
         sequences.for_each(at::glu(gate_(convolution_norm_(x))), [&](const at::Tensor& window) {
           return nn::depthwise_convolve(window, depthwise_, depthwise_bias_);
         });
-    const at::Tensor activated = !config_.as_in_wav2vec2 ? depthwise_norm_(mixed, activation_)
-                                 : config_.swish         ? at::silu(mixed)
-                                                         : at::gelu(mixed);
+    const at::Tensor activated = config_.as_in_wav2vec2 ? nn::activate(mixed, activation_)
+                                                        : depthwise_norm_(mixed, activation_);
     return pointwise_(activated, nn::Activation::none, x);
   }
 

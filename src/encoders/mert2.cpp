@@ -11,8 +11,6 @@
 namespace mgc {
 namespace {
 
-using Step = std::function<at::Tensor(const at::Tensor&)>;
-
 struct Subsampling {
   dsp::SpectrogramFormat mel;
   std::vector<int64_t> widths;
@@ -65,14 +63,12 @@ FrontEnd load_front_end(const Weights& weights, const Subsampling& config) {
                                     width, config.epsilon));
     }
   }
-  return [steps, mean = weights.get("feature_extractor.mel_mean", {config.mel.mels}),
+  return [subsample = in_turn(steps), mean = weights.get("feature_extractor.mel_mean", {config.mel.mels}),
           deviation = weights.get("feature_extractor.mel_std", {config.mel.mels}).clamp_min(1e-5),
           mel = dsp::MelSpectrogram(config.mel, dsp::MelSpectrogram::Edges::mirrored, at::kFloat)](
              const at::Tensor& samples) {
     const at::Tensor decibels = dsp::decibels_of(mel(samples).slice(0, 0, -1));
-    at::Tensor x = (nn::to_device(decibels, mean.device()) - mean) / deviation;
-    for (const Step& step : steps) x = step(x);
-    return x;
+    return subsample((nn::to_device(decibels, mean.device()) - mean) / deviation);
   };
 }
 

@@ -132,7 +132,7 @@ class NativeModel : public Model {
 }  // namespace
 
 at::Tensor Sequences::for_each(const at::Tensor& rows,
-                               const std::function<at::Tensor(const at::Tensor&)>& change) {
+                               const Step& change) {
   std::vector<at::Tensor> windows = rows.split_with_sizes(lengths);
   for (at::Tensor& window : windows) window = change(window);
   return one_after_another(windows, lengths);

@@ -8,15 +8,24 @@
 
 namespace mgc {
 
+/// From one window's rows to new ones.
+using Step = std::function<at::Tensor(const at::Tensor&)>;
+
+inline Step in_turn(std::vector<Step> steps) {
+  return [steps = std::move(steps)](at::Tensor x) {
+    for (const Step& step : steps) x = step(x);
+    return x;
+  };
+}
+
 /// What a block must know of its rows: those of several windows, one after another.
 struct Sequences {
   std::vector<int64_t> lengths;
   /// What Architecture::positions gives for them, if anything.
   at::Tensor positions;
 
-  /// `change` takes one window's rows. It may give another number of them.
-  at::Tensor for_each(const at::Tensor& rows,
-                      const std::function<at::Tensor(const at::Tensor&)>& change);
+  /// `change` may give another number of rows.
+  at::Tensor for_each(const at::Tensor& rows, const Step& change);
 };
 
 /// From one window of input, which is on the CPU, to layer 0 on the weights' device.

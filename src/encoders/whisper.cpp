@@ -34,9 +34,8 @@ FrontEnd load_front_end(const Weights& weights, const Input& input, int64_t widt
           mel = dsp::MelSpectrogram(input.mel, dsp::MelSpectrogram::Edges::mirrored, at::kFloat)](
              const at::Tensor& samples) {
     const at::Tensor padded = at::constant_pad_nd(samples, {0, input.samples() - samples.size(0)});
-    const at::Tensor decibels = dsp::decibels_of(mel(padded).slice(0, 0, -1));
-    decibels.clamp_min_(decibels.max() - 80).div_(40).add_(1);
-    at::Tensor x = nn::to_device(decibels, positions.device());
+    const at::Tensor decibels = dsp::top_decibels_of(mel(padded).slice(0, 0, -1));
+    at::Tensor x = nn::to_device(decibels.div_(40).add_(1), positions.device());
     for (const nn::Conv1d* layer : {&first, &second})
       x = (*layer)(at::constant_pad_nd(x, {0, 0, 1, 1}), gelu);
     return x + positions;

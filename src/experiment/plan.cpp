@@ -28,12 +28,11 @@ Plan::Plan(Corpus& corpus, const Experiment& experiment, nn::Device device, cons
   if (!corpus.is_screened()) fusion_for(experiment);
   static_cast<void>(corpus.robustness(experiment).copies(experiment.head.augment));
   dataset_ = &corpus.usable_by(*extractor(), experiment.features.layers, FeatureStore(store));
-  for (const Layer layer : model_.layers)
-    rows_[layer] = count_segments(*dataset_, *extractor(), layer);
 }
 
 int64_t Plan::rows(Layer layer) const {
-  return rows_.empty() ? std::ssize(dataset_->tracks) : rows_.at(layer);
+  return extractor() == nullptr ? std::ssize(dataset_->tracks)
+                                : count_segments(*dataset_, *extractor(), layer);
 }
 
 uint64_t Plan::bytes(Layer layer) const {

@@ -76,7 +76,7 @@ class EncoderExtractor : public Extractor {
   [[nodiscard]] int64_t count_state_rows(const Source& source) const override {
     int64_t rows = 0;
     for (const Window& window : windows(source))
-      rows += input_.count_tokens(window, facts_.layers[0]);
+      rows += input_.count_state_rows(window);
     return rows;
   }
 
@@ -141,7 +141,7 @@ class EncoderExtractor : public Extractor {
             offset = uint64_t{0}](const Window& window) mutable {
       const TensorRecord& record = file->at(features_tensor);
       const at::Tensor state =
-          at::empty({input_.count_tokens(window, facts_.layers[0]), facts_.width},
+          at::empty({input_.count_state_rows(window), facts_.width},
                     record.type == ElementType::float16 ? at::kHalf : at::kFloat);
       file->read(record, offset,
                  {static_cast<std::byte*>(state.mutable_data_ptr()), state.nbytes()});

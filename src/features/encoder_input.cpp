@@ -79,9 +79,9 @@ int64_t EncoderInput::count_segments(const Window& window, Layer layer) const {
          spectrogram->frequency_patches() * heard_time_patches(*spectrogram, window);
 }
 
-int64_t EncoderInput::count_tokens(const Window& window, Layer layer) const {
-  const int64_t tokens = model_.shape_of(layer).tokens;
-  return tokens > 0 ? tokens : count_segments(window, layer);
+int64_t EncoderInput::count_state_rows(const Window& window) const {
+  const int64_t tokens = model_.shapes[0].tokens;
+  return tokens > 0 ? tokens : count_segments(window, model_.layers[0]);
 }
 
 bool EncoderInput::drops_tokens() const {

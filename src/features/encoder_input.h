@@ -17,7 +17,8 @@ class EncoderInput {
   [[nodiscard]] Json recipe() const;
   [[nodiscard]] std::vector<Window> windows(int64_t samples) const;
   [[nodiscard]] int64_t count_segments(const Window& window, Layer layer) const;
-  [[nodiscard]] int64_t count_tokens(const Window& window, Layer layer) const;
+  /// Of a layer that a pass can start from.
+  [[nodiscard]] int64_t count_state_rows(const Window& window) const;
   /// Whether some tokens may not become segments.
   [[nodiscard]] bool drops_tokens() const;
   /// A window's samples to [samples] or [frames, mel bins].

@@ -1,5 +1,5 @@
+#include "mgc/nn/layers.h"
 #include "nn/backend.h"
-#include "nn/finish.h"
 
 namespace mgc::nn {
 namespace {
@@ -43,8 +43,8 @@ struct Run {
 at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& bias,
                      Arithmetic lowest, at::IntArrayRef lengths) {
   if (lengths.empty()) return attention(qkv, heads, bias, lowest, {qkv.size(0)});
-  const bool takes_kernels = uses_cpu_kernels(qkv.device()) && !needs_gradient({qkv});
-  const at::Tensor typed = takes_kernels ? qkv : qkv.to(type_for(lowest, qkv.device()));
+  const bool on_cpu = takes_cpu_kernels(qkv);
+  const at::Tensor typed = on_cpu ? qkv : qkv.to(type_for(lowest, qkv.device()));
   std::vector<at::Tensor> results;
   int64_t first = 0;
   for (const int64_t* next = lengths.begin(); next != lengths.end();) {
@@ -57,7 +57,7 @@ at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& b
       run.bias = {bias.by_distance.narrow(1, longest - time, 2 * time - 1).contiguous(),
                   bias.gate.narrow(0, first, rows)};
     }
-    results.push_back(takes_kernels ? run.on_cpu(lowest) : run.with_libtorch());
+    results.push_back(on_cpu ? run.on_cpu(lowest) : run.with_libtorch());
     first += rows;
   }
   return results.size() == 1 ? results[0] : at::cat(results);

@@ -4,6 +4,7 @@
 // MGC_KERNELS=libtorch selects the first everywhere.
 
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 
 #include "mgc/nn/activation.h"
 #include "nn/cpu/kernels.h"
@@ -16,6 +17,11 @@ inline at::DeviceType accelerator() {
 }
 
 bool uses_cpu_kernels(at::Device device);
+
+/// They cannot be differentiated, so an input that needs a gradient does not.
+inline bool takes_cpu_kernels(const at::Tensor& input) {
+  return uses_cpu_kernels(input.device()) && !(at::GradMode::is_enabled() && input.requires_grad());
+}
 
 /// What LibTorch multiplies in, which on a GPU means tensor cores. Steps that tolerate 8 bits
 /// include those whose sums can pass 65,504, so they take the type with float32's range if the
@@ -46,11 +52,5 @@ void recycle_tensors(bool on);
 
 /// A loop on LibTorch's threads, of which there is one outside a WholeMachine.
 void libtorch_for(int64_t count, std::function<void(int64_t)> body);
-
-inline at::Tensor activate(const at::Tensor& tensor, Activation activation) {
-  if (activation == Activation::none) return tensor;
-  if (activation == Activation::silu) return at::silu(tensor);
-  return activation == Activation::relu ? at::relu(tensor) : at::gelu(tensor);
-}
 
 }  // namespace mgc::nn

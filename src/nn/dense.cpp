@@ -3,6 +3,7 @@
 #include <ATen/CPUGeneratorImpl.h>
 #include <torch/csrc/autograd/custom_function.h>
 
+#include "mgc/nn/layers.h"
 #include "nn/backend.h"
 
 namespace mgc::nn {

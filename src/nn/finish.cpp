@@ -1,10 +1,14 @@
 #include "nn/finish.h"
 
-#include <ATen/core/grad_mode.h>
-
 #include "nn/backend.h"
 
 namespace mgc::nn {
+
+at::Tensor activate(const at::Tensor& x, Activation activation) {
+  if (activation == Activation::none) return x;
+  if (activation == Activation::silu) return at::silu(x);
+  return activation == Activation::relu ? at::relu(x) : at::gelu(x);
+}
 
 at::Tensor finish(const at::Tensor& x, const Finish& steps) {
   at::Tensor y = steps.filters.defined() ? x.mm(steps.filters) : x;
@@ -15,12 +19,6 @@ at::Tensor finish(const at::Tensor& x, const Finish& steps) {
   if (steps.residual.defined()) y = y + steps.residual;
   if (steps.rounds) y = at::where(y.abs() <= largest_half, y.to(at::kHalf).to(at::kFloat), y);
   return y.to(steps.type);
-}
-
-bool needs_gradient(std::initializer_list<at::Tensor> inputs) {
-  return at::GradMode::is_enabled() && std::ranges::any_of(inputs, [](const at::Tensor& input) {
-           return input.defined() && input.requires_grad();
-         });
 }
 
 }  // namespace mgc::nn

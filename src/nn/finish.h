@@ -21,7 +21,4 @@ struct Finish {
 /// `x` is a matrix of any floating type.
 at::Tensor finish(const at::Tensor& x, const Finish& steps);
 
-/// Whether what is computed from these must be differentiable, which mgc's kernels are not.
-bool needs_gradient(std::initializer_list<at::Tensor> inputs);
-
 }  // namespace mgc::nn

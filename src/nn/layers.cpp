@@ -22,15 +22,11 @@ at::Tensor tap_major(const at::Tensor& weight) {
   return weight.transpose(1, 2).reshape({weight.size(0), -1}).contiguous();
 }
 
-bool takes_kernels(const at::Tensor& tensor) {
-  return uses_cpu_kernels(tensor.device()) && !needs_gradient({tensor});
-}
-
 }  // namespace
 
 Linear::Linear(const at::Tensor& weight, at::Tensor bias, Arithmetic lowest, int64_t taps)
     : bias_(std::move(bias)) {
-  if (!takes_kernels(weight)) {
+  if (!takes_cpu_kernels(weight)) {
     weight_ = weight.to(type_for(lowest, weight.device()));
     if (bias_.defined()) bias_ = bias_.to(weight_.scalar_type());
     return;
@@ -95,7 +91,7 @@ at::Tensor Linear::operator()(const at::Tensor& x, Activation activation,
 }
 
 at::Tensor LayerNorm::operator()(const at::Tensor& x, Activation activation) const {
-  if (!takes_kernels(scale))
+  if (!takes_cpu_kernels(scale))
     return finish(x, {.norm = this, .activation = activation, .type = type_for(feeds, x.device())});
   at::Tensor y = new_matrix(x.size(0), x.size(1));
   cpu::layer_norm(as_matrix(x),

@@ -31,5 +31,7 @@ class MelSpectrogram {
 
 /// In place, with a floor of -100.
 at::Tensor decibels_of(const at::Tensor& power);
+/// The same, with another floor 80 below the largest value.
+at::Tensor top_decibels_of(const at::Tensor& power);
 
 }  // namespace mgc::dsp

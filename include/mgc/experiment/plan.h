@@ -118,7 +118,6 @@ class Plan {
   Substitutes substitutes_;
   Provenance model_;
   const Dataset* dataset_;
-  std::map<Layer, int64_t> rows_;
   std::map<std::string, Fusion> fusions_;
   Split own_split_;
 };

@@ -23,6 +23,8 @@ struct PackedMatrix;
 struct WinogradWeights;
 }  // namespace cpu
 
+at::Tensor activate(const at::Tensor& x, Activation activation);
+
 class Linear {
  public:
   Linear() = default;
