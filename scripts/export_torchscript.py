@@ -33,7 +33,7 @@ def describe(reference: Reference, states: States) -> dict[str, Any]:
     widths = [state.shape[2] for state in states]
     width = widths if len(set(widths)) > 1 else widths[0]
     facts = {"format": 1, "layers": reference.layer_names, "width": width, "sample_rate": reference.rate}
-    return facts | reference.contract()
+    return facts | {"depth": len(reference.blocks)} | reference.contract()
 
 
 def follow_input_device(graph: Any) -> None:

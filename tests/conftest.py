@@ -19,6 +19,9 @@ HUB_MODELS = {
     "microsoft/wavlm-base-plus": ("wavlm-group-post", 12),
     "microsoft/wavlm-base": ("wavlm-group-post", 12),
     "MIT/ast-finetuned-audioset-10-10-0.4593": ("ast", 12),
+    "openai/whisper-tiny": ("whisper", 4),
+    "openai/whisper-base": ("whisper", 6),
+    "openai/whisper-small": ("whisper", 12),
 }
 
 
@@ -35,7 +38,7 @@ def hub_models(tmp_path_factory):
     folder, written = tmp_path_factory.mktemp("hub-models"), {}
     for seed, (name, (variant, blocks)) in enumerate(HUB_MODELS.items()):
         model_type, config, preprocessor = VARIANTS[variant]
-        config = config | {"num_hidden_layers": blocks}
+        config = config | {"encoder_layers" if variant == "whisper" else "num_hidden_layers": blocks}
         written[name] = write_random_checkpoint(folder / name, model_type, config, preprocessor, seed)
     return written
 

@@ -40,6 +40,7 @@ at::Tensor SegmentReader::operator()(std::span<const int64_t> rows) const {
   const int64_t size = features_.window.length * features_.width;
   const at::Tensor segments = at::empty({std::ssize(rows), size}, at::kFloat);
   auto* values = segments.mutable_data_ptr<float>();
+  if (features_.announce) std::ranges::for_each(rows, std::cref(features_.announce));
   parallel_pieces(std::ssize(rows), 128, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index)
       features_.read(rows[index], {values + index * size, static_cast<size_t>(size)});

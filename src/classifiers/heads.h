@@ -20,8 +20,8 @@ class HeadOptions : public NamedOptions {
 // A head is a function NAME_head, and its name here. Users write dashes for the underscores.
 // clang-format off
 #define MGC_HEADS(X) \
-  X(mlp) X(paper_mlp) X(logreg) X(knn) X(svm) X(naive_bayes) X(tree) X(forest) X(xgboost) \
-  X(ensemble) X(average) X(search) X(layer_sum) X(stats_pool) X(attentive_pool) X(cross_attention) \
+  X(mlp) X(paper_mlp) X(marble_mlp) X(logreg) X(knn) X(svm) X(naive_bayes) X(tree) X(forest) \
+  X(xgboost) X(ensemble) X(average) X(search) X(layer_sum) X(stats_pool) X(attentive_pool) X(cross_attention) \
   X(finetune) X(abdoli_cnn) X(allamy_resnet) X(bbnn) X(choi_crnn) X(dieleman_cnn) X(hassan_cnn) \
   X(hassan_crnn) X(hassan_mlp) X(hassan_transformer) X(indrnn) X(koerich_cnn) X(koerich_stft_cnn) \
   X(pons_cnn) X(poonia_cnn)

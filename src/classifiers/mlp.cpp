@@ -22,8 +22,9 @@ struct MlpLayout {
   bool batch_norm = false;
   double dropout = 0;
   Start start = Start::pytorch;
-  /// Whether the input is a weighted sum of the features' parts.
-  bool sums_parts = false;
+  /// If not 0, parts of the features that have one width are summed, by the softmax of so many
+  /// times a learnt vector.
+  double mix_gain = 0;
 
   [[nodiscard]] std::optional<double> bound(int64_t inputs, int64_t outputs) const {
     if (start == Start::pytorch) return std::nullopt;
@@ -35,13 +36,15 @@ struct MlpLayout {
 class Mlp : public Network {
  public:
   Mlp(const MlpLayout& layout, const HeadShape& shape, nn::Device device, Random& random)
-      : dropout_(layout.dropout), precision_(device.precision) {
+      : mix_gain_(layout.mix_gain), dropout_(layout.dropout), precision_(device.precision) {
     std::vector<int64_t> widths = layout.hidden;
-    if (layout.sums_parts) {
-      parts_ = shape.form.parts;
+    const std::vector<FeatureForm::Part>& parts = shape.form.parts;
+    if (mix_gain_ > 0 && parts.size() > 1 &&
+        std::ranges::count(parts, parts[0].width, &FeatureForm::Part::width) == std::ssize(parts)) {
+      parts_ = parts;
       mix_ = draw_parameter({std::ssize(parts_)}, 0, device, random);
     }
-    widths.insert(widths.begin(), layout.sums_parts ? parts_[0].width : shape.segment.width);
+    widths.insert(widths.begin(), mix_.defined() ? parts_[0].width : shape.segment.width);
     widths.push_back(shape.classes);
     // The names are those of Sequential(Linear, [BatchNorm1d,] ReLU, Dropout, Linear, ...).
     for (size_t index = 0, place = 0; index + 1 < widths.size(); ++index, place += 3) {
@@ -90,8 +93,7 @@ class Mlp : public Network {
   }
 
  private:
-  // The factor lets Adam's small steps move the shares within a few epochs.
-  [[nodiscard]] at::Tensor shares() const { return (10 * mix_).softmax(0); }
+  [[nodiscard]] at::Tensor shares() const { return (mix_gain_ * mix_).softmax(0); }
 
   [[nodiscard]] at::Tensor mixed(const at::Tensor& rows) const {
     if (!mix_.defined()) return rows;
@@ -105,6 +107,7 @@ class Mlp : public Network {
   std::vector<Stage> layers_;
   std::vector<FeatureForm::Part> parts_;
   at::Tensor mix_;
+  double mix_gain_;
   double dropout_;
   nn::Precision precision_;
 };
@@ -148,12 +151,21 @@ Head paper_mlp_head(HeadOptions& options) {
   return network_head(mlp_factory({{128, 64, 64}, true, adam.dropout}), {.adam = adam});
 }
 
+// The probe of the MARBLE benchmark (Yuan and others, 2023).
+Head marble_mlp_head(HeadOptions& options) {
+  const AdamSettings adam = options.settings().over(
+      {.epochs = 100, .patience = 20, .batch_size = 64, .learning_rate = 5e-3, .dropout = 0.2});
+  return network_head(mlp_factory({.hidden = {512}, .dropout = adam.dropout, .mix_gain = 1}),
+                      {.adam = adam, .halves_after = 6});
+}
+
+// Its gain lets Adam's small steps move the shares within a few epochs.
 Head layer_sum_head(HeadOptions& options) {
   const AdamSettings adam = options.settings().over({});
-  Head head = network_head(mlp_factory({.hidden = options.widths("widths", "128x64"),
-                                        .dropout = adam.dropout,
-                                        .sums_parts = true}),
-                           {.adam = adam});
+  Head head = network_head(
+      mlp_factory(
+          {.hidden = options.widths("widths", "128x64"), .dropout = adam.dropout, .mix_gain = 10}),
+      {.adam = adam});
   head.input.parts = HeadInput::Parts::several_of_one_width;
   head.input.prefers_raw_frames = false;  // or the layer with the largest values would start ahead
   return head;

@@ -79,6 +79,9 @@ struct Solver {
   /// show that genre, so confident mistakes raise the validation loss while accuracy still gains.
   double label_smoothing = 0;
   bool keeps_most_accurate = false;
+  /// If not 0, validation accuracy alone counts as a gain, and the learning rate halves whenever
+  /// more than so many epochs have brought none. In tagging the loss takes its place.
+  int halves_after = 0;
   /// The loss gains alpha / 2 times the squared weights, over the number of segments in a step.
   /// It may depend on the number of classes.
   std::function<double(int classes)> alpha = [](int) { return 0.0; };

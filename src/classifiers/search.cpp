@@ -4,7 +4,7 @@
 
 #include "classifiers/members.h"
 #include "mgc/core/text.h"
-#include "mgc/eval/votes.h"
+#include "mgc/eval/validation.h"
 #include "mgc/settings/setting.h"
 
 namespace mgc {
@@ -12,23 +12,21 @@ namespace {
 
 constexpr size_t candidate_limit = 100;
 
-// The tracks that the sum rule gets right. Among equals, the surer of the right genres wins.
-std::pair<int, double> validate(const Classifier& head, const SegmentMatrix& features,
-                                const TrainingTask& task) {
+ValidationScores validate(const Classifier& head, const SegmentMatrix& features,
+                          const TrainingTask& task) {
   std::vector<size_t> tracks(task.validation.size());
   std::ranges::transform(task.validation, tracks.begin(), &LabelledTrack::track);
   const std::vector<float> probabilities = head.predict(features, tracks, /*is_test_fold=*/false);
-  std::pair<int, double> merit;
+  FoldOutcome outcome{std::vector<std::string>(task.classes), task.kind};
   std::span<const float> rest = probabilities;
   for (const auto& [track, labels] : task.validation) {
     const auto values = static_cast<size_t>(features.segments(track) * task.classes);
     Ballot ballot(static_cast<size_t>(task.classes));
     ballot.add(rest.first(values));
     rest = rest.subspan(values);
-    merit.first += static_cast<int>(std::ranges::count(labels, ballot.winner("sum")));
-    merit.second += ballot.means()[labels.front()];
+    outcome.add("", labels, ballot);
   }
-  return merit;
+  return ValidationScores::of(outcome);
 }
 
 class Search : public Classifier {
@@ -38,14 +36,14 @@ class Search : public Classifier {
 
   TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
     TrainingLog kept;
-    std::pair best{-1, 0.0};
+    std::pair best{-1.0, 0.0};
     std::map<std::string, double> accuracies;
     for (size_t index = 0; index < heads_.size(); ++index) {
       std::unique_ptr<Classifier> head =
           make_classifier(heads_[index], Preparation::none, task.kind, device_);
       TrainingLog log = head->fit(features, member_task(task, index));
-      const std::pair<int, double> merit = validate(*head, features, task);
-      accuracies[names_[index]] = merit.first / static_cast<double>(task.validation.size());
+      const std::pair<double, double> merit = validate(*head, features, task).merit("sum");
+      accuracies[names_[index]] = merit.first;
       if (merit <= best) continue;
       best = merit;
       choice_ = index;
@@ -155,6 +153,7 @@ Head search_head(HeadOptions& options) {
     return std::make_unique<Search>(candidates, names, device);
   };
   head.needs_validation = true;
+  head.revision += 1;
   return head;
 }
 

@@ -70,6 +70,18 @@ std::vector<std::string> split_list(std::string_view text, char separator) {
   return items;
 }
 
+std::vector<std::string> split_genres(std::string label) {
+  std::ranges::replace_if(label, [](char letter) { return letter == ';' || letter == '|'; }, ',');
+  std::vector<std::string> genres;
+  for (const std::string& item : split_list(label)) {
+    constexpr std::string_view wrapping = " []'\"";
+    const size_t first = item.find_first_not_of(wrapping);
+    if (first != std::string::npos)
+      genres.push_back(item.substr(first, item.find_last_not_of(wrapping) - first + 1));
+  }
+  return genres;
+}
+
 bool is_utf8(std::string_view text) {
   int32_t character = 0;
   while (!text.empty()) {

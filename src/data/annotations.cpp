@@ -50,17 +50,22 @@ void relist(Dataset& dataset, std::vector<Track> tracks, const fs::path& source)
   if (task == Task::tagging) dataset.allow_several_genres();
 }
 
-std::vector<size_t> drop_rare_genres(Dataset& dataset, size_t least) {
+std::map<std::string, size_t> count_tracks(const Dataset& dataset) {
   std::map<std::string, size_t> sizes;
   for (const Track& track : dataset.tracks) {
     for (const std::string& genre : dataset.genres_of(track)) ++sizes[genre];
   }
+  return sizes;
+}
+
+std::vector<size_t> drop_rare_genres(Dataset& dataset, size_t least) {
+  std::map<std::string, size_t> sizes = count_tracks(dataset);
   const auto is_rare = [&](const std::string& genre) { return sizes[genre] < least; };
   Row rare = dataset.classes();
   std::erase_if(rare, std::not_fn(is_rare));
   for (auto& [label, genres] : dataset.listed_genres) std::erase_if(genres, is_rare);
   const auto is_left_out = [&](const Track& track) {
-    return std::ranges::all_of(dataset.genres_of(track), is_rare);
+    return track.label != no_tags && std::ranges::all_of(dataset.genres_of(track), is_rare);
   };
   std::vector<size_t> kept;
   for (size_t index = 0; index < dataset.tracks.size(); ++index) {
@@ -160,9 +165,30 @@ void map_genres(Dataset& dataset, const fs::path& file, Task task) {
     throw InputError("{} leaves out every track of the test data.", file.string());
 }
 
+void keep_commonest_tags(Dataset& dataset, size_t count) {
+  if (dataset.task() != Task::tagging) throw InputError("--top-tags is for --multi-label.");
+  std::map<std::string, size_t> sizes = count_tracks(dataset);
+  Row tags = dataset.classes();
+  if (tags.size() <= count) return;
+  log_info("keeping the {} commonest of {} tags", count, tags.size());
+  std::ranges::stable_sort(tags, std::greater(),
+                           [&](const std::string& tag) { return sizes[tag]; });
+  const std::set<std::string> rare(tags.begin() + static_cast<int64_t>(count), tags.end());
+  for (auto* list : {&dataset.tracks, &dataset.skipped}) {
+    for (Track& track : *list) {
+      Row own = dataset.listed_genres.at(track.label);
+      std::erase_if(own, [&](const std::string& tag) { return rare.contains(tag); });
+      track.label = label_of_tags(own);
+    }
+  }
+  dataset.listed_genres.clear();
+  dataset.allow_several_genres();
+}
+
 std::vector<size_t> annotate(Dataset& dataset, const DataSettings& data) {
   assign_groups(dataset, data.groups);
-  if (dataset.task() != data.task()) dataset.allow_several_genres();
+  if (data.multi_label && dataset.task() != Task::tagging) dataset.allow_several_genres();
+  if (data.top_tags > 0) keep_commonest_tags(dataset, data.top_tags);
   return drop_rare_genres(dataset, data.min_tracks);
 }
 
@@ -174,11 +200,13 @@ Dataset load_audio(const DataSettings& data) {
     add_test_data(dataset,
                   load_dataset({data.test, fs::is_directory(data.test) ? data.labels : ""}),
                   data.test);
-  if (!data.genre_map.empty()) map_genres(dataset, data.genre_map, data.task());
+  if (!data.genre_map.empty())
+    map_genres(dataset, data.genre_map, std::max(data.task(), dataset.task()));
   annotate(dataset, data);
   const std::vector<std::string> genres = dataset.classes();
   log_info("{}: {} in {} ({})", data.test.empty() ? data.path : data.path + " and " + data.test,
-           count_of(dataset.tracks.size(), "track"), count_of(genres.size(), "genre"),
+           count_of(dataset.tracks.size(), "track"),
+           count_of(genres.size(), dataset.task() == Task::tagging ? "tag" : "genre"),
            list_some(genres, 10));
   return dataset;
 }

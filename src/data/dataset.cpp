@@ -32,7 +32,9 @@ Dataset load_manifest(const fs::path& path) {
   }
   read_artist_tags(tracks);
   assign_ids(tracks, path.parent_path().empty() ? "." : path.parent_path());
-  return make_dataset(std::move(tracks), path);
+  Dataset dataset = make_dataset(std::move(tracks), path);
+  if (list.has_tags()) dataset.allow_several_genres();
+  return dataset;
 }
 
 Dataset load_resampled_folder(const fs::path& folder) {
@@ -164,16 +166,8 @@ std::vector<Track> Dataset::all_tracks() const {
   return all;
 }
 
-std::vector<std::string> split_genres(std::string label) {
-  std::ranges::replace_if(label, [](char letter) { return letter == ';' || letter == '|'; }, ',');
-  std::vector<std::string> genres;
-  for (const std::string& item : split_list(label)) {
-    constexpr std::string_view wrapping = " []'\"";
-    const size_t first = item.find_first_not_of(wrapping);
-    if (first != std::string::npos)
-      genres.push_back(item.substr(first, item.find_last_not_of(wrapping) - first + 1));
-  }
-  return genres;
+std::string label_of_tags(const std::vector<std::string>& tags) {
+  return tags.empty() ? no_tags : fmt::format("{}", fmt::join(tags, ";"));
 }
 
 void Dataset::allow_several_genres() {
@@ -182,7 +176,8 @@ void Dataset::allow_several_genres() {
     std::set<std::string> genres;
     for (const std::string& genre : split_genres(track.label))
       genres.insert(spellings.try_emplace(name_key(genre), genre).first->second);
-    if (genres.empty()) throw InputError("{} has no genre in its label {}.", track.id, track.label);
+    if (genres.empty() && track.label != no_tags)
+      throw InputError("{} has no genre in its label {}.", track.id, track.label);
     listed_genres[track.label].assign(genres.begin(), genres.end());
   }
 }
@@ -224,6 +219,8 @@ Dataset load_dataset(const DataSettings& settings) {
   if (auto fma = load_fma(path, subset)) return std::move(*fma);
   if (!subset.empty()) throw InputError("--subset is for FMA, and {} is not FMA.", path.string());
   if (auto ismir = load_ismir2004(path)) return std::move(*ismir);
+  if (auto magna = load_magnatagatune(path, settings.top_tags == 0)) return std::move(*magna);
+  if (auto jamendo = load_jamendo(path)) return std::move(*jamendo);
   if (fs::is_directory(path)) return load_genre_folders(path);
   if (is_audio_file(path)) {
     throw InputError(

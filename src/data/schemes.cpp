@@ -7,6 +7,7 @@
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
 #include "mgc/data/annotations.h"
+#include "mgc/io/named_options.h"
 
 namespace mgc {
 namespace {
@@ -92,6 +93,17 @@ Scheme kfold_scheme(const std::string& name, const std::string& argument) {
   };
 }
 
+// As scikit-learn's KFold with shuffling, which knows nothing of genres or of related tracks.
+Scheme shuffled_scheme(const std::string& name, const std::string& argument) {
+  const auto count = Range{2, fold_limit}.parse<size_t>(argument, "the number of folds in " + name);
+  return [count](const Population& all, uint64_t seed) {
+    Parts parts(all.dataset.tracks.size());
+    for (size_t index = 0; index < parts.size(); ++index) parts[index] = index % count;
+    Random(seed, "split").shuffle(parts);
+    return test_each_part(parts, count);
+  };
+}
+
 Scheme holdout_scheme(const std::string& name, const std::string& argument) {
   std::vector<double> shares;
   for (const std::string& share : split(argument, '/'))
@@ -155,10 +167,11 @@ Scheme parse_scheme(const std::string& name) {
   const std::string kind = lower(name.substr(0, name.find(':')));
   const std::string argument = lower(name.substr(std::min(name.size(), kind.size() + 1)));
   if (kind == "kfold") return kfold_scheme(name, argument);
+  if (kind == "shuffled") return shuffled_scheme(name, argument);
   if (kind == "holdout") return holdout_scheme(name, argument);
   throw InputError(
       "the split {} is unknown. Use 3fold, official, paper, fault-filtered, kfold:10, kfold:10x3, "
-      "holdout:80/20, "
+      "shuffled:5, holdout:80/20, "
       "holdout:70/15/15, a CSV file with the columns track and fold, or a folder with lists like "
       "train.txt and test.txt.{}",
       name,

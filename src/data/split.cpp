@@ -93,7 +93,9 @@ void require_trainable(const Dataset& dataset, const Population& all, const Spli
                        const std::string& name, bool needs_validation) {
   const std::vector<std::string> classes = dataset.classes();
   for (const Fold& fold : split) {
-    std::set<std::string> untrained(classes.begin(), classes.end());
+    // Tagging datasets have rare tags, which a fold then simply does not learn.
+    std::set<std::string> untrained;
+    if (dataset.task() == Task::single_label) untrained.insert_range(classes);
     for (const size_t index : fold.train) {
       for (const std::string& genre : dataset.genres_of(dataset.tracks[index]))
         untrained.erase(genre);
@@ -107,14 +109,33 @@ void require_trainable(const Dataset& dataset, const Population& all, const Spli
           genre, name, describe_supply(all, genre), name == "3fold" ? "3" : "several",
           split_genres(genre).size() > 1 ? " If it lists several, give --multi-label." : "");
     }
-    if (fold.test.empty() || (needs_validation && fold.validation.empty())) {
+    if (fold.train.empty() || fold.test.empty() || (needs_validation && fold.validation.empty())) {
       throw InputError("the split {} leaves no {} tracks: there are only {}.", name,
-                       fold.test.empty() ? "test" : "validation", describe_supply(all, ""));
+                       fold.train.empty()  ? "training"
+                       : fold.test.empty() ? "test"
+                                           : "validation",
+                       describe_supply(all, ""));
     }
   }
 }
 
 }  // namespace
+
+void limit_training(Split& split, const Dataset& dataset, int size, uint64_t seed) {
+  const std::vector<std::vector<int>> genres = dataset.class_indices();
+  Random random(seed, "train size");
+  for (Fold& fold : split) {
+    random.shuffle(fold.train);
+    std::map<int, int> seen;
+    std::erase_if(fold.train, [&](size_t track) {
+      bool is_wanted = false;
+      for (const int genre : genres[track]) is_wanted = ++seen[genre] <= size || is_wanted;
+      return !is_wanted;
+    });
+    std::ranges::sort(fold.train);
+    fold.validation_is_held_out = false;  // so that no head takes those back
+  }
+}
 
 void require_split_name(const std::string& name) {
   parse_scheme(name);

@@ -10,10 +10,16 @@ namespace mgc {
 /// All of a dataset's tracks, the skipped ones too, with what a split is drawn from.
 struct Population {
   explicit Population(const Dataset& all)
-      : dataset(all), relations(all), genres(all.class_indices()) {}
+      : dataset(all), relations(all), genres(all.class_indices()) {
+    const auto untagged = static_cast<int>(all.classes().size());
+    for (std::vector<int>& own : genres) {
+      if (own.empty()) own = {untagged};
+    }
+  }
 
   const Dataset& dataset;
   Relations relations;
+  /// Tracks with no tag count as a genre of their own.
   std::vector<std::vector<int>> genres;
 };
 

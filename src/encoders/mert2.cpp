@@ -63,7 +63,8 @@ FrontEnd load_front_end(const Weights& weights, const Subsampling& config) {
                                     width, config.epsilon));
     }
   }
-  return [subsample = in_turn(steps), mean = weights.get("feature_extractor.mel_mean", {config.mel.mels}),
+  return [subsample = in_turn(steps),
+          mean = weights.get("feature_extractor.mel_mean", {config.mel.mels}),
           deviation = weights.get("feature_extractor.mel_std", {config.mel.mels}).clamp_min(1e-5),
           mel = dsp::MelSpectrogram(config.mel, dsp::MelSpectrogram::Edges::mirrored, at::kFloat)](
              const at::Tensor& samples) {

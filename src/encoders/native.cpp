@@ -106,7 +106,12 @@ class NativeModel : public Model {
  public:
   NativeModel(Architecture architecture, std::function<Weights(nn::Device)> weights)
       : architecture_(std::move(architecture)), weights_(std::move(weights)) {
-    facts_ = {"native", architecture_.input, {}, architecture_.shapes, architecture_.resumable};
+    facts_ = {"native",
+              architecture_.input,
+              {},
+              architecture_.shapes,
+              architecture_.resumable,
+              static_cast<int>(architecture_.shapes.size()) - 2};
     for (int index = 0; index + 1 < std::ssize(facts_.shapes); ++index)
       facts_.layers.push_back({index});
     facts_.layers.push_back(Layer::final());
@@ -131,8 +136,7 @@ class NativeModel : public Model {
 
 }  // namespace
 
-at::Tensor Sequences::for_each(const at::Tensor& rows,
-                               const Step& change) {
+at::Tensor Sequences::for_each(const at::Tensor& rows, const Step& change) {
   std::vector<at::Tensor> windows = rows.split_with_sizes(lengths);
   for (at::Tensor& window : windows) window = change(window);
   return one_after_another(windows, lengths);

@@ -50,6 +50,7 @@ ModelFacts read_contract(const fs::path& path) {
                                                  std::greater_equal()) != facts.layers.end()) {
     throw InputError("{} must list its layers in ascending order, with final last.", source);
   }
+  facts.depth = static_cast<int>(contract.count("depth", 0, 65'535, 0));
   const std::vector<int64_t> widths =
       contract.get<Json>("width").is_array()
           ? contract.counts("width", {}, 65'536)

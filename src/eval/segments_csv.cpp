@@ -20,9 +20,15 @@ struct GenreColumns {
   std::map<std::string, int> by_lowered_name;
 };
 
+// With tags, an empty label lists none.
+Row read_labels(const CsvReader& csv, Task task) {
+  return task == Task::tagging ? split_genres(csv.given_cell("label"))
+                               : Row{csv.filled_cell("label")};
+}
+
 // Every other column is a genre, unless it holds text or is named like a position, and is no
 // track's label.
-std::vector<std::string> genre_names(CsvReader& csv) {
+std::vector<std::string> genre_names(CsvReader& csv, Task task) {
   static const std::set<std::string> positions{"end", "frame", "index", "segment", "start", "time"};
   const bool has_rows = csv.next();
   std::vector<std::string> names;
@@ -37,8 +43,9 @@ std::vector<std::string> genre_names(CsvReader& csv) {
     if (has_rows && (positions.contains(lowered) || !csv.try_number(column)))
       doubtful.insert(lowered);
   }
-  for (bool more = has_rows; more && !doubtful.empty(); more = csv.next())
-    doubtful.erase(name_key(csv.cell("label")));
+  for (bool more = has_rows; more && !doubtful.empty(); more = csv.next()) {
+    for (const std::string& label : read_labels(csv, task)) doubtful.erase(name_key(label));
+  }
   std::erase_if(names, [&](const std::string& name) { return doubtful.contains(name_key(name)); });
   if (!doubtful.empty())
     log_info("ignoring the columns {}, which are not genres",
@@ -63,18 +70,35 @@ GenreColumns find_genres(const CsvReader& csv, std::vector<std::string> names,
   return genres;
 }
 
-void read_probabilities(const CsvReader& csv, const GenreColumns& genres,
+std::vector<int> find_labels(const CsvReader& csv, const GenreColumns& genres, Task task) {
+  std::set<int> labels;
+  for (const std::string& name : read_labels(csv, task)) {
+    const auto genre = genres.by_lowered_name.find(name_key(name));
+    if (genre == genres.by_lowered_name.end()) {
+      throw InputError(
+          "{}: the label \"{}\" has no column. The genres are {}.{}", csv.where(), name,
+          list_some(genres.names, 20),
+          split_genres(name).size() > 1 ? " If it lists several, give --multi-label." : "");
+    }
+    labels.insert(genre->second);
+  }
+  return {labels.begin(), labels.end()};
+}
+
+// The scores of tags need only rank the tracks.
+void read_probabilities(const CsvReader& csv, const GenreColumns& genres, Task task,
                         std::vector<double>& probabilities) {
   for (size_t index = 0; index < probabilities.size(); ++index) {
     probabilities[index] = csv.number(genres.columns[index]);
-    if (probabilities[index] < 0 || probabilities[index] > 1.001) {
+    if (task == Task::tagging ? std::abs(probabilities[index]) > 1e30
+                              : probabilities[index] < 0 || probabilities[index] > 1.001) {
       throw InputError("{}, column {}: {} is not a probability from 0 to 1.", csv.where(),
                        genres.names[index], probabilities[index]);
     }
   }
   // Wide enough for values rounded to two places.
   const double sum = std::accumulate(probabilities.begin(), probabilities.end(), 0.0);
-  if (std::abs(sum - 1) > 0.1) {
+  if (task == Task::single_label && std::abs(sum - 1) > 0.1) {
     throw InputError("{}: the probabilities add up to {:.3g}, not 1. Is a genre's column missing?",
                      csv.where(), sum);
   }
@@ -91,40 +115,37 @@ int read_fold(const CsvReader& csv, std::optional<size_t> column) {
 
 }  // namespace
 
-Evaluation read_segments_csv(const fs::path& path) {
+Evaluation read_segments_csv(const fs::path& path, Task task) {
   CsvReader csv(path, {"track", "label"});
-  const GenreColumns genres = find_genres(csv, genre_names(csv), path);
+  const GenreColumns genres = find_genres(csv, genre_names(csv, task), path);
   const std::optional<size_t> fold_column = csv.find_column("fold");
   struct Seen {
     Ballot ballot;
-    int label;
+    std::vector<int> labels;
+    std::string as_written;
   };
   std::map<std::pair<int, std::string>, Seen> tracks;
   std::vector<double> probabilities(genres.names.size());
   while (csv.next()) {
-    const auto genre = genres.by_lowered_name.find(name_key(csv.filled_cell("label")));
-    if (genre == genres.by_lowered_name.end()) {
-      throw InputError("{}: the label \"{}\" has no column. The genres are {}.", csv.where(),
-                       csv.cell("label"), list_some(genres.names, 20));
-    }
-    const int label = genre->second;
+    const std::vector<int> labels = find_labels(csv, genres, task);
     const std::pair key{read_fold(csv, fold_column), csv.filled_cell("track")};
     auto track = tracks.find(key);
     if (track == tracks.end())
-      track = tracks.emplace(key, Seen{Ballot(genres.names.size()), label}).first;
-    if (track->second.label != label) {
+      track =
+          tracks.emplace(key, Seen{Ballot(genres.names.size()), labels, csv.cell("label")}).first;
+    if (track->second.labels != labels) {
       throw InputError("{}: {} has the label {} here and {} above.", csv.where(), key.second,
-                       genres.names[label], genres.names[track->second.label]);
+                       csv.cell("label"), track->second.as_written);
     }
-    read_probabilities(csv, genres, probabilities);
+    read_probabilities(csv, genres, task, probabilities);
     track->second.ballot.add(probabilities);
   }
   if (tracks.empty()) throw InputError("{} has no rows of segments.", path.string());
   std::vector<FoldOutcome> folds;
   for (const auto& [key, track] : tracks) {
     if (folds.empty() || folds.back().fold != key.first)
-      folds.push_back({.classes = genres.names, .fold = key.first});
-    folds.back().add(key.second, {track.label}, track.ballot);
+      folds.push_back({.classes = genres.names, .task = task, .fold = key.first});
+    folds.back().add(key.second, track.labels, track.ballot);
   }
   return {std::move(folds), ""};
 }

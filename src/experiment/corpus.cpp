@@ -5,12 +5,13 @@
 namespace mgc {
 
 Corpus::Corpus(const Experiment& experiment)
-    : content_(experiment.reads_audio()
-                   ? LabelledFeatures{.dataset = load_audio(experiment.data)}
-                   : open_features(experiment.data, experiment.features.layers)),
+    : content_(experiment.reads_audio() ? LabelledFeatures{.dataset = load_audio(experiment.data)}
+                                        : open_features(experiment.data, experiment.features.layers,
+                                                        experiment.head.pooled_pieces())),
       skip_bad_(experiment.data.skip_bad) {}
 
-void Corpus::suit_split(Experiment& experiment) const {
+void Corpus::suit(Experiment& experiment) const {
+  experiment.data.multi_label = dataset().task() == Task::tagging;
   if (experiment.protocol.split == ProtocolSettings().split && has_test_data(dataset()))
     experiment.protocol.split = across_datasets;
 }
@@ -39,9 +40,12 @@ const Dataset& Corpus::usable_by(Extractor& extractor, const std::string& layers
 const Split& Corpus::split(const Dataset& usable, const Experiment& experiment, const Head& head) {
   const ProtocolSettings& protocol = experiment.protocol;
   const bool validates = protocol.validate || head.needs_validation;
-  const std::tuple key{&usable, protocol.split, protocol.seed, validates};
-  if (!splits_.contains(key))
-    splits_.emplace(key, make_split(usable, protocol.split, protocol.seed, validates));
+  const std::tuple key{&usable, protocol.split, protocol.seed, validates, protocol.train_size};
+  if (!splits_.contains(key)) {
+    Split split = make_split(usable, protocol.split, protocol.seed, validates);
+    if (protocol.train_size > 0) limit_training(split, usable, protocol.train_size, protocol.seed);
+    splits_.emplace(key, std::move(split));
+  }
   return splits_.at(key);
 }
 

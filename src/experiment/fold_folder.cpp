@@ -209,12 +209,12 @@ FoldOutcome FoldFolder::read(const std::string& test) const {
   const std::vector<std::string>& names = record().classes;
   require(all_finite(values) && !tested.empty() &&
           (!is_degraded || counts.size() == tested.size()));
-  FoldOutcome outcome{names, tested[0].labels.empty() ? Task::single_label : Task::tagging};
+  FoldOutcome outcome{names, tested[0].label.empty() ? Task::tagging : Task::single_label};
   std::span<const float> rest = values;
   for (const FoldRecord::Member& track : tested) {
     std::vector<int> labels;
     for (const std::string& name :
-         track.labels.empty() ? std::span(&track.label, 1) : std::span(track.labels)) {
+         track.label.empty() ? std::span(track.labels) : std::span(&track.label, 1)) {
       labels.push_back(static_cast<int>(std::ranges::find(names, name) - names.begin()));
       require(labels.back() < std::ssize(names));
     }

@@ -43,6 +43,12 @@ Experiment resolve(Experiment experiment) {
   return experiment;
 }
 
+std::string draw_of(const Experiment& experiment) {
+  return Json{experiment.protocol.split, experiment.protocol.train_size,
+              cache_key(experiment, Stage::data)}
+      .dump();
+}
+
 std::string cache_key(const Experiment& experiment, Stage stage, const Json& head_options) {
   Json values =
       values_of(experiment, [&](const Setting& setting) { return setting.stage == stage; });

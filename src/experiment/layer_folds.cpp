@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "mgc/classifiers/projection.h"
 #include "mgc/core/allocation.h"
 #include "mgc/core/hash.h"
 #include "mgc/core/log.h"
@@ -97,7 +98,7 @@ std::vector<size_t> LayerFolds::folds_without(
 
 int LayerFolds::folds_at_once(size_t folds, MatrixSize size) const {
   if (plan_.head().cost.large_network) return 1;
-  const uint64_t spare = (memory_limit() - size.bytes()) / 2;
+  const uint64_t spare = (memory_limit() - plan_.shared_bytes(size)) / 2;
   const uint64_t fitting = spare / std::max<uint64_t>(plan_.bytes_for_fold(size), 1);
   return static_cast<int>(
       std::clamp<uint64_t>(fitting, 1, std::min(folds, static_cast<size_t>(thread_count()))));
@@ -109,6 +110,18 @@ Features LayerFolds::degraded(const dsp::Degradation& degradation,
   if (fs::exists(found.example))
     write_file(run_ / example_of(degradation), read_file(found.example, 1'000'000));
   return std::move(found.features);
+}
+
+SegmentMatrix LayerFolds::load(const FeatureSource& features, MatrixSize size,
+                               bool onto_device) const {
+  plan_.require_memory(size);
+  if (!plan_.trains_from_disk(size))
+    return onto_device ? features.load_onto(device_) : features.load(plan_.segmenting());
+  log_info("{}{} would crowd the memory, so the head reads them from the disk", subject(),
+           format_bytes(size.bytes()));
+  SegmentMatrix matrix;
+  append_on_disk(matrix, features, plan_.segmenting(), run_);
+  return matrix;
 }
 
 std::unique_ptr<Classifier> LayerFolds::make_head() const {
@@ -151,16 +164,16 @@ void LayerFolds::train_folds(const std::vector<size_t>& pending) {
   std::vector<Features> copies;
   copies.reserve(copies_.size());
   for (const dsp::Degradation& copy : copies_) copies.push_back(degraded(copy, learnt));
-  const auto check = [&](MatrixSize size) {
-    plan_.require_manageable(size);
-    plan_.require_memory(size);
-  };
-  SegmentMatrix matrix = !device_.is_cpu() && plan_.reads_stored_rows()
-                             ? features_.load_onto(device_, check)
-                             : features_.load(plan_.segmenting(), check);
+  const MatrixSize size = features_.size(plan_.segmenting());
+  plan_.require_manageable(size);
+  SegmentMatrix matrix = load(features_, size, !device_.is_cpu() && plan_.reads_stored_rows());
   require_variety(matrix, provenance_.model);
-  const int at_once = folds_at_once(pending.size(), {matrix.rows(), matrix.width});
-  add_copies(matrix, copies, plan_.segmenting(), run_);
+  const int at_once = folds_at_once(pending.size(), size);
+  if (size.rows <= std::ssize(dataset_.tracks) * experiment_.head.pieces)
+    write_projection(run_ / fs::path(folds_[0].folder).parent_path(), matrix, genres_.labels,
+                     genres_.names);
+  for (const Features& copy : copies) append_on_disk(matrix, *copy, plan_.segmenting(), run_);
+
   int64_t segments = 0;
   for (size_t track = 0; track + 1 < matrix.offsets.size(); ++track)
     segments += matrix.segments(track);
@@ -230,10 +243,8 @@ Result LayerFolds::test_under(const dsp::Degradation& condition) const {
   std::set<size_t> tested;
   for (const size_t fold : pending)
     tested.insert(split_[fold].test.begin(), split_[fold].test.end());
-  const SegmentMatrix matrix =
-      degraded(condition, tested)->load(plan_.segmenting(), [&](MatrixSize size) {
-        plan_.require_memory(size);
-      });
+  const Features features = degraded(condition, tested);
+  const SegmentMatrix matrix = load(*features, features->size(plan_.segmenting()), false);
   parallel_jobs(std::ssize(pending), folds_at_once(pending.size(), {matrix.rows(), matrix.width}),
                 [&](int64_t job) {
                   const size_t fold = pending[job];

@@ -28,6 +28,7 @@ Plan::Plan(Corpus& corpus, const Experiment& experiment, nn::Device device, cons
   if (!corpus.is_screened()) fusion_for(experiment);
   static_cast<void>(corpus.robustness(experiment).copies(experiment.head.augment));
   dataset_ = &corpus.usable_by(*extractor(), experiment.features.layers, FeatureStore(store));
+  extractor()->match(*dataset_);
 }
 
 int64_t Plan::rows(Layer layer) const {
@@ -46,8 +47,8 @@ MatrixSize Plan::loaded(const Job& job, size_t training) const {
 
 const Fusion& Plan::fusion_for(const Experiment& experiment) {
   if (substitutes_.fusion) return *substitutes_.fusion;
-  const std::string& fuse = experiment.head.fuse;
-  return fusions_.try_emplace(fuse, fuse, device_, download_).first->second;
+  const std::pair key{experiment.head.fuse, experiment.head.pooled_pieces()};
+  return fusions_.try_emplace(key, experiment, device_, download_).first->second;
 }
 
 void Plan::check(Job& job) {
@@ -113,6 +114,26 @@ std::vector<Layer> pending_layers(const std::vector<Job>& jobs) {
     if (job.is_pending()) layers.insert(job.layers.begin(), job.layers.end());
   }
   return {layers.begin(), layers.end()};
+}
+
+PooledPass plan_pooled_pass(const std::vector<Job>& jobs,
+                            const std::function<bool(Layer)>& has_frames) {
+  std::set<Layer> as_frames;
+  for (const Job& job : jobs) {
+    if (job.is_pending() && job.experiment.head.pooled_pieces() == 0)
+      as_frames.insert_range(job.layers);
+  }
+  const auto is_there = [&](Layer layer) { return as_frames.contains(layer) || has_frames(layer); };
+  PooledPass pass;
+  std::set<Layer> layers;
+  for (const Job& job : jobs) {
+    if (!job.is_pending() || std::ranges::all_of(job.layers, is_there)) continue;
+    pass.jobs.push_back(&job);
+    pass.pieces.insert(job.experiment.head.pooled_pieces());
+    layers.insert_range(job.layers);
+  }
+  pass.layers.assign_range(layers);
+  return pass;
 }
 
 bool joins_layers(const std::vector<Job>& jobs) {

@@ -34,10 +34,10 @@ RunFiles vote_again(const fs::path& folder, const std::vector<Rule>& rules) {
   return run;
 }
 
-RunFiles vote_on_segments(const fs::path& csv, const std::vector<Rule>& rules) {
+RunFiles vote_on_segments(const fs::path& csv, const std::vector<Rule>& rules, Task task) {
   RunFiles run{.results = {{{"segments", csv.string()}}, {MGC_VERSION}}, .rules = rules};
   run.add({Subject{{.head = {.name = ""}, .protocol = {.split = ""}}, csv}},
-          read_segments_csv(csv));
+          read_segments_csv(csv, task));
   return run;
 }
 
@@ -56,7 +56,7 @@ Results run_experiment(const Experiment& experiment, const RunOptions& options) 
 
   const fs::path store = options.features.empty() ? options.out / "features" : options.features;
   Corpus corpus(resolved);
-  corpus.suit_split(resolved);
+  corpus.suit(resolved);
   Plan plan(corpus, resolved, options.device, store, Download::if_missing, options.substitutes);
   plan.check(jobs[0]);
   plan.require_memory(jobs[0]);
@@ -66,7 +66,10 @@ Results run_experiment(const Experiment& experiment, const RunOptions& options) 
   prepare_output_folder(options.out);
 
   RunFiles run;
-  const auto take = [&](Job& /*job*/, const auto& work) { run = work(); };
+  const auto take = [&](Job& job, const auto& work) {
+    run = work();
+    job.finished = true;
+  };
   execute(plan, jobs, {.out = options.out, .store = store, .take = take});
   run.results.config.insert(options.config.begin(), options.config.end());
   run.results.timings["total_seconds"] = watch.seconds();
@@ -74,12 +77,13 @@ Results run_experiment(const Experiment& experiment, const RunOptions& options) 
   if (takes_last_layer) {
     run.results.advice =
         "No --layers was given, so this is the last layer, which is often the worst for music. Try "
-        "others with --layers 2,5,final, or all of them with --layers all.";
+        "others with --layers 2,5,final, or all of them with `mgc probe`.";
   }
   return std::move(run.results);
 }
 
-Results aggregate(const fs::path& input, const std::vector<Rule>& rules, const fs::path& out) {
+Results aggregate(const fs::path& input, const std::vector<Rule>& rules, const fs::path& out,
+                  Task task) {
   if (!out.empty()) {
     if (fs::exists(out / "heads"))
       throw InputError("{} holds a run, which would be overwritten. Choose another --out.",
@@ -88,7 +92,7 @@ Results aggregate(const fs::path& input, const std::vector<Rule>& rules, const f
     require_free_for_run(out);
   }
   RunFiles run =
-      fs::is_directory(input) ? vote_again(input, rules) : vote_on_segments(input, rules);
+      fs::is_directory(input) ? vote_again(input, rules) : vote_on_segments(input, rules, task);
   if (!out.empty()) prepare_output_folder(out);
   if (!out.empty()) run.write(out);
   return std::move(run.results);

@@ -90,13 +90,50 @@ class Runner {
         store_(keeps_ ? workspace.store : workspace.scratch) {}
 
   void run() {
-    const std::vector<Layer> layers = pending_layers(jobs_);
-    if (plan_.extractor() != nullptr) return run_extracting(*plan_.extractor(), layers);
-    for (const Layer layer : layers)
-      run_jobs({layer}, [&](const Job& /*job*/) { return plan_.corpus().features(); });
+    if (Extractor* extractor = plan_.extractor()) {
+      if (!workspace_.keeps_frames) run_pooled(*extractor);
+      return run_extracting(*extractor, pending_layers(jobs_));
+    }
+    run_jobs(
+        ending_at(pending_layers(jobs_)),
+        [&](const Job& /*job*/) { return plan_.corpus().features(); }, store_);
   }
 
  private:
+  // Pooled features are small, so they are always kept.
+  void run_pooled(Extractor& extractor) {
+    const ExtractorFacts& facts = extractor.facts();
+    Manifest manifest{facts, plan_.dataset()};
+    const FeatureStore earlier = kept_.find(facts.recipe);
+    const PooledPass pass = plan_pooled_pass(jobs_, [&](Layer layer) {
+      return earlier.holds_all(facts.recipe, layer, manifest.dataset);
+    });
+    if (pass.jobs.empty()) return;
+    const FeatureStore filled = extract(manifest, kept_, pass);
+    std::vector<Job*> due = ending_at(pass.layers);
+    std::erase_if(due, [&](const Job* job) { return !std::ranges::contains(pass.jobs, job); });
+    run_jobs(
+        due,
+        [&](const Job& job) {
+          manifest.layers = job.layers;
+          return open_stored_features(
+              filled, manifest, job.experiment.head.pooled_pieces(),
+              [&](const dsp::Degradation& degradation, const Dataset& tracks) {
+                return extract_degraded(tracks, extractor, kept_, pass, degradation);
+              });
+        },
+        kept_);
+  }
+
+  FeatureStore extract(const Manifest& manifest, const FeatureStore& store,
+                       const ExtractionRequest& request) {
+    log_info("{}, layer {}", manifest.model, list_some(layer_names(request.layers), 30));
+    const ExtractionSummary done =
+        extract_features(manifest.dataset, *plan_.extractor(), store, request);
+    extract_seconds_ = done.seconds;
+    return done.store;
+  }
+
   void run_extracting(Extractor& extractor, const std::vector<Layer>& layers) {
     const ExtractorFacts& facts = extractor.facts();
     Manifest manifest{facts, plan_.dataset()};
@@ -117,22 +154,20 @@ class Runner {
           .replace_lower_layers = !keeps_,
           .to_be_continued = !one_pass && is_missing && layer != missing.back(),
           .cache = workspace_.cache};
-      if (is_missing && (!one_pass || layer == missing.front())) {
-        log_info("{}, layer {}", facts.model, list_some(layer_names(request.layers), 30));
-        const ExtractionSummary done =
-            extract_features(manifest.dataset, extractor, store_, request);
-        filled = done.store;
-        extract_seconds_ = done.seconds;
-      }
+      if (is_missing && (!one_pass || layer == missing.front()))
+        filled = extract(manifest, store_, request);
       if (one_pass) request.layers = pending_layers(jobs_);
-      run_jobs({layer}, [&](const Job& job) {
-        manifest.layers = job.layers;
-        return open_stored_features(
-            is_missing ? filled : earlier, manifest,
-            [&](const dsp::Degradation& degradation, const Dataset& tracks) {
-              return degrade(degradation, tracks, job, request);
-            });
-      });
+      run_jobs(
+          ending_at({layer}),
+          [&](const Job& job) {
+            manifest.layers = job.layers;
+            return open_stored_features(
+                is_missing ? filled : earlier, manifest, /*pieces=*/0,
+                [&](const dsp::Degradation& degradation, const Dataset& tracks) {
+                  return degrade(degradation, tracks, job, request);
+                });
+          },
+          store_);
     }
   }
 
@@ -144,7 +179,7 @@ class Runner {
       return job.is_pending() && (!job.robustness->all(job.experiment.head.augment).empty() ||
                                   !job.fusion->provenance().empty());
     };
-    if (device.is_cpu() || std::ranges::any_of(jobs_, needs_store)) return;
+    if (device.is_cpu() || missing.empty() || std::ranges::any_of(jobs_, needs_store)) return;
     const uint64_t bytes = plan_.bytes(plan_.model().layers[0]);
     while (!missing.empty()) {
       const Stopwatch watch;
@@ -160,13 +195,13 @@ class Runner {
       if (layers.empty()) return;
       extract_seconds_ = watch.seconds();
       run_jobs(
-          manifest.layers,
+          ending_at(manifest.layers),
           [&](const Job& job) {
             LabelledFeatures source{manifest, manifest.dataset, {layers.at(job.layers.back())}};
             source.provenance.layers = job.layers;
             return source;
           },
-          bytes);
+          store_, bytes);
       missing.erase(missing.begin(), missing.begin() + count);
     }
   }
@@ -180,17 +215,22 @@ class Runner {
     return extract_degraded(tracks, *plan_.extractor(), store_, request, degradation);
   }
 
-  // Those whose highest layer is one of these. `resident_bytes` is the size of a layer that is on
-  // the GPU already.
-  void run_jobs(const std::vector<Layer>& layers,
-                const std::function<LabelledFeatures(const Job&)>& open,
-                uint64_t resident_bytes = 0) {
+  // The pending jobs whose highest layer is one of these.
+  [[nodiscard]] std::vector<Job*> ending_at(const std::vector<Layer>& layers) const {
     std::vector<Job*> due;
     for (const Layer layer : layers) {
       for (Job& job : jobs_) {
         if (job.is_pending() && job.layers.back() == layer) due.push_back(&job);
       }
     }
+    return due;
+  }
+
+  // What the jobs fuse is stored `beside`. `resident_bytes` is the size of a layer that is on the
+  // GPU already.
+  void run_jobs(const std::vector<Job*>& due,
+                const std::function<LabelledFeatures(const Job&)>& open, const FeatureStore& beside,
+                uint64_t resident_bytes = 0) {
     size_t at_once = resident_bytes > 0 ? due.size() : 1;
     for (const Job* job : due) {
       if (at_once > 1)
@@ -201,7 +241,9 @@ class Runner {
     Ahead<RunFiles> runs(due.size(), at_once, [&](size_t index) {
       const Job& job = *due[index];
       LabelledFeatures source = open(job);
-      if (!job.layer_sets.empty()) job.fusion->join(source, job.layer_sets, store_.folder());
+      if (!job.layer_sets.empty())
+        job.fusion->join(source, job.layer_sets, job.experiment.head.pooled_pieces(),
+                         beside.folder());
       return cross_validate(job, source, plan_.device(), workspace_.out / job.folder);
     });
     for (size_t index = 0; index < due.size(); ++index) {

@@ -13,8 +13,11 @@ struct Workspace {
   fs::path store;
   /// If given, what `store` lacks is extracted here, and a layer is deleted as the next appears.
   fs::path scratch;
+  /// Whether frames are stored even for heads that only pool them.
+  bool keeps_frames = false;
   AudioCache* cache = nullptr;
-  /// Gets each job in turn, with the function that trains and tests it.
+  /// Gets each job in turn, with the function that trains and tests it. The job is then no longer
+  /// pending.
   std::function<void(Job&, const std::function<RunFiles()>&)> take;
 };
 

@@ -7,21 +7,6 @@
 namespace mgc {
 namespace {
 
-ValidationScores score_validation(const FoldOutcome& outcome) {
-  const auto count = static_cast<double>(outcome.tracks.size());
-  ValidationScores validation;
-  for (size_t rule = 0; rule < all_rules().size(); ++rule) {
-    const auto hits =
-        std::ranges::count_if(outcome.tracks, [&](auto& track) { return track.is_right(rule); });
-    validation.accuracy[all_rules()[rule].name] = static_cast<double>(hits) / count;
-  }
-  for (const FoldOutcome::TrackOutcome& track : outcome.tracks)
-    validation.own_probability += track.probabilities[track.labels.front()];
-  validation.own_probability /= count;
-  validation.temperature = fit_temperature(outcome);
-  return validation;
-}
-
 Result::Calibration score_calibration(const std::vector<FoldOutcome>& outcomes,
                                       const std::vector<FoldResult>& folds) {
   std::vector<double> before;
@@ -36,8 +21,7 @@ Result::Calibration score_calibration(const std::vector<FoldOutcome>& outcomes,
 
 }  // namespace
 
-// Equal accuracies are common. They go to the head that is surer of the right genres, and then to
-// the sum rule.
+// A tie goes to the sum rule.
 std::optional<Choice> choose_on_validation(const std::vector<std::vector<FoldResult>>& folds,
                                            std::vector<Rule> rules) {
   std::stable_partition(rules.begin(), rules.end(),
@@ -50,8 +34,9 @@ std::optional<Choice> choose_on_validation(const std::vector<std::vector<FoldRes
       Moments sureness;
       for (const FoldResult& fold : folds[candidate]) {
         if (!fold.validation || !fold.validation->accuracy.contains(rule.name)) return std::nullopt;
-        accuracy.add(fold.validation->accuracy.at(rule.name));
-        sureness.add(fold.validation->own_probability);
+        const auto [first, second] = fold.validation->merit(rule.name);
+        accuracy.add(first);
+        sureness.add(second);
       }
       if (const std::pair merit{accuracy.mean(), sureness.mean()}; merit > best) {
         best = merit;
@@ -72,8 +57,10 @@ Evaluation score_folds(Result& result, const std::vector<FoldFolder>& folders) {
     outcome.repeat = fold.repeat;
     outcome.fold = fold.number;
     if (!fold.rule.empty()) outcome.chosen_rule = position_of_rule(fold.rule);
-    if (fold.validation_tracks > 0 && !fold.validation)
-      fold.validation = score_validation(folders[index].read(FoldFolder::validation));
+    if (fold.validation_tracks == 0 || fold.validation) return;
+    const FoldOutcome held_back = folders[index].read(FoldFolder::validation);
+    fold.validation.emplace(ValidationScores::of(held_back)).temperature =
+        fit_temperature(held_back);
   });
   if (outcomes[0].task == Task::single_label)
     result.calibration = score_calibration(outcomes, result.folds);
@@ -101,9 +88,11 @@ bool are_comparable(const std::vector<const Result*>& results) {
 void add_selection(Results& results, const std::vector<const Result*>& candidates,
                    const std::vector<Rule>& rules, const TrackGroups& groups,
                    const fs::path& folder) {
-  if (candidates.empty() || !are_comparable(candidates) ||
-      (candidates.size() == 1 && (rules.size() == 1 || !candidates[0]->has_votes())))
-    return;
+  if (candidates.empty()) return;
+  const bool is_alone = candidates.size() == 1;
+  const bool has_choice =
+      !is_alone || (rules.size() > 1 && candidates[0]->has_votes() && !candidates[0]->tagging);
+  if (!(has_choice && are_comparable(candidates)) && !(is_alone && results.is_probe)) return;
   Result selection = *candidates[0];
   selection.candidates = candidates.size();
   selection.has_segments = true;
@@ -111,7 +100,7 @@ void add_selection(Results& results, const std::vector<const Result*>& candidate
     std::vector<std::vector<FoldResult>> folds;
     folds.reserve(candidates.size());
     for (const Result* candidate : candidates) folds.push_back({candidate->folds[index]});
-    const Choice choice = choose_on_validation(folds, rules).value_or(Choice());
+    const Choice choice = choose_on_validation(folds, rules).value_or(Choice{0, "sum"});
     const Result* chosen = candidates[choice.candidate];
     FoldResult& fold = selection.folds[index] = chosen->folds[index];
     fold.candidate = chosen - results.results.data();

@@ -24,7 +24,7 @@ std::optional<Choice> choose_on_validation(const std::vector<std::vector<FoldRes
                                            std::vector<Rule> rules);
 
 /// Adds a selection among some of the results in `folder`, unless there is nothing to choose from,
-/// or no validation tracks to choose on.
+/// or no validation tracks to choose on. In a probe, a lone candidate is selected in any case.
 void add_selection(Results& results, const std::vector<const Result*>& candidates,
                    const std::vector<Rule>& rules, const TrackGroups& groups,
                    const fs::path& folder);

@@ -8,10 +8,7 @@ namespace mgc {
 using Kind = FeatureForm::Kind;
 
 Segmenting segmenting_for(const HeadSettings& settings, const Head& head, const FeatureForm& form) {
-  const Pool pool = settings.pool == "mean"      ? Pool::mean
-                    : settings.pool == "meanstd" ? Pool::meanstd
-                                                 : Pool::none;
-  Segmenting segmenting{pool, settings.pieces, {}, head.input.whole_tracks};
+  Segmenting segmenting{pool_named(settings.pool), settings.pieces, {}, head.input.whole_tracks};
   if (head.input.clips) {
     const double rows = head.input.clips->seconds * form.rows_per_second +
                         static_cast<double>(head.input.clips->rows);
@@ -34,9 +31,8 @@ TrainingPlan::TrainingPlan(const HeadSettings& settings, Head head, const Featur
   require_suitable(form);
   const bool raw = head_.input.prefers_raw_frames && form.kind == Kind::embeddings &&
                    segmenting_.pool == Pool::none && form.parts.size() <= 1;
-  // Embeddings made elsewhere have no parts, and may be on any scale.
   const bool as_in_the_paper =
-      raw && (!form.parts.empty() || NamedOptions("head", settings.name).kind() == "paper-mlp");
+      raw && (!form.is_from_elsewhere || NamedOptions("head", settings.name).kind() == "paper-mlp");
   preparation_ = settings.scale == "standard" || (settings.scale == "auto" && !as_in_the_paper)
                      ? Preparation::standardise
                  : raw ? Preparation::none
@@ -140,7 +136,16 @@ void TrainingPlan::require_manageable(MatrixSize size) const {
                        : "");
 }
 
+bool TrainingPlan::trains_from_disk(MatrixSize size) const {
+  return head_.cost.reads_batches && form_.kind != Kind::table &&
+         size.bytes() + bytes_beside_features(size) > memory_limit() / 4 * 3;
+}
+
 uint64_t TrainingPlan::bytes_for_fold(MatrixSize size) const {
+  return trains_from_disk(size) ? network_bytes(size.width) : bytes_beside_features(size);
+}
+
+uint64_t TrainingPlan::bytes_beside_features(MatrixSize size) const {
   if (head_.cost.large_network) return network_bytes(size.width);
   // With copies, a network's rows are scaled as they are read.
   if (head_.cost.reads_batches && (preparation_ == Preparation::none || copies_ > 0)) return 0;
@@ -149,13 +154,14 @@ uint64_t TrainingPlan::bytes_for_fold(MatrixSize size) const {
 }
 
 void TrainingPlan::require_memory(MatrixSize size) const {
-  const uint64_t bytes = size.bytes() + bytes_for_fold(size);
+  const uint64_t bytes = shared_bytes(size) + bytes_for_fold(size);
   if (bytes <= memory_limit()) return;
   throw NoRoom(
-      "training holds one layer in memory{}: that takes {}, and this process may use {}. Use {}, "
-      "fewer tracks or more memory.",
-      head_.cost.large_network ? ", and the network with a batch" : "", format_bytes(bytes),
-      format_bytes(memory_limit()), head_.cost.large_network ? "a lower --batch-size" : "--pool");
+      "training holds {} in memory: that takes {}, and this process may use {}. Use {} or more "
+      "memory.",
+      head_.cost.large_network ? "the network with a batch" : "one layer", format_bytes(bytes),
+      format_bytes(memory_limit()),
+      head_.cost.large_network ? "a lower --batch-size" : "--pool, the head mlp, fewer tracks");
 }
 
 }  // namespace mgc

@@ -48,6 +48,7 @@ class EncoderExtractor : public Extractor {
     facts_.is_in_order = model.shapes[0].framing.has_value();
     facts_.half = device.precision == nn::Precision::fast;
     facts_.layers = model.layers;
+    facts_.depth = model.depth;
     facts_.resumable = model.resumable;
     facts_.has_spectrogram = model.input.spectrogram.has_value();
     facts_.state_exceeds_segments = input_.drops_tokens();
@@ -65,8 +66,6 @@ class EncoderExtractor : public Extractor {
     facts_.tracks_in_batch = batches ? tracks_in_batch : 1;
   }
 
-  [[nodiscard]] const ExtractorFacts& facts() const override { return facts_; }
-
   [[nodiscard]] int64_t count_segments(const Source& source, Layer layer) const override {
     int64_t segments = 0;
     for (const Window& window : windows(source)) segments += input_.count_segments(window, layer);
@@ -75,8 +74,7 @@ class EncoderExtractor : public Extractor {
 
   [[nodiscard]] int64_t count_state_rows(const Source& source) const override {
     int64_t rows = 0;
-    for (const Window& window : windows(source))
-      rows += input_.count_state_rows(window);
+    for (const Window& window : windows(source)) rows += input_.count_state_rows(window);
     return rows;
   }
 
@@ -180,7 +178,6 @@ class EncoderExtractor : public Extractor {
   EncoderInput input_;
   nn::Device device_;
   Resampling resampling_;
-  ExtractorFacts facts_;
   std::unique_ptr<Encoder> encoder_;
   Pass pass_;
   mutable nn::BatchLimit limit_{tracks_in_batch};

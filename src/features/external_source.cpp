@@ -20,8 +20,8 @@ std::string hash_embedding(const fs::path& path) {
 }
 
 // Keeps the tracks that `labels` names, with their labels and groups.
-std::vector<Track> label_tracks(const std::vector<Track>& files, const fs::path& folder,
-                                const fs::path& labels) {
+Dataset label_tracks(const std::vector<Track>& files, const fs::path& folder,
+                     const fs::path& labels) {
   TrackListReader list(labels, track_heading());
   const TrackFinder finder(files);
   std::vector<bool> named(files.size());
@@ -46,7 +46,9 @@ std::vector<Track> label_tracks(const std::vector<Track>& files, const fs::path&
     if (!named[index]) unnamed.push_back(files[index].source);
   }
   warn_left_out(unnamed, "with no row in " + labels.string());
-  return tracks;
+  Dataset dataset = make_dataset(std::move(tracks), labels);
+  if (list.has_tags()) dataset.allow_several_genres();
+  return dataset;
 }
 
 }  // namespace
@@ -58,7 +60,7 @@ LabelledFeatures open_embeddings(const DataSettings& data) {
   for (const fs::path& file : list_files(folder, is_embedding_file).wanted)
     files.emplace_back().source = folder / file;
   assign_ids(files, folder);
-  Dataset dataset = make_dataset(label_tracks(files, folder, labels), labels);
+  Dataset dataset = label_tracks(files, folder, labels);
   annotate(dataset, data);
   // Identical recordings give identical embeddings, which the split then keeps together.
   parallel_for(std::ssize(dataset.tracks), [&](int64_t index) {
@@ -73,6 +75,7 @@ LabelledFeatures open_embeddings(const DataSettings& data) {
   }
   const Features features = features_in_files(paths);
   features->layer = "external";
+  features->form.is_from_elsewhere = true;
   features->identity = hash_text(hashes);
   return {{.model = folder,
            .width = open_track_file(paths.front()).size.width,

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "features/batches.h"
+#include "features/pooled_extraction.h"
 #include "mgc/core/log.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/progress.h"
@@ -73,9 +74,9 @@ class Extraction {
     std::erase_if(jobs_, [](const Job& job) { return job.missing.empty(); });
   }
 
-  [[nodiscard]] size_t tracks() const { return jobs_.size(); }
-
-  void run() {
+  // Returns the number of tracks that it computed.
+  size_t run() {
+    if (jobs_.empty()) return 0;
     std::set<Layer> missing;
     for (const Job& job : jobs_) missing.insert(job.missing.begin(), job.missing.end());
     start_ = find_start(*missing.begin());
@@ -92,6 +93,7 @@ class Extraction {
       for (const size_t position : batches[index]) batch.push_back(&jobs_[position]);
       run_batch(batch, progress);
     });
+    return jobs_.size();
   }
 
  private:
@@ -191,10 +193,7 @@ class Extraction {
       job.half = false;
       throw;
     } catch (const SegmentWriter::NotFinite&) {
-      throw InputError(
-          "{} gives NaN or infinity at layer {} for {}, which is not stored. Check the "
-          "model's weights, and the level of the audio.",
-          facts_.model, piece.layer.name(), job.track->source.string());
+      fail_not_finite(facts_, piece.layer, *job.track);
     }
     return is_last ? piece.segments.size(0) : 0;
   }
@@ -255,18 +254,15 @@ ExtractionSummary extract_features(const Dataset& dataset, Extractor& extractor,
   if (request.degradation != nullptr)
     manifest.recipe = degraded_recipe(facts.recipe, *request.degradation);
   prepare_output_folder(store.folder());
-  require_own_features(dataset, store, request.layers);
+  if (request.pieces.empty()) require_own_features(dataset, store, request.layers);
   const FeatureStore place = store.claim(manifest);
-  Extraction extraction(dataset, extractor, place, request, manifest.recipe);
-  if (extraction.tracks() == 0) {
-    log_info("nothing to extract: {} is up to date", place.folder().string());
-  } else {
-    extraction.run();
-  }
+  const size_t computed =
+      request.pieces.empty() ? Extraction(dataset, extractor, place, request, manifest.recipe).run()
+                             : extract_pooled(dataset, extractor, place, request, manifest.recipe);
+  if (computed == 0) log_info("nothing to extract: {} is up to date", place.folder().string());
   extractor.unload();
   place.write_manifest(manifest);
-  return {place, std::move(manifest), extraction.tracks(),
-          dataset.tracks.size() - extraction.tracks(), watch.seconds()};
+  return {place, std::move(manifest), computed, dataset.tracks.size() - computed, watch.seconds()};
 }
 
 }  // namespace mgc

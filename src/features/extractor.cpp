@@ -16,6 +16,24 @@ std::string kind_of(const FeatureSettings& settings) {
   return NamedOptions("model", settings.model).kind();
 }
 
+std::unique_ptr<Extractor> open_extractor(const FeatureSettings& settings, nn::Device device,
+                                          Download download) {
+  if (!is_built_in(settings)) {
+    const std::string near = did_you_mean(kind_of(settings), names_in(built_in));
+    if (!near.empty() && !fs::exists(settings.model))
+      throw InputError("there is no model {}.{}", settings.model, near);
+    device.precision = nn::precision_named(settings.precision);
+    return make_encoder_extractor(settings, device, download);
+  }
+  if (settings.window != FeatureSettings().window ||
+      (settings.clip > 0 && !is_handcrafted(settings))) {
+    throw InputError(
+        "--window is for encoders. For clips, handcrafted features take --clip SECONDS, and a "
+        "network takes them as in --head poonia-cnn:clip=3.");
+  }
+  return built_in.at(kind_of(settings))(settings);
+}
+
 }  // namespace
 
 bool is_handcrafted(const FeatureSettings& settings) {
@@ -34,20 +52,19 @@ std::string resolve_resampler(const FeatureSettings& settings) {
 
 std::unique_ptr<Extractor> make_extractor(const FeatureSettings& settings, nn::Device device,
                                           Download download) {
-  if (!is_built_in(settings)) {
-    const std::string near = did_you_mean(kind_of(settings), names_in(built_in));
-    if (!near.empty() && !fs::exists(settings.model))
-      throw InputError("there is no model {}.{}", settings.model, near);
-    device.precision = nn::precision_named(settings.precision);
-    return make_encoder_extractor(settings, device, download);
+  if (is_from_elsewhere(settings)) return make_outside_extractor(settings.model);
+  std::unique_ptr<Extractor> extractor = open_extractor(settings, device, download);
+  if (settings.max_seconds > 0) extractor->hear_at_most(settings.max_seconds);
+  return extractor;
+}
+
+void Extractor::hear_at_most(double seconds) {
+  most_samples_ = std::llround(seconds * facts_.sample_rate);
+  if (most_samples_ < facts_.least_samples) {
+    throw InputError("--max-seconds {} leaves {} samples, and {} needs at least {}.", seconds,
+                     most_samples_, facts_.model, facts_.least_samples);
   }
-  if (settings.window != FeatureSettings().window ||
-      (settings.clip > 0 && !is_handcrafted(settings))) {
-    throw InputError(
-        "--window is for encoders. For clips, handcrafted features take --clip SECONDS, and a "
-        "network takes them as in --head poonia-cnn:clip=3.");
-  }
-  return built_in.at(kind_of(settings))(settings);
+  facts_.recipe["max_seconds"] = seconds;
 }
 
 void Extractor::Piece::append_segments_to(std::vector<float>& values) const {
@@ -57,10 +74,11 @@ void Extractor::Piece::append_segments_to(std::vector<float>& values) const {
 }
 
 int64_t Extractor::length_of(const Source& source) const {
-  const int64_t samples = track_length(source.track, facts().sample_rate);
-  if (source.degradation == nullptr) return samples;
-  return std::max(source.degradation->length(samples, source.track.audio.recording),
-                  facts().least_samples);
+  int64_t samples = track_length(source.track, facts_.sample_rate);
+  if (source.degradation != nullptr)
+    samples = std::max(source.degradation->length(samples, source.track.audio.recording),
+                       facts_.least_samples);
+  return std::min(samples, most_samples_);
 }
 
 Json on_any_processor(Json recipe) {
@@ -68,7 +86,17 @@ Json on_any_processor(Json recipe) {
   return recipe;
 }
 
+void fail_not_finite(const ExtractorFacts& facts, Layer layer, const Track& track) {
+  throw InputError(
+      "{} gives NaN or infinity at layer {} for {}, which is not stored. Check the model's "
+      "weights, and the level of the audio.",
+      facts.model, layer.name(), track.source.string());
+}
+
 void require_audible(const dsp::Degradation& degradation, const ExtractorFacts& facts) {
+  if (FeatureForm::of(facts.recipe).is_from_elsewhere)
+    throw InputError("{} degrades audio, and {} holds embeddings that were made elsewhere.",
+                     degradation.name(), facts.model);
   if (degradation.needs_spectrogram() && !facts.has_spectrogram)
     throw InputError(
         "{} masks a spectrogram, which logmel, stft, AST and MAEST have, and {} has not.",

@@ -8,6 +8,7 @@ namespace mgc {
 // A new extractor is one such function, and one line in extractor.cpp.
 std::unique_ptr<Extractor> make_encoder_extractor(const FeatureSettings& settings,
                                                   nn::Device device, Download download);
+std::unique_ptr<Extractor> make_outside_extractor(const fs::path& path);
 std::unique_ptr<Extractor> make_handcrafted_extractor(const FeatureSettings& settings);
 std::unique_ptr<Extractor> make_waveform_extractor(const FeatureSettings& settings);
 std::unique_ptr<Extractor> make_stft_extractor(const FeatureSettings& settings);

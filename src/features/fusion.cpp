@@ -1,5 +1,6 @@
 #include "mgc/features/fusion.h"
 
+#include "features/pooled_files.h"
 #include "mgc/core/text.h"
 #include "mgc/data/screening.h"
 
@@ -14,34 +15,40 @@ std::string part_name(const std::string& model, const std::string& layer) {
                             : fmt::format("{}#{}", model, layer);
 }
 
-LabelledFeatures open_member(const ModelInput& member, const Dataset& dataset,
+LabelledFeatures open_member(const ModelInput& member, const Dataset& dataset, int64_t pieces,
                              const fs::path& folder) {
   Manifest manifest{member, dataset};
   if (!member.extractor) {
     const FeatureStore store = FeatureStore(member.folder).hold().find(member.recipe);
+    const PooledFiles pooled(store, member.recipe);
+    const Layer first = member.layers.front();
     for (const Track& track : dataset.tracks) {
-      if (store.holds(member.recipe, member.layers.front(), track)) continue;
+      if (pooled.holds({first, pieces}, track) || store.holds(member.recipe, first, track))
+        continue;
       throw InputError(
           "{} has no features of {}, or has them from another file. Extract it from the same data.",
           member.folder, track.id);
     }
-    return open_stored_features(store, manifest);
+    return open_stored_features(store, manifest, pieces);
   }
   const ExtractorFacts& facts = member.extractor->facts();
   screen_tracks(
       manifest.dataset,
       {.rate = facts.sample_rate, .least_samples = facts.least_samples, .find_repeats = false});
+  member.extractor->match(dataset);
   const FeatureStore store(folder / "fused" / file_name_from(facts.model, facts.recipe.dump()));
+  const auto request = ExtractionRequest::for_head(member.layers, pieces);
   return open_stored_features(
-      extract_features(dataset, *member.extractor, store, {member.layers}).store, manifest,
+      extract_features(dataset, *member.extractor, store, request).store, manifest, pieces,
       [=](const dsp::Degradation& degradation, const Dataset& tracks) {
-        return extract_degraded(tracks, *member.extractor, store, {member.layers}, degradation);
+        return extract_degraded(tracks, *member.extractor, store, request, degradation);
       });
 }
 
 }  // namespace
 
-Fusion::Fusion(const std::string& list, nn::Device device, Download download) {
+Fusion::Fusion(const Experiment& experiment, nn::Device device, Download download) {
+  const std::string& list = experiment.head.fuse;
   const std::vector<std::string> items = split_list(lower(trim(list)) == "none" ? "" : list, '+');
   if (items.size() > fusion_limit)
     throw InputError("--fuse takes at most {} models.", fusion_limit);
@@ -51,11 +58,16 @@ Fusion::Fusion(const std::string& list, nn::Device device, Download download) {
     const FeatureStore store(name);
     std::shared_ptr<Extractor> extractor;
     if (!store.has_manifest())
-      extractor = make_extractor({.model = name, .precision = nn::name_of(device.precision)},
+      extractor = make_extractor({.model = name,
+                                  .max_seconds = experiment.features.max_seconds,
+                                  .precision = nn::name_of(device.precision)},
                                  device, download);
     ModelInput& member = members_.emplace_back(extractor ? ModelInput{extractor->facts(), extractor}
                                                          : ModelInput{store.read_manifest()});
-    if (!extractor) member.folder = name;
+    if (!extractor) {
+      member.folder = name;
+      member.layers = store.read_manifest().layers_for(experiment.head.pooled_pieces());
+    }
     const std::string layers = mark != std::string::npos ? item.substr(mark + 1)
                                : extractor               ? "final"
                                                          : "all";
@@ -72,11 +84,11 @@ FeatureForm Fusion::form_with(const Provenance& model) const {
 }
 
 void Fusion::join(LabelledFeatures& source, const std::vector<std::vector<Layer>>& sets,
-                  const fs::path& folder) const {
+                  int64_t pieces, const fs::path& folder) const {
   std::vector<LabelledFeatures> others;
   others.reserve(members_.size());
   for (const ModelInput& member : members_)
-    others.push_back(open_member(member, source.dataset, folder));
+    others.push_back(open_member(member, source.dataset, pieces, folder));
   source.provenance.fused = provenance();
   const std::vector<Features> layers = std::exchange(source.layers, {});
   for (const std::vector<Layer>& set : sets) {

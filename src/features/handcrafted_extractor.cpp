@@ -12,9 +12,9 @@ namespace {
 class HandcraftedExtractor : public Extractor {
  public:
   explicit HandcraftedExtractor(const FeatureSettings& settings)
-      : clip_(std::llround(settings.clip * dsp::descriptor_rate)),
-        resampling_{dsp::descriptor_rate, filters_by_name().at(resolve_resampler(settings))},
-        facts_{{"handcrafted", {}, std::ssize(dsp::descriptor_names()), {Layer::final()}}} {
+      : Extractor({"handcrafted", {}, std::ssize(dsp::descriptor_names()), {Layer::final()}}),
+        clip_(std::llround(settings.clip * dsp::descriptor_rate)),
+        resampling_{dsp::descriptor_rate, filters_by_name().at(resolve_resampler(settings))} {
     facts_.sample_rate = dsp::descriptor_rate;
     facts_.calls_at_once = 64;
     // Raise `implementation` with any change that alters the values by more than rounding.
@@ -25,8 +25,6 @@ class HandcraftedExtractor : public Extractor {
         {"resampler", recipe_name(resampling_.filter)},
         {"columns", dsp::descriptor_names()}};
   }
-
-  [[nodiscard]] const ExtractorFacts& facts() const override { return facts_; }
 
   // What is left at the end is a clip if it is at least half as long as one.
   [[nodiscard]] int64_t count_segments(const Source& source, Layer /*layer*/) const override {
@@ -63,7 +61,6 @@ class HandcraftedExtractor : public Extractor {
  private:
   int64_t clip_;
   Resampling resampling_;
-  ExtractorFacts facts_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "mgc/core/moments.h"
+#include "features/pooling.h"
 #include "mgc/core/parallel.h"
 #include "mgc/features/source.h"
 #include "mgc/nn/gpu.h"
@@ -12,17 +12,6 @@
 
 namespace mgc {
 namespace {
-
-// Fills `row` with the mean of each column and, if it has room, the standard deviations.
-void pool_rows(std::span<const float> values, size_t width, std::span<float> row) {
-  std::vector<Moments> columns(width);
-  add_in_turn(values, columns);
-  for (size_t column = 0; column < width; ++column) {
-    row[column] = static_cast<float>(columns[column].mean());
-    if (row.size() > width)
-      row[width + column] = static_cast<float>(std::sqrt(columns[column].variance()));
-  }
-}
 
 /// One track's rows in each part. The first sets their number, and the others are averaged or
 /// repeated to match it.
@@ -60,25 +49,23 @@ class TrackParts {
   [[nodiscard]] int64_t own_rows() const { return segmenting_.loaded(parts_[0].size, 1).rows; }
 
   void spread(size_t part, std::span<float> rows, int64_t stride) const {
-    const auto [stored, width] = parts_[part].size;
-    const bool pools_itself = parts_[part].pool && segmenting_.pool != Pool::none;
-    std::vector<float> values(pools_itself ? 0 : static_cast<size_t>(stored * width));
-    if (!pools_itself) parts_[part].read(values);
-    for (int64_t row = 0, count = own_rows(); row < count; ++row) {
-      const int64_t first = row * stored / count;
-      const int64_t length = std::max<int64_t>((row + 1) * stored / count - first, 1);
-      const std::span<float> to = rows.subspan(row * stride, widths_[part]);
-      if (pools_itself) {
-        parts_[part].pool(first, length, to);
-        continue;
-      }
-      const std::span<const float> from = std::span(values).subspan(first * width, length * width);
-      if (from.size() == to.size() && length == 1) {
-        std::ranges::copy(from, to.begin());
-      } else {
-        pool_rows(from, width, to);
+    const TrackRows& own = parts_[part];
+    const int64_t count = own_rows();
+    const bool pools = segmenting_.pool != Pool::none;
+    std::vector<float> values;
+    if (own.pool && pools) {
+      values = own.pool(count);
+    } else {
+      values.resize(static_cast<size_t>(own.size.rows * own.size.width));
+      own.read(values);
+      if (pools || own.size.rows != count) {
+        Pooler pooler(own.size, count);
+        pooler.add(nn::view_of(values, own.size.width));
+        values = pooler.finish();
       }
     }
+    for (int64_t row = 0; row < count; ++row)
+      std::copy_n(&values[row * std::ssize(values) / count], widths_[part], &rows[row * stride]);
   }
 
   const Segmenting& segmenting_;
@@ -88,6 +75,10 @@ class TrackParts {
 
 // Extends the offsets by the source's tracks.
 void lay_out(SegmentMatrix& matrix, const FeatureSource& features, const Segmenting& segmenting) {
+  if (matrix.offsets.size() == 1)
+    matrix = {.window = segmenting.window,
+              .whole_tracks = segmenting.whole_tracks,
+              .form = features.form};
   for (size_t track = 0; track < features.tracks(); ++track) {
     const TrackParts files(features, track, segmenting);
     matrix.offsets.push_back(matrix.rows() + files.rows());
@@ -109,18 +100,19 @@ void lay_out(SegmentMatrix& matrix, const FeatureSource& features, const Segment
 
 }  // namespace
 
+Pool pool_named(const std::string& name) {
+  return name == "mean" ? Pool::mean : name == "meanstd" ? Pool::meanstd : Pool::none;
+}
+
 MatrixSize Segmenting::loaded(MatrixSize stored, size_t tracks) const {
   if (pool == Pool::none) return stored;
   return {static_cast<int64_t>(tracks) * pieces,
           pool == Pool::meanstd ? 2 * stored.width : stored.width};
 }
 
-SegmentMatrix FeatureSource::load(const Segmenting& segmenting,
-                                  const std::function<void(MatrixSize)>& check) const {
-  SegmentMatrix matrix{
-      .window = segmenting.window, .whole_tracks = segmenting.whole_tracks, .form = form};
+SegmentMatrix FeatureSource::load(const Segmenting& segmenting) const {
+  SegmentMatrix matrix;
   lay_out(matrix, *this, segmenting);
-  if (check) check({matrix.rows(), matrix.width});
   matrix.allocate();
   parallel_for(static_cast<int64_t>(tracks()), [&](size_t track) {
     TrackParts(*this, track, segmenting).read(matrix.values_of(track));
@@ -128,15 +120,14 @@ SegmentMatrix FeatureSource::load(const Segmenting& segmenting,
   return matrix;
 }
 
-MatrixSize FeatureSource::size() const {
+MatrixSize FeatureSource::size(const Segmenting& segmenting) const {
   SegmentMatrix matrix;
-  lay_out(matrix, *this, {});
+  lay_out(matrix, *this, segmenting);
   return {matrix.rows(), matrix.width};
 }
 
-SegmentMatrix FeatureSource::load_onto(nn::Device device,
-                                       const std::function<void(MatrixSize)>& check) const {
-  SegmentMatrix matrix = load({}, check);
+SegmentMatrix FeatureSource::load_onto(nn::Device device) const {
+  SegmentMatrix matrix = load({});
   const nn::OwnStream stream(device);
   const at::Tensor moved = nn::to_device_if_room(
       at::from_blob(matrix.values.get(), {matrix.rows(), matrix.width}, at::kFloat),
@@ -145,25 +136,29 @@ SegmentMatrix FeatureSource::load_onto(nn::Device device,
   return matrix;
 }
 
-void add_copies(SegmentMatrix& matrix, const std::vector<Features>& copies,
-                const Segmenting& segmenting, const fs::path& folder) {
-  if (copies.empty()) return;
-  const size_t originals = matrix.offsets.size() - 1;
-  matrix.first_fetched = matrix.rows();
-  for (const Features& copy : copies) lay_out(matrix, *copy, segmenting);
-  const auto place = [first = matrix.first_fetched, width = matrix.width](int64_t row) {
+void append_on_disk(SegmentMatrix& matrix, const FeatureSource& features,
+                    const Segmenting& segmenting, const fs::path& folder) {
+  const size_t first_track = matrix.offsets.size() - 1;
+  const int64_t first = matrix.rows();
+  lay_out(matrix, features, segmenting);
+  const auto place = [first, width = matrix.width](int64_t row) {
     return MatrixSize{row - first, width}.bytes();
   };
-  require_disk_space(folder, place(matrix.rows()), "the augmented copies");
+  require_disk_space(folder, place(matrix.rows()), "the rows that training reads from the disk");
   const auto scratch = std::make_shared<ScratchFile>(folder);
-  parallel_for(static_cast<int64_t>(copies.size() * originals), [&](size_t index) {
-    const size_t track = originals + index;
+  parallel_for(static_cast<int64_t>(features.tracks()), [&](size_t index) {
+    const size_t track = first_track + index;
     std::vector<float> rows(static_cast<size_t>(matrix.rows_of(track) * matrix.width));
-    TrackParts(*copies[index / originals], index % originals, segmenting).read(rows);
+    TrackParts(features, index, segmenting).read(rows);
     scratch->write(place(matrix.offsets[track]), std::as_bytes(std::span(rows)));
   });
-  matrix.fetch = [scratch, place](int64_t row, std::span<float> rows) {
-    scratch->read(place(row), std::as_writable_bytes(rows));
+  matrix.first_fetched = std::min(matrix.first_fetched, first);
+  matrix.fetch = [=, earlier = matrix.fetch](int64_t row, std::span<float> rows) {
+    row < first ? earlier(row, rows) : scratch->read(place(row), std::as_writable_bytes(rows));
+  };
+  matrix.announce = [=, earlier = matrix.announce, length = matrix.window.length](int64_t row) {
+    if (row >= first) return scratch->announce_read(place(row), place(row + length) - place(row));
+    if (earlier) earlier(row);
   };
 }
 

@@ -9,6 +9,7 @@ FeatureSettings Provenance::settings() const {
   FeatureSettings settings{.model = revision.empty() ? model : model + "@" + revision};
   settings.window = preprocessing.value("window_seconds", settings.window);
   settings.clip = preprocessing.value("clip_seconds", settings.clip);
+  settings.max_seconds = recipe.value("max_seconds", settings.max_seconds);
   settings.ast_first_window = preprocessing.value("first_window_only", false);
   settings.precision = recipe.value("precision", settings.precision);
   for (const auto& [name, filter] : filters_by_name()) {
@@ -19,6 +20,8 @@ FeatureSettings Provenance::settings() const {
 
 FeatureForm FeatureForm::of(const Json& recipe) {
   if (recipe.contains("columns")) return {recipe.contains("backend") ? Kind::columns : Kind::table};
+  if (!recipe.contains("backend") || recipe.at("backend") == outside_backend)
+    return {.is_from_elsewhere = true};
   if (!recipe.contains("rows_per_second")) return {};
   return {recipe.at("backend") == "waveform" ? Kind::waveform : Kind::spectrogram,
           recipe.at("rows_per_second")};

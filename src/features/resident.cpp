@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "features/batches.h"
+#include "features/pooling.h"
 #include "mgc/core/log.h"
 #include "mgc/core/parallel.h"
 #include "mgc/core/progress.h"
@@ -39,21 +40,15 @@ class ResidentFeatures : public FeatureSource {
     return {{{matrix_.rows_of(track), matrix_.width},
              "the audio",
              [this, track](std::span<float> to) { matrix_.read(matrix_.offsets[track], to); },
-             [this, track](int64_t first, int64_t count, std::span<float> to) {
-               const at::Tensor rows =
-                   matrix_.on_device->narrow(0, matrix_.offsets[track] + first, count);
-               const auto [deviation, mean] =
-                   at::std_mean(rows.to(at::kDouble), 0, /*unbiased=*/false);
-               const at::Tensor pooled = at::cat({mean, deviation}).narrow(0, 0, std::ssize(to));
-               nn::view_of(to, std::ssize(to)).copy_(nn::to_host(pooled.to(at::kFloat)));
+             [this, track](int64_t pieces) {
+               Pooler pooler({matrix_.rows_of(track), matrix_.width}, pieces);
+               pooler.add(
+                   matrix_.on_device->narrow(0, matrix_.offsets[track], matrix_.rows_of(track)));
+               return pooler.finish();
              }}};
   }
 
-  [[nodiscard]] SegmentMatrix load_onto(
-      nn::Device /*device*/, const std::function<void(MatrixSize)>& check) const override {
-    check({matrix_.rows(), matrix_.width});
-    return matrix_;
-  }
+  [[nodiscard]] SegmentMatrix load_onto(nn::Device /*device*/) const override { return matrix_; }
 
  private:
   SegmentMatrix matrix_;

@@ -14,9 +14,9 @@ class SignalExtractor : public Extractor {
  public:
   SignalExtractor(const FeatureSettings& settings, NamedOptions& options,
                   const dsp::SpectrogramFormat& format)
-      : format_(format),
-        filter_(filters_by_name().at(resolve_resampler(settings))),
-        facts_{{settings.model, {}, format.bands(), {Layer::final()}}} {
+      : Extractor({settings.model, {}, format.bands(), {Layer::final()}}),
+        format_(format),
+        filter_(filters_by_name().at(resolve_resampler(settings))) {
     facts_.sample_rate = format.rate;
     facts_.calls_at_once = 16;
     facts_.has_spectrogram = format.fft > 0;
@@ -27,8 +27,6 @@ class SignalExtractor : public Extractor {
                      {"resampler", recipe_name(filter_)},
                      {"rows_per_second", format.frame_rate()}};
   }
-
-  [[nodiscard]] const ExtractorFacts& facts() const override { return facts_; }
 
   [[nodiscard]] int64_t count_segments(const Source& source, Layer /*layer*/) const override {
     return facts_.has_spectrogram ? format_.frames(length_of(source)) : length_of(source);
@@ -54,7 +52,6 @@ class SignalExtractor : public Extractor {
  private:
   dsp::SpectrogramFormat format_;
   Filter filter_;
-  ExtractorFacts facts_;
 };
 
 int read_rate(NamedOptions& options) {

@@ -35,11 +35,9 @@ class FeaturesInMemory : public FeatureSource {
          }}};
   }
 
-  [[nodiscard]] SegmentMatrix load(const Segmenting& segmenting,
-                                   const std::function<void(MatrixSize)>& check) const override {
+  [[nodiscard]] SegmentMatrix load(const Segmenting& segmenting) const override {
     if (segmenting.pool != Pool::none || segmenting.window.length > 1)
-      return FeatureSource::load(segmenting, check);
-    if (check) check({matrix_.rows(), matrix_.width});
+      return FeatureSource::load(segmenting);
     SegmentMatrix view = matrix_;  // which shares the values
     view.whole_tracks = segmenting.whole_tracks;
     view.form = form;

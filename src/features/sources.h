@@ -9,7 +9,10 @@ namespace mgc {
 LabelledFeatures open_table(const DataSettings& data);
 LabelledFeatures open_embeddings(const DataSettings& data);
 
-/// One track's file: its tensor `features`, or its only tensor. A store's must carry `key`.
+/// The name of the tensor `features`, or of the file's only tensor.
+std::string features_in(const TensorFile& file);
+
+/// One track's file: those features. A store's must carry `key`.
 TrackRows open_track_file(const fs::path& path, const std::string& key = "");
 
 }  // namespace mgc

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "features/pooled_files.h"
 #include "mgc/core/hash.h"
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
@@ -34,6 +35,7 @@ void fields(auto& io, Manifest& manifest) {
   fields(io, static_cast<Provenance&>(manifest));
   io("recipe", manifest.recipe);
   io("layers", manifest.layers);
+  io.optional("pooled", manifest.pooled);
   io("tracks", manifest.dataset.tracks);
   io("skipped", manifest.dataset.skipped);
 }
@@ -56,6 +58,13 @@ std::map<Layer, fs::path> layers_in(const fs::path& store) {
 }
 
 }  // namespace
+
+std::vector<Layer> Manifest::layers_for(int64_t pieces) const {
+  std::set<Layer> all(layers.begin(), layers.end());
+  if (const auto found = pooled.find(std::to_string(pieces)); found != pooled.end())
+    all.insert_range(found->second);
+  return {all.begin(), all.end()};
+}
 
 fs::path FeatureStore::file(Layer layer, const Track& track) const {
   return folder_ / fmt::format("{}{}/{}.safetensors", layer_prefix, layer.name(), track.id);
@@ -145,7 +154,8 @@ void FeatureStore::remove() const {
   std::vector<fs::path> entries(fs::recursive_directory_iterator(folder_, in_use), {});
   entries.push_back(folder_);
   std::ranges::sort(entries, std::greater());  // a folder follows what it holds
-  const auto is_manifest = begins_like(R"re(\{\s*"(decoding|format)": \d+,\s*"(format|layers)")re");
+  const auto is_manifest =
+      begins_like(R"re(\{\s*"(decoding|format)": \d+,\s*"(depth|format|layers)")re");
   for (const fs::path& entry : entries) {
     if (fs::is_directory(fs::symlink_status(entry)) || entry.filename() == ".lock" ||
         (entry.extension() == ".lease" && !Lease::is_held(entry)) ||
@@ -161,6 +171,8 @@ void FeatureStore::move_to(const FeatureStore& other) const {
     if (const fs::path to = other.folder_ / folder.filename(); !fs::exists(to))
       fs::rename(folder, to);
   }
+  if (fs::exists(pooled_folder()) && !fs::exists(other.pooled_folder()))
+    fs::rename(pooled_folder(), other.pooled_folder());
   fs::rename(folder_ / manifest_name, other.folder_ / manifest_name);
 }
 
@@ -170,6 +182,10 @@ void FeatureStore::write_manifest(Manifest& manifest) const {
   for (const auto& [layer, folder] : layers_in(folder_)) {
     if (holds_all(manifest.recipe, layer, manifest.dataset)) manifest.layers.push_back(layer);
   }
+  manifest.pooled.clear();
+  for (const auto& [layer, pieces] :
+       PooledFiles(*this, manifest.recipe).held_for_all(manifest.dataset))
+    manifest.pooled[std::to_string(pieces)].push_back(layer);
   Json json = manifest;
   json.update({{"format", store_format}, {"decoding", decoding_version}});
   write_json(folder_ / manifest_name, json);

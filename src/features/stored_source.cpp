@@ -1,5 +1,7 @@
+#include "features/pooled_files.h"
 #include "features/sources.h"
 #include "mgc/core/hash.h"
+#include "mgc/core/registry.h"
 #include "mgc/data/annotations.h"
 #include "mgc/features/degraded.h"
 
@@ -9,10 +11,11 @@ namespace {
 class StoredFeatures : public FeatureSource {
  public:
   StoredFeatures(FeatureStore store, std::shared_ptr<const Manifest> manifest, Layer own,
-                 DegradedStores degraded)
+                 int64_t pieces, DegradedStores degraded)
       : store_(std::move(store)),
         manifest_(std::move(manifest)),
         layer_(own),
+        pieces_(pieces),
         degraded_(std::move(degraded)),
         keys_(manifest_->dataset.tracks.size()) {
     layer = own.name();
@@ -25,7 +28,8 @@ class StoredFeatures : public FeatureSource {
   bool include(size_t track, const Json& recipe) {
     const Track& own = manifest_->dataset.tracks[track];
     keys_[track] = FeatureStore::key(recipe, layer_, own);
-    return store_.holds(recipe, layer_, own);
+    if (pieces_ > 0 && !pooled_) pooled_.emplace(store_, recipe);
+    return is_pooled(own) || store_.holds(recipe, layer_, own);
   }
 
   void include_all() {
@@ -43,7 +47,13 @@ class StoredFeatures : public FeatureSource {
 
   [[nodiscard]] std::vector<TrackRows> open(size_t track) const override {
     if (keys_[track].empty()) return {};
-    return {open_track_file(file_of(track), keys_[track])};
+    const Track& own = manifest_->dataset.tracks[track];
+    if (!is_pooled(own)) return {open_track_file(file_of(track), keys_[track])};
+    return {{.size = {pieces_, manifest_->width_of(layer_)},
+             .name = own.id,
+             .pool = [&, files = &*pooled_](int64_t pieces) {
+               return files->read({layer_, pieces}, own);
+             }}};
   }
 
   [[nodiscard]] DegradedFeatures degraded(const dsp::Degradation& degradation,
@@ -54,7 +64,7 @@ class StoredFeatures : public FeatureSource {
     const Json recipe = degraded_recipe(manifest_->recipe, degradation);
     const FeatureStore store = degraded_ ? degraded_(degradation, subset)
                                          : degraded_store(store_, degradation).find(recipe);
-    auto features = std::make_shared<StoredFeatures>(store, manifest_, layer_, nullptr);
+    auto features = std::make_shared<StoredFeatures>(store, manifest_, layer_, pieces_, nullptr);
     for (const size_t track : wanted) {
       if (features->include(track, recipe)) continue;
       throw InputError(
@@ -66,6 +76,10 @@ class StoredFeatures : public FeatureSource {
   }
 
  private:
+  [[nodiscard]] bool is_pooled(const Track& track) const {
+    return pooled_ && pooled_->holds({layer_, pieces_}, track);
+  }
+
   [[nodiscard]] fs::path file_of(size_t track) const {
     return store_.file(layer_, manifest_->dataset.tracks[track]);
   }
@@ -73,13 +87,22 @@ class StoredFeatures : public FeatureSource {
   FeatureStore store_;
   std::shared_ptr<const Manifest> manifest_;
   Layer layer_;
+  int64_t pieces_;
+  std::optional<PooledFiles> pooled_;
   DegradedStores degraded_;
   std::vector<std::string> keys_;
 };
 
-LabelledFeatures open_store(const DataSettings& data, const std::string& layers) {
+LabelledFeatures open_store(const DataSettings& data, const std::string& layers, int64_t pieces) {
   const FeatureStore store = FeatureStore(data.path).hold();
   Manifest manifest = store.read_manifest();
+  manifest.layers = manifest.layers_for(pieces);
+  if (manifest.layers.empty() && !manifest.pooled.empty()) {
+    throw InputError(
+        "{} holds only pooled features. Give --pool mean or --pool meanstd with --pieces {}, or "
+        "store the frames with `mgc extract`.",
+        data.path, list_names(manifest.pooled));
+  }
   if (manifest.layers.empty()) {
     throw InputError("{} has no whole layer. If `mgc extract` was interrupted, run it again.",
                      data.path);
@@ -87,7 +110,7 @@ LabelledFeatures open_store(const DataSettings& data, const std::string& layers)
   if (!manifest.is_current) read_artist_tags(manifest.dataset.tracks);
   manifest.layers = select_layers(layers, manifest.layers, data.path);
   annotate(manifest.dataset, data);
-  return open_stored_features(store, manifest);
+  return open_stored_features(store, manifest, pieces);
 }
 
 }  // namespace
@@ -100,19 +123,20 @@ std::string identity_of(const Manifest& manifest, Layer layer) {
 }
 
 LabelledFeatures open_stored_features(const FeatureStore& store, const Manifest& manifest,
-                                      const DegradedStores& degraded) {
+                                      int64_t pieces, const DegradedStores& degraded) {
   LabelledFeatures opened{manifest, manifest.dataset};
   opened.provenance.folder = store.folder();
   const auto shared = std::make_shared<const Manifest>(manifest);
   for (const Layer layer : manifest.layers) {
-    auto features = std::make_shared<StoredFeatures>(store, shared, layer, degraded);
+    auto features = std::make_shared<StoredFeatures>(store, shared, layer, pieces, degraded);
     features->include_all();
     opened.layers.push_back(std::move(features));
   }
   return opened;
 }
 
-LabelledFeatures open_features(const DataSettings& data, const std::string& layers) {
+LabelledFeatures open_features(const DataSettings& data, const std::string& layers,
+                               int64_t pieces) {
   const fs::path path = data.path;
   if (fs::is_regular_file(path)) {
     if (!data.labels.empty())
@@ -123,7 +147,8 @@ LabelledFeatures open_features(const DataSettings& data, const std::string& laye
   }
   if (!fs::exists(path)) throw InputError("{} does not exist.", data.path);
   if (!fs::is_directory(path)) throw InputError("{} is not a folder of features.", data.path);
-  if (data.labels.empty() && FeatureStore(path).has_manifest()) return open_store(data, layers);
+  if (data.labels.empty() && FeatureStore(path).has_manifest())
+    return open_store(data, layers, pieces);
   if (data.labels.empty() && !fs::exists(path / "labels.csv")) {
     throw InputError(
         "{} has no manifest.json. If `mgc extract` was interrupted, run it again; for "

@@ -47,7 +47,7 @@ void require_replaceable_table(const fs::path& path) {
 
 void export_table(const LabelledFeatures& source, const fs::path& path) {
   const std::vector<Track>& tracks = source.dataset.tracks;
-  const SegmentMatrix matrix = source.layers.front()->load({}, {});
+  const SegmentMatrix matrix = source.layers.front()->load({});
   const bool has_clips = matrix.rows() > std::ssize(tracks);
   // What only the audio shows must stand in the table, or a split of it would leak.
   const std::vector<size_t> recordings = Relations(source.dataset).recordings();

@@ -157,7 +157,7 @@ bool CsvReader::next() {
     if (open_quote_) throw InputError("{}: a quote is opened and never closed.", where());
     // Files that were joined end to end repeat their header.
     if (is_empty(row_) || row_ == header_) continue;
-    if (!header_.empty() && !is_empty(row_, header_.size())) {
+    if (!header_.empty() && !allows_long_rows_ && !is_empty(row_, header_.size())) {
       throw InputError(
           "{} has {} cells, and the header has {}. Put quotes around a cell that holds "
           "'{}'.",

@@ -269,6 +269,11 @@ void ScratchFile::read(uint64_t offset, std::span<std::byte> bytes) const {
   read_bytes(descriptor_, offset, bytes, name_);
 }
 
+void ScratchFile::announce_read(uint64_t offset, uint64_t bytes) const {
+  posix_fadvise(descriptor_.number(), static_cast<off_t>(offset), static_cast<off_t>(bytes),
+                POSIX_FADV_WILLNEED);
+}
+
 void write_file(const fs::path& path, std::string_view content) {
   AtomicFile file(path);
   file.append(std::as_bytes(std::span(content)));

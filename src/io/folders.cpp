@@ -79,6 +79,19 @@ Listing list_files(const fs::path& folder, const std::function<bool(const fs::pa
   return listing;
 }
 
+std::vector<fs::path> expand_folders(const std::vector<std::string>& arguments,
+                                     const std::function<bool(const fs::path&)>& is_wanted) {
+  std::vector<fs::path> files;
+  for (const std::string& argument : arguments) {
+    const std::vector<fs::path> found = fs::is_directory(argument)
+                                            ? list_files(argument, is_wanted).wanted
+                                            : std::vector<fs::path>();
+    for (const fs::path& file : found) files.push_back(argument / file);
+    if (found.empty()) files.emplace_back(argument);
+  }
+  return files;
+}
+
 fs::path PathFinder::find(const fs::path& folder, std::string name) {
   std::error_code absent;
   if (fs::exists(folder / name, absent)) return folder / name;

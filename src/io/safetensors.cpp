@@ -136,15 +136,19 @@ StoredTensors read_safetensors(const SafetensorsFile& file) {
   return tensors;
 }
 
-void write_safetensors(const fs::path& path, const StoredTensors& tensors,
-                       const Metadata& metadata) {
-  AtomicFile file(path);
+void write_safetensors(AtomicFile& file, const StoredTensors& tensors, const Metadata& metadata) {
   const std::string header = make_header(tensors, metadata);
   file.append(std::as_bytes(std::span(header)));
   for (const auto& [name, tensor] : tensors) {
     file.append(std::as_bytes(std::span(tensor.values)));
     file.append(std::as_bytes(std::span(tensor.bytes)));
   }
+}
+
+void write_safetensors(const fs::path& path, const StoredTensors& tensors,
+                       const Metadata& metadata) {
+  AtomicFile file(path);
+  write_safetensors(file, tensors, metadata);
   file.commit();
 }
 

@@ -34,20 +34,12 @@ Json records_of(const Predictor& predictor, const fs::path& file,
 
 std::vector<fs::path> find_inputs(const Predictor& predictor,
                                   const std::vector<std::string>& arguments) {
-  std::vector<fs::path> files;
   const auto is_wanted = [&](const fs::path& file) {
     return predictor.input() == Input::audio        ? is_audio_file(file)
            : predictor.input() == Input::embeddings ? is_embedding_file(file)
                                                     : extension_of(file) == ".csv";
   };
-  for (const std::string& argument : arguments) {
-    const std::vector<fs::path> found = fs::is_directory(argument)
-                                            ? list_files(argument, is_wanted).wanted
-                                            : std::vector<fs::path>();
-    for (const fs::path& file : found) files.push_back(argument / file);
-    if (found.empty()) files.emplace_back(argument);
-  }
-  return files;
+  return expand_folders(arguments, is_wanted);
 }
 
 size_t classify_files(const Predictor& predictor, const std::vector<fs::path>& files,

@@ -73,7 +73,7 @@ void Predictor::load_heads(const SegmentMatrix& features) const {
 }
 
 std::vector<float> Predictor::predict(const FeatureSource& features) const {
-  const SegmentMatrix matrix = features.load(segmenting_, {});
+  const SegmentMatrix matrix = features.load(segmenting_);
   if (const int64_t width = model_.features.width;
       input_ == Input::embeddings && width > 0 &&
       segmenting_.loaded({1, width}, 1).width != matrix.width)

@@ -54,7 +54,7 @@ std::string explain_absence(const Report& report, const Verdict& verdict,
 void judge(Verdict& verdict, const ReportRow& row) {
   if (const auto segments = row.figure(Measure::accuracy("segment")))
     verdict.segment.measured = segments->mean;
-  verdict.track.measured = row.accuracy("sum").mean;
+  verdict.track.measured = row.figure(Measure::accuracy("sum")).value_or(Figure{NAN}).mean;
   std::vector<std::string> misses;
   for (const auto& [name, figures] :
        {std::pair{"segments", verdict.segment}, {"tracks", verdict.track}}) {
@@ -97,7 +97,8 @@ std::vector<Verdict> check_results(const Report& report, const fs::path& expecte
     if (!verdict.segment.expected && !verdict.track.expected)
       throw InputError("{} has neither a segment_mean nor a track_mean.", csv.where());
     if (!filter.accepts(verdict.name, csv.cell("model"))) continue;
-    if (const ReportRow* row = find_row(report.rows(), verdict)) {
+    if (const ReportRow* row =
+            find_row(verdict.layer == "selected" ? report.shown() : report.rows(), verdict)) {
       judge(verdict, *row);
     } else {
       verdict.status = "missing";

@@ -28,16 +28,15 @@ footer { color: #666; margin-top: 2em; font-size: 13px }
 </style>
 </head>
 <body>
-<h1>Genre classification</h1>
 )";
 
 std::string format_table(const Table& table) {
   std::string text = "<div class=\"scroll\"><table>\n<thead><tr>";
   for (const std::string& name : table.header) text += fmt::format("<th>{}</th>", name);
   text += "</tr></thead>\n<tbody>\n";
-  for (const std::vector<Cell>& cells : table.rows) {
-    text += cells[0].text.empty() ? "<tr>" : "<tr class=\"model\">";
-    for (const Cell& cell : cells) {
+  for (const Table::Line& line : table.rows) {
+    text += line.starts_group ? "<tr class=\"model\">" : "<tr>";
+    for (const Cell& cell : line.cells) {
       text +=
           fmt::format(fmt::runtime(cell.mark == Mark::best_of_all ? "<td><strong>{}</strong></td>"
                                    : cell.mark == Mark::best_of_model ? "<td><u>{}</u></td>"
@@ -72,9 +71,10 @@ std::string format_footer(const Report& report) {
 
 std::string format_html(const Report& report, const std::vector<Plot>& plots) {
   const Table table(report);
-  std::string page =
-      fmt::format("{}<p>{} {}</p>\n{}<ul>\n", page_start, escape_xml(report.caption()),
-                  table.legend("underlined", "bold"), format_table(table));
+  std::string page = fmt::format("{}<h1>{}</h1>\n<p>{} {}</p>\n{}<ul>\n", page_start,
+                                 report.is_tagging() ? "Tagging" : "Genre classification",
+                                 escape_xml(report.caption()), table.legend("underlined", "bold"),
+                                 format_table(table));
   for (const std::string& note : report.notes())
     page += fmt::format("<li>{}</li>\n", escape_xml(note));
   page += "</ul>\n";

@@ -62,7 +62,9 @@ std::string escape_latex(std::string_view text) {
                                                          {'"', "\\texttt{\\char34}"}};
   std::string result = substitute(text, commands);
   while (result.contains("--")) result = replace_all(result, {"--"}, "-{}-");
-  return replace_all(result, {"±"}, "$\\pm$");
+  for (const auto& [sign, command] : {std::pair{"±", "$\\pm$"}, {"−", "$-$"}, {"…", "\\dots{}"}})
+    result = replace_all(result, {sign}, command);
+  return result;
 }
 
 size_t count_characters(std::string_view text) {

@@ -14,8 +14,10 @@ const auto* find(const auto& map, const std::string& key) {
 
 auto under(const std::string& rule, Summary Scores::* metric) {
   return [=](const Result& entry) {
-    const Scores* scores =
-        rule == "segment" && entry.segment ? &*entry.segment : find(entry.track, rule);
+    const Scores* scores = rule != "segment"
+                               ? find(entry.track, entry.candidates > 0 ? "selected" : rule)
+                           : entry.segment ? &*entry.segment
+                                           : nullptr;
     return scores == nullptr ? nullptr : &(scores->*metric);
   };
 }
@@ -24,12 +26,23 @@ auto of_tags(Summary TagScores::* metric) {
   return [=](const Result& entry) { return entry.tagging ? &(*entry.tagging.*metric) : nullptr; };
 }
 
+auto of_tags(std::optional<Summary> TagScores::* metric) {
+  return [=](const Result& entry) {
+    return entry.tagging && *entry.tagging.*metric ? &*(*entry.tagging.*metric) : nullptr;
+  };
+}
+
 }  // namespace
 
 Measure Measure::accuracy(const std::string& vote) {
   const bool tracks = vote != "segment";
-  return {tracks ? "Aggregation" : "Segments", tracks ? "track" : "segment",
+  return {tracks ? "Track accuracy" : "Segment accuracy", tracks ? "track" : "segment",
           under(vote, &Scores::accuracy)};
+}
+
+Measure Measure::headline(const Entries& entries, const std::string& rule) {
+  return are_ranked_by_auc(entries) ? Measure{"ROC-AUC", "roc_auc", of_tags(&TagScores::roc_auc)}
+                                    : accuracy(rule);
 }
 
 Measure Measure::top_k(const std::string& rule, int k) {
@@ -75,13 +88,21 @@ bool has_layers(const Result& entry) {
   return FeatureForm::of(entry.features.recipe).kind == FeatureForm::Kind::embeddings;
 }
 
+bool are_ranked_by_auc(const Entries& entries) {
+  return std::ranges::any_of(entries, &Result::is_ranked_by_auc);
+}
+
 std::vector<Measure> further_measures(const Entries& entries, const std::string& rule, int top_k) {
   const auto calls_for_top_3 = [](const Result* entry) {
     const int merged = entry->experiment.head.taxonomy;
-    return !entry->has_votes() && (merged > 0 ? merged : std::ssize(entry->classes)) > 3;
+    return !entry->has_votes() && !entry->tagging && entry->candidates == 0 &&
+           (merged > 0 ? merged : std::ssize(entry->classes)) > 3;
   };
   if (top_k == 0 && std::ranges::all_of(entries, calls_for_top_3)) top_k = 3;
   std::vector<Measure> measures;
+  if (are_ranked_by_auc(entries))
+    measures.push_back(
+        {"Average precision", "average_precision", of_tags(&TagScores::average_precision)});
   if (top_k > 0) measures.push_back(Measure::top_k(rule, top_k));
   if (std::ranges::any_of(entries,
                           [](const Result* entry) { return entry->tagging.has_value(); })) {
@@ -101,6 +122,12 @@ std::string format_figure(const std::optional<Figure>& figure, int decimals) {
   return figure->deviation ? fmt::format("{:.{}f} ± {:.{}f}", figure->mean, decimals,
                                          *figure->deviation, decimals)
                            : fmt::format("{:.{}f}", figure->mean, decimals);
+}
+
+std::string format_interval(const std::optional<Figure>& figure) {
+  return figure && figure->interval
+             ? fmt::format("{:.1f} to {:.1f}", figure->interval->low, figure->interval->high)
+             : "-";
 }
 
 }  // namespace mgc

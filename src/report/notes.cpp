@@ -6,6 +6,7 @@
 #include <set>
 
 #include "mgc/core/text.h"
+#include "mgc/experiment/probe.h"
 #include "mgc/report/report.h"
 #include "report/trust.h"
 #include "report/wording.h"
@@ -38,6 +39,7 @@ void note_settings(const Report& report, std::vector<std::string>& notes) {
     const bool has_own_note =
         key == "taxonomy" || key == "multi_label" || setting.deviation.value == "true";
     if (labels.empty() || is_in_the_table(setting) || has_own_note) continue;
+    if (key == "validate" && report.is_ranked()) continue;  // which the caption says
     if (labels.size() == 1) {
       const std::string& value = labels.begin()->first;
       const Experiment& owner =
@@ -90,9 +92,21 @@ void note_classes(const Report& report, std::vector<std::string>& notes) {
         fmt::format("The genres are merged into {} classes{}, in each fold by its training tracks.",
                     classes, labels.size() == 1 ? "" : " for " + list_some(owners)));
   }
-  if (report.rows().front().entries.front()->tagging)
+  if (report.is_tagging()) {
+    notes.emplace_back(
+        "ROC-AUC and average precision leave out a tag in a fold where no test track has it, or "
+        "every one.");
+  } else if (report.rows().front().entries.front()->tagging)
     notes.emplace_back(
         "A track may have several genres, and accuracy counts a guess of any of them as right.");
+}
+
+void note_tests(const Report& report, std::vector<std::string>& notes) {
+  if (report.paper_numbering() || report.tests().empty()) return;
+  notes.push_back(
+      fmt::format("{}p is from a paired test against the best row with the same folds, with Holm's "
+                  "correction for all pairs.",
+                  report.is_ranked() ? "The gap is in points, with its 95% interval; " : ""));
 }
 
 void note_unfinished(const Report& report, std::vector<std::string>& notes) {
@@ -115,13 +129,18 @@ void note_unfinished(const Report& report, std::vector<std::string>& notes) {
 std::string Report::caption() const {
   std::set<size_t> folds;
   std::set<size_t> seeds;
-  for (const ReportRow& row : rows_) {
+  for (const ReportRow& row : shown()) {
     folds.insert(row.entries[0]->any_rule().accuracy.folds.size());
     seeds.insert(row.entries.size());
   }
   std::string text =
-      has_votes() ? fmt::format("Segment accuracy, and track accuracy under the {} rule (%)", rule_)
-                  : "Track accuracy (%)";
+      is_tagging() ? "ROC-AUC and average precision (%), averaged over tags"
+      : has_votes()
+          ? fmt::format("Segment accuracy, and track accuracy under the {} rule (%)", rule_)
+          : "Track accuracy (%)";
+  if (is_ranked_ && has_layers() &&
+      std::ranges::any_of(entries(), [](const Result* entry) { return entry->candidates > 1; }))
+    text += " with each model's layer chosen on validation tracks";
   if (*folds.rbegin() > 1) text += fmt::format(", mean ± std over {} folds", span_of(folds));
   if (*seeds.rbegin() > 1) text += fmt::format(", averaged over {} seeds", span_of(seeds));
   return text + ".";
@@ -130,6 +149,8 @@ std::string Report::caption() const {
 std::vector<std::string> Report::notes() const {
   std::vector<std::string> notes;
   note_settings(*this, notes);
+  if (!results_.protocol.empty()) notes.insert(notes.begin(), describe_protocol(results_.protocol));
+  note_tests(*this, notes);
   note_deviations(*this, notes);
   note_classes(*this, notes);
   std::ranges::move(describe_splits(entries()), std::back_inserter(notes));
@@ -138,8 +159,9 @@ std::vector<std::string> Report::notes() const {
   for (const ReportRow& row : rows_) {
     for (const Result* entry : row.entries) labels.emplace(entry, row.trained);
   }
-  for (const Result& selection : results_.selections)
-    notes.push_back(describe_selection(selection, results_, labels));
+  for (const Result& selection : results_.selections) {
+    if (!is_ranked_) notes.push_back(describe_selection(selection, results_, labels));
+  }
   note_unfinished(*this, notes);
   return notes;
 }

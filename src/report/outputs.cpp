@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "mgc/core/log.h"
+#include "mgc/core/text.h"
 #include "mgc/io/csv.h"
 #include "mgc/io/outputs.h"
 
@@ -16,12 +18,14 @@ struct ReportFormat {
 };
 
 const std::vector<ReportFormat> formats{
-    {"text", {".txt"}, ".*[Aa]ccuracy .*%.*\n\nModel "},
-    {"md", {".md", ".markdown"}, R"(.*[Aa]ccuracy .*%.*\n\n\| Model )"},
-    {"csv", {".csv"}, R"(name,paper_layer,model,layer(,\w+_(mean|std))+\r?\n)"},
+    {"text", {".txt"}, ".*([Aa]ccuracy|AUC) .*%.*\n\nModel "},
+    {"md", {".md", ".markdown"}, R"(.*([Aa]ccuracy|AUC) .*%.*\n\n\| Model )"},
+    {"csv",
+     {".csv"},
+     R"(name,paper_layer,model,layer(,\w+_(mean|std|low|high)|,chosen_layers|,corrected_p)+\r?\n)"},
     {"latex",
      {".tex"},
-     R"(\\begin\{table\}\[htbp\]\n\\centering\n\\caption\{(Track |Segment )?[Aa]ccuracy)"},
+     R"(\\begin\{table\}\[htbp\]\n\\centering\n\\caption\{((Track |Segment )?[Aa]ccuracy|ROC-AUC))"},
     {"html", {".html", ".htm"}, R"(<!DOCTYPE html>\n(.*\n){4}<title>mgc report<)"},
     {"json", {".json"}, R"(\{\n  "notes": \[)"}};
 
@@ -49,6 +53,13 @@ std::string choose_report_format(const std::string& format, const fs::path& out)
 void require_replaceable_plot(const fs::path& path) {
   require_replaceable(path,
                       {"a plot", begins_like(R"(<svg [^>]*role="img" font-family="Helvetica)")});
+}
+
+void save_plots(const std::vector<Plot>& plots, const fs::path& folder) {
+  for (const Plot& plot : plots) require_replaceable_plot(folder / (plot.name + ".svg"));
+  prepare_output_folder(folder);
+  for (const Plot& plot : plots) write_file(folder / (plot.name + ".svg"), plot.svg);
+  log_info("{} in {}", count_of(plots.size(), "plot"), folder.string());
 }
 
 void require_replaceable_junit(const fs::path& path) {

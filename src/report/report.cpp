@@ -8,8 +8,10 @@
 #include "mgc/core/text.h"
 #include "mgc/encoders/layer.h"
 #include "mgc/eval/votes.h"
+#include "mgc/experiment/keys.h"
 #include "mgc/experiment/model_filter.h"
 #include "mgc/settings/setting.h"
+#include "report/paired.h"
 
 namespace mgc {
 namespace {
@@ -18,6 +20,7 @@ ReportRow row_of(const Subject& subject) {
   ReportRow row{.name = subject.name(),
                 .model = subject.model,
                 .layer = subject.layer,
+                .layers_used = subject.layer,
                 .paper_layer = subject.paper_layer,
                 .settings = subject.experiment};
   if (row.settings.reads_audio()) row.settings.features.model = row.model;
@@ -49,33 +52,60 @@ void label_rows(std::vector<ReportRow>& rows) {
   std::map<std::string, std::vector<const Setting*>> shown;
   for (const auto& [name, own] : by_name) shown[name] = telling_apart(own);
   for (ReportRow& row : rows) {
-    std::vector<std::string> parts;
-    for (const Setting* setting : shown[row.name]) {
-      if (const Json value = setting->get(row.settings); !value.is_null())
-        parts.push_back(fmt::format("{} {}", setting->key, plain_text(value)));
-    }
-    const auto label = [&] {
+    const auto label_without = [&](const Row& keys) {
+      Row parts;
+      for (const Setting* setting : shown[row.name]) {
+        const Json value = setting->get(row.settings);
+        if (!value.is_null() && !std::ranges::contains(keys, setting->key))
+          parts.push_back(fmt::format("{} {}", setting->key, plain_text(value)));
+      }
+      if (!row.is_clean() && !std::ranges::contains(keys, "condition"))
+        parts.push_back("under " + row.condition);
       return parts.empty() ? row.name : fmt::format("{} ({})", row.name, fmt::join(parts, ", "));
     };
-    row.trained = label();
-    if (!row.is_clean()) parts.push_back("under " + row.condition);
-    row.label = label();
+    row.label = label_without({});
+    row.trained = label_without({"condition"});
+    row.curve = label_without({"train_size"});
+    row.ranked_as = label_without({"train_size", "split"});
   }
+  const auto size_of = [](const ReportRow& row) {
+    return row.settings.protocol.train_size - 1U;
+  };  // 0 is all
+  std::map<std::string, unsigned> largest;
+  for (const ReportRow& row : rows) largest[row.curve] = std::max(largest[row.curve], size_of(row));
+  for (ReportRow& row : rows) row.is_reduced = size_of(row) < largest[row.curve];
+}
+
+// "3, 4", with "0+…+final" for many that are joined.
+std::string layers_chosen(const Entries& selections, const Results& all) {
+  std::map<size_t, std::string> chosen;
+  for (const Result* selection : selections) {
+    for (const FoldResult& fold : selection->folds)
+      chosen[fold.candidate] = all.results[fold.candidate].layer;
+  }
+  Row layers;
+  for (const auto& [candidate, layer] : chosen) {
+    const Row parts = split(layer, '+');
+    const std::string name = parts.size() > 3 ? parts.front() + "+…+" + parts.back() : layer;
+    if (!std::ranges::contains(layers, name)) layers.push_back(name);
+  }
+  return list_some(layers, 6);
 }
 
 }  // namespace
-
-Figure ReportRow::accuracy(const std::string& rule) const {
-  return figure(Measure::accuracy(rule)).value_or(Figure{NAN});
-}
 
 Report::Report(Results results, fs::path folder, const Selection& selection)
     : results_(std::move(results)),
       folder_(std::move(folder)),
       rule_(select_rule(selection.rule).name),
-      top_k_(selection.top_k > 0 ? selection.top_k : results_.top_k) {
+      top_k_(selection.top_k > 0 ? selection.top_k : results_.top_k),
+      is_ranked_(results_.is_probe && !selection.all_layers && selection.layers.empty()) {
   collect_rows();
   select(selection);
+  Entries all;
+  for (const ReportRow& row : rows_) all.append_range(row.entries);
+  headline_ = Measure::headline(all, rule_);
+  if (is_ranked_) rank();
 }
 
 void Report::collect_rows() {
@@ -131,6 +161,36 @@ void Report::select(const Selection& selection) {
   std::erase_if(rows_, has_no_entry);
 }
 
+// A model with no selection keeps its own rows, unless it waits for a job.
+void Report::rank() {
+  const auto contest_of = [](const ReportRow& row) {
+    return Row{row.name, row.model, draw_of(row.settings)};
+  };
+  std::map<Row, Entries> selections;
+  for (const Result& selection : results_.selections)
+    selections[contest_of(row_of(selection))].push_back(&selection);
+  std::set<Row> settled;
+  for (const UnfinishedJob& job : results_.unfinished) settled.insert(contest_of(row_of(job)));
+  for (const ReportRow& candidate : rows_) {
+    const Row contest = contest_of(candidate);
+    if (!candidate.is_clean() || settled.contains(contest)) continue;
+    ReportRow& row = ranked_.emplace_back(candidate);
+    if (!selections.contains(contest)) continue;
+    settled.insert(contest);
+    row.entries = selections[contest];
+    row.layer = "selected";
+    row.layers_used = layers_chosen(row.entries, results_);
+    row.paper_layer.reset();
+  }
+  label_rows(ranked_);
+  std::map<std::string, size_t> order;
+  for (const ReportRow& row : ranked_) order.emplace(draw_of(row.settings), order.size());
+  std::ranges::stable_sort(ranked_, {}, [&](const ReportRow& row) {
+    return std::pair{order.at(draw_of(row.settings)),
+                     -row.figure(headline_).value_or(Figure()).mean};
+  });
+}
+
 std::vector<std::span<const ReportRow>> Report::groups() const {
   std::vector<std::span<const ReportRow>> groups;
   for (auto first = rows_.begin(); first != rows_.end();) {
@@ -141,23 +201,53 @@ std::vector<std::span<const ReportRow>> Report::groups() const {
   return groups;
 }
 
-std::vector<const ReportRow*> Report::best_rows() const {
+const ReportRow& Report::best_of(std::span<const ReportRow> group) const {
+  return *std::ranges::max_element(group, {}, [&](auto& row) { return headline_of(row).mean; });
+}
+
+std::vector<const ReportRow*> Report::best_rows(bool with_reduced) const {
   std::vector<const ReportRow*> best;
-  for (const std::span<const ReportRow> group : groups()) {
-    best.push_back(
-        &*std::ranges::max_element(group, {}, [&](auto& row) { return row.accuracy(rule_).mean; }));
-  }
+  for (const ReportRow& row : ranked_) best.push_back(&row);
+  for (const std::span<const ReportRow> group : is_ranked_ ? decltype(groups())() : groups())
+    best.push_back(&best_of(group));
+  if (!with_reduced) std::erase_if(best, std::mem_fn(&ReportRow::is_reduced));
   return best;
+}
+
+const std::map<const ReportRow*, PairedTest>& Report::tests() const {
+  if (tests_) return *tests_;
+  tests_.emplace();
+  const auto has_predictions = [&](const Result* entry) {
+    const auto has_its = [&](const Result& own) {
+      return fs::exists(folder_ / own.run / "predictions.csv");
+    };
+    return entry->candidates == 0 ? has_its(*entry)
+                                  : std::ranges::all_of(entry->folds, [&](auto& fold) {
+                                      return has_its(results_.results[fold.candidate]);
+                                    });
+  };
+  if (shown().size() < 2 || shown().size() > 100 ||
+      !std::ranges::all_of(entries(), has_predictions))
+    return *tests_;
+  std::vector<Contender> contenders;
+  for (const ReportRow& row : shown()) contenders.emplace_back(*this, row);
+  std::ranges::stable_sort(contenders, std::greater(), [&](const Contender& one) {
+    return one.row->figure(headline_).value_or(Figure()).mean;
+  });
+  for (const PairedTest& test :
+       test_pairs(find_pairs(contenders, false).comparable, /*with_best_only=*/true))
+    tests_->emplace(test.second, test);
+  return *tests_;
 }
 
 Entries Report::entries() const {
   Entries all;
-  for (const ReportRow& row : rows_) all.insert(all.end(), row.entries.begin(), row.entries.end());
+  for (const ReportRow& row : shown()) all.append_range(row.entries);
   return all;
 }
 
 bool Report::has_votes() const {
-  return std::ranges::any_of(entries(), &Result::has_votes);
+  return !is_tagging() && std::ranges::any_of(entries(), &Result::has_votes);
 }
 
 bool Report::has_layers() const {
@@ -169,7 +259,7 @@ std::vector<Measure> Report::further_measures() const {
 }
 
 std::string Report::title_of(const ReportRow& row) const {
-  if (!row.has_layers) return row.label;
+  if (!row.has_layers || row.layer == "selected") return row.label;
   if (!paper_numbering()) return fmt::format("{}, layer {}", row.label, row.layer);
   return row.paper_layer ? fmt::format("{}, layer {}", row.label, *row.paper_layer)
                          : fmt::format("{}, mgc layer {}", row.label, row.layer);

@@ -22,11 +22,11 @@ std::string format_title(const Result& entry) {
       title += ", " + phrase_of(setting, experiment);
   }
   const size_t folds = entry.any_rule().accuracy.folds.size();
-  return fmt::format("{}\n{} (%){}{}\n", title,
-                     entry.has_votes() ? "Segment accuracy, then track accuracy under each vote"
-                                       : "Track accuracy",
-                     folds > 1 ? fmt::format(", mean ± std over {} folds", folds) : "",
-                     entry.tagging ? "; a guess of any of a track's genres is right" : "");
+  return fmt::format("{}\n{} (%){}\n", title,
+                     entry.is_ranked_by_auc() ? "ROC-AUC and average precision, averaged over tags"
+                     : entry.has_votes() ? "Segment accuracy, then track accuracy under each vote"
+                                         : "Track accuracy",
+                     folds > 1 ? fmt::format(", mean ± std over {} folds", folds) : "");
 }
 
 }  // namespace
@@ -38,12 +38,17 @@ std::string format_summary(const Results& results, int top_k) {
   const std::vector<Result>& selections = results.selections;
   const std::map<std::string, Scores>& by_rule = entries[0]->track;
   const std::string rule = by_rule.contains("sum") ? "sum" : by_rule.begin()->first;
-  const bool votes = entries[0]->has_votes();
+  const Measure headline = Measure::headline(entries, rule);
+  const bool votes = entries[0]->has_votes() && !are_ranked_by_auc(entries);
   std::vector<Measure> measures;
   const auto add = [&](const std::string& title, const std::string& vote) {
     measures.emplace_back(Measure::accuracy(vote)).title = title;
   };
-  votes ? add("segment", "segment") : add("accuracy", rule);
+  if (are_ranked_by_auc(entries)) {
+    measures.push_back(headline);
+  } else {
+    votes ? add("segment", "segment") : add("accuracy", rule);
+  }
   for (const Rule& one : all_rules()) {
     if (votes && by_rule.contains(one.name)) add(one.name, one.name);
   }
@@ -59,12 +64,14 @@ std::string format_summary(const Results& results, int top_k) {
   begin_row("layer", "condition");
   const size_t names = rows[0].size();
   for (const Measure& measure : measures) rows[0].push_back(lower(measure.title));
-  rows[0].push_back(votes ? "95% interval, " + rule : "95% interval");
+  rows[0].push_back(votes                        ? "95% interval, " + rule
+                    : are_ranked_by_auc(entries) ? "95% interval, roc-auc"
+                                                 : "95% interval");
   for (const Result* entry : entries) {
     begin_row(entry->layer.empty() ? "-" : entry->layer, entry->condition);
     for (const Measure& measure : measures)
       rows.back().push_back(format_figure(measure.of({entry}), 1));
-    rows.back().push_back(format_interval({entry}, rule));
+    rows.back().push_back(format_interval(headline.of({entry})));
   }
   std::string text = format_title(*entries[0]) + '\n' + align_columns(rows, names) + '\n';
   Row notes = describe_splits(entries);

@@ -12,13 +12,19 @@ struct Cell {
   Mark mark = Mark::none;
 };
 
-/// The paper's layout, before it is written in any format.
+/// A report's table, before it is written in any format.
 struct Table {
   Row header;
   /// How many columns come before the figures.
   size_t names = 0;
-  /// A label stands only in the first row of its group.
-  std::vector<std::vector<Cell>> rows;
+  struct Line {
+    /// The first is empty where it would repeat the label above.
+    std::vector<Cell> cells;
+    std::string label;
+    /// A group is one model's layers, or ranked models that have the same folds.
+    bool starts_group = false;
+  };
+  std::vector<Line> rows;
   /// Whether each mark occurs, and so wants explaining.
   bool marks_models = false;
   bool marks_all = false;

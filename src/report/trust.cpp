@@ -128,7 +128,7 @@ std::vector<std::string> describe_splits(const Entries& entries) {
 }
 
 std::vector<std::string> describe_balance(const Entries& entries, const std::string& rule) {
-  if (entries.empty()) return {};
+  if (entries.empty() || are_ranked_by_auc(entries)) return {};
   const Result& best = *std::ranges::max(
       entries, {}, [&](const Result* entry) { return entry->track.at(rule).accuracy.mean; });
   Row unpredicted = best.classes;
@@ -158,29 +158,24 @@ std::string describe_selection(const Result& selection, const Results& all,
     if (all.is_sweep)
       parts.push_back(labels.contains(&chosen) ? labels.at(&chosen) : chosen.name());
     if (chosen.layer != "final" || parts.empty()) parts.push_back("layer " + chosen.layer);
-    choices.push_back(fmt::format("{} by {}", fmt::join(parts, ", "), fold.rule));
+    choices.push_back(fmt::format("{}{}", fmt::join(parts, ", "),
+                                  chosen.is_ranked_by_auc() ? "" : " by " + fold.rule));
   }
+  const std::optional<Figure> figure = Measure::headline({&selection}, "selected").of({&selection});
   const size_t shown = std::min<size_t>(choices.size(), 3);
   const ProtocolSettings& protocol = selection.experiment.protocol;
   return fmt::format(
-      "Test accuracy with the {} chosen on validation{}: {}, with a 95% interval of {}. The "
+      "Test {} with the {} chosen on validation{}: {}, with a 95% interval of {}. The "
       "choice{}: {}{}.",
+      selection.is_ranked_by_auc() ? "ROC-AUC" : "accuracy",
       selection.candidates == 1 ? "vote"
       : all.is_sweep            ? "row"
                                 : "layer",
       all.selections.size() > 1 ? fmt::format(" (split {}, seed {})", protocol.split, protocol.seed)
                                 : "",
-      format_figure(Measure::accuracy("selected").of({&selection}), 1),
-      format_interval({&selection}, "selected"), choices.size() > 1 ? " in each fold" : "",
+      format_figure(figure), format_interval(figure), choices.size() > 1 ? " in each fold" : "",
       fmt::join(std::span(choices).first(shown), "; "),
       shown < choices.size() ? fmt::format("; and {} more", choices.size() - shown) : "");
-}
-
-std::string format_interval(const Entries& entries, const std::string& rule) {
-  const std::optional<Figure> figure = Measure::accuracy(rule).of(entries);
-  return figure && figure->interval
-             ? fmt::format("{:.1f} to {:.1f}", figure->interval->low, figure->interval->high)
-             : "-";
 }
 
 }  // namespace mgc

@@ -24,7 +24,4 @@ std::string span_of(const std::set<size_t>& counts);
 std::string describe_selection(const Result& selection, const Results& all,
                                const std::map<const Result*, std::string>& labels = {});
 
-/// "72.1 to 77.5", or a dash if an entry has none. Several seeds give the mean of their intervals.
-std::string format_interval(const Entries& entries, const std::string& rule);
-
 }  // namespace mgc

@@ -30,6 +30,11 @@ std::string describe_probe(const HeadSettings& head) {
                      : !titles.contains(kind) ? "Head " + head.name
                      : kind == head.name      ? titles.at(kind)
                                               : fmt::format("{} ({})", titles.at(kind), head.name);
+  if (const std::string start = "search:logreg:c=";
+      head.name.starts_with(start) &&
+      head.name.find_first_of(":+", start.size()) == std::string::npos)
+    text = fmt::format("Linear probe (C among {})",
+                       fmt::join(split(head.name.substr(start.size()), '/'), ", "));
   if (head.pool != "none")
     text += head.pool == "mean" ? " on the mean" : " on mean and standard deviation";
   return text;

@@ -8,6 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from helpers import (
@@ -23,8 +24,10 @@ from helpers import (
     refusal,
     start,
     wait_until,
+    write_csv,
     write_genres,
     write_json,
+    write_tones,
 )
 
 
@@ -225,28 +228,57 @@ def test_slurm_takes_any_of_its_memory_flags(tmp_path):
     )
 
 
-@pytest.mark.skipif(not can_unshare("--map-root-user", "--mount"), reason="cannot mount a file system")
+def with_memory_limit(size, place, arguments, line="0::/job/step", limit="job/memory.max"):
+    """mgc is shown such a cgroup, which nothing enforces. The log ends with its peak in kB."""
+    (place / "cgroup").write_text(f"1:cpu,cpuacct:/elsewhere\n{line}\n")
+    (file := place / "groups" / limit).parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(f"{size}\n")
+    script = 'mount --bind cgroup /proc/$$/cgroup && mount --bind groups /sys/fs/cgroup && exec "$@"'
+    shown = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "-", *command(*arguments)]
+    return subprocess.run(["time", "-f", "%M", *shown], cwd=place, capture_output=True, text=True)
+
+
+can_mount = pytest.mark.skipif(not can_unshare("--map-root-user", "--mount"), reason="cannot mount a file system")
+
+
+@can_mount
 @pytest.mark.parametrize(
-    ("line", "limit"),
-    [
-        ("0::/job/step", "job/memory.max"),
-        ("4:memory:/slurm/job/step", "memory/slurm/job/memory.limit_in_bytes"),
-    ],
+    "group",
+    [("0::/job/step", "job/memory.max"), ("4:memory:/slurm/job/step", "memory/slurm/job/memory.limit_in_bytes")],
     ids=["v2", "v1"],
 )
-def test_a_cgroups_memory_limit_refuses_the_job(line, limit, data, model, tmp_path):
-    (tmp_path / "cgroup").write_text(f"1:cpu,cpuacct:/elsewhere\n{line}\n")
-    (file := tmp_path / "groups" / limit).parent.mkdir(parents=True)
-    file.write_text("5000\n")
-    script = 'mount --bind cgroup /proc/$$/cgroup && mount --bind groups /sys/fs/cgroup && exec "$@"'
-    run = command("run", data, "--model", model, "--out", "run")
-    done = subprocess.run(
-        ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "-", *run],
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
+def test_a_cgroups_memory_limit_refuses_the_job(group, data, model, tmp_path):
+    done = with_memory_limit(5000, tmp_path, ["run", data, "--model", model, "--head", "svm", "--out", "run"], *group)
     assert done.returncode == 2 and "this process may use 5 kB" in done.stderr
+
+
+@can_mount
+@pytest.mark.parametrize(
+    "flags",
+    [
+        [],
+        ["--precision", "fast", "--scale", "standard"],
+        ["--head", "stats-pool", "--layers", "1+2"],
+        ["--augment", "white:10", "--conditions", "pink:0"],
+    ],
+)
+def test_a_head_that_trains_from_the_disk_has_the_bits_that_it_has_in_memory(flags, model, tmp_path):
+    run = ["run", write_tones(tmp_path / "data"), "--model", model, "--epochs", 3, *flags, "--out"]
+    mgc(*run, tmp_path / "memory")
+    done = with_memory_limit(20_000, tmp_path, [*run, "disk"])
+    assert done.returncode == 0 and "from the disk" in done.stderr, done.stderr
+    assert contents(tmp_path / "disk/heads") == contents(tmp_path / "memory/heads")
+
+
+@can_mount
+def test_training_from_the_disk_does_not_hold_the_features(tmp_path):
+    (tmp_path / "mine").mkdir()
+    for index in range(100):
+        np.save(tmp_path / f"mine/{index}.npy", np.random.default_rng(index).random((500, 2000), "float32"))
+    write_csv(tmp_path / "mine/labels.csv", [{"track": index, "label": index % 2} for index in range(100)])
+    train = ["train", "mine", "--epochs", 1, "--batch-size", 200, "--threads", 2, "--scale", "none", "--out"]
+    held, read = (int(with_memory_limit(size, tmp_path, [*train, size]).stderr.split()[-1]) for size in (10**10, 10**8))
+    assert held - read > 300_000  # of 400 MB
 
 
 def test_several_devices_share_the_models(config, whole, tmp_path):

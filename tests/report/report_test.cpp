@@ -27,7 +27,7 @@ TEST(Report, AveragesTheSeedsOfARow) {
   second.protocol.seed = 1;
   const Report report({.results = {result_of(first, 4), result_of(second, 8)}}, "");
   ASSERT_EQ(report.rows().size(), 1);
-  EXPECT_EQ(format_figure(report.rows()[0].accuracy("sum"), 1), "80.0 ± 28.3");
+  EXPECT_EQ(format_figure(report.headline_of(report.rows()[0]), 1), "80.0 ± 28.3");
   EXPECT_EQ(report.caption(),
             "Track accuracy (%), mean ± std over 2 folds, averaged over 2 seeds.");
 }

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
+from pathlib import Path
 
 import numpy as np
 
@@ -43,6 +44,9 @@ def write_gtzan(place, hub):
     tracks = list(chosen.values())
     for seed, track in enumerate(tracks):
         write_audio(place / "gtzan-mp3" / track, 6000, 22050, seed)
+    (place / "my-embeddings").mkdir()
+    for seed, track in enumerate(tracks):
+        np.save(place / "my-embeddings" / Path(track).stem, np.random.default_rng(seed).random((3, 4, 5)))
     members = {f"genres/{track}": (place / "gtzan-mp3" / track).read_bytes() for track in tracks}
     hub.publish_gtzan(members | {"genres/disco/jazz.00054.wav": b"damaged, as in the real archive"})
 

@@ -6,8 +6,8 @@
 // In the order of the help. Each is a function NAME_command.
 // clang-format off
 #define MGC_COMMANDS(X) \
-  X(run) X(resample) X(extract) X(train) X(aggregate) X(sweep) X(check) X(report) X(compare) \
-  X(audit) X(predict) X(export) X(fetch) X(synth) X(info) X(selftest) X(completion)
+  X(probe) X(embed) X(run) X(resample) X(extract) X(train) X(aggregate) X(sweep) X(check) \
+  X(report) X(compare) X(audit) X(predict) X(export) X(fetch) X(synth) X(info) X(selftest) X(completion)
 // clang-format on
 
 namespace mgc::cli {

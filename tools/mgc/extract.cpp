@@ -38,6 +38,7 @@ void extract_command(Command& command) {
   const ExtractorFacts& facts = extractor->facts();
   const std::vector<Layer> wanted = select_layers(settings.layers, facts.layers, facts.model);
   screen_for_extraction(dataset, *extractor, wanted, store, data.skip_bad);
+  extractor->match(dataset);
   robustness.require_possible(head.augment, dataset, facts);
   const ExtractionSummary done = extract_features(dataset, *extractor, store, {wanted});
   Json degraded = Json::array();

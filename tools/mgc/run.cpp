@@ -52,15 +52,19 @@ void aggregate_command(Command& command) {
   std::string rules = fmt::format("{}", fmt::join(rule_names(), ","));
   std::string out;
   int top_k = 0;
-  command.add({{"input", &input,
-                "A run's folder, or a CSV of track,label and a column for each genre", true},
-               {"--rule", &rules, "The votes to take"},
-               {"--out", &out, "A folder for predictions.csv and results.json"},
-               top_k_option(top_k)});
+  DataSettings data;
+  command.add(
+      {{"input", &input, "A run's folder, or a CSV of track,label and a column for each genre",
+        true},
+       {"--rule", &rules, "The votes to take"},
+       {"--multi-label", &data.multi_label,
+        "In a CSV: a label lists tags, as in rock;pop, and each tag has a score of its own"},
+       {"--out", &out, "A folder for predictions.csv and results.json"},
+       top_k_option(top_k)});
   if (!command.parse("Vote on segment probabilities, from a run or from any model's CSV",
                      "mgc aggregate segments.csv --rule sum,product --out votes"))
     return;
-  const Results results = aggregate(input, select_rules(rules), out);
+  const Results results = aggregate(input, select_rules(rules), out, data.task());
   command.print(results, format_summary(results, top_k));
 }
 

@@ -32,6 +32,8 @@ inline Options selection_options(Selection& selection) {
   return {
       {"--rule", &selection.rule, "The vote for the tracks"},
       {"--layers", &selection.layers, "Just these layers, in mgc's numbering, such as 2,5,final"},
+      {"--all-layers", &selection.all_layers,
+       "Of a probe: every layer, in place of each model's choice"},
       only_option(selection.only)};
 }
 

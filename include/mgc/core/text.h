@@ -16,6 +16,9 @@ std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 /// The same, trimmed and without the empty parts.
 std::vector<std::string> split_list(std::string_view text, char separator = ',');
+/// The genres in "rock;pop", "rock|pop", "rock, pop" or "['rock', 'pop']".
+std::vector<std::string> split_genres(std::string label);
+
 bool is_utf8(std::string_view text);
 /// Unicode's normal form C.
 std::string composed(std::string_view text);

@@ -13,8 +13,11 @@ void assign_groups(Dataset& dataset, const std::string& groups);
 /// tagging, each of the genres that a label lists is renamed.
 void map_genres(Dataset& dataset, const fs::path& file, Task task);
 
-/// Applies the groups, the task and the least number of tracks in a genre. Returns the positions
-/// that the remaining tracks had.
+/// Every track stays, even if it is left with no tag.
+void keep_commonest_tags(Dataset& dataset, size_t count);
+
+/// Applies the groups, the task, --top-tags and the least number of tracks in a genre. Returns the
+/// positions that the remaining tracks had.
 std::vector<size_t> annotate(Dataset& dataset, const DataSettings& data);
 
 /// Lists the audio that the settings describe, with its test data, and annotates it.

@@ -37,6 +37,12 @@ struct Bond {
   std::string text;
 };
 
+/// The label of a track that is known to have none of the tags. An empty one is missing.
+inline const std::string no_tags = "[]";
+
+/// "rock;pop", or `no_tags`.
+std::string label_of_tags(const std::vector<std::string>& tags);
+
 struct Track {
   /// Its relative path without the extension, which stays only where two would clash.
   std::string id;
@@ -87,10 +93,8 @@ struct Dataset {
   [[nodiscard]] std::vector<std::vector<int>> class_indices() const;
 };
 
-/// The genres in "rock;pop", "rock|pop", "rock, pop" or "['rock', 'pop']".
-std::vector<std::string> split_genres(std::string label);
-
-/// Lists a folder of audio, a CSV manifest, FMA or ISMIR 2004, without decoding anything.
+/// Lists a folder of audio, a CSV manifest, or a dataset in its published layout, without decoding
+/// anything.
 Dataset load_dataset(const DataSettings& settings);
 
 /// Adds the artists in the files' tags to the tracks that have none.

@@ -30,6 +30,10 @@ inline constexpr int fold_limit = 1000;
 Split make_split(const Dataset& dataset, const std::string& name, uint64_t seed,
                  bool needs_validation = true);
 
+/// Keeps up to `size` training tracks of each genre in each fold. Those of a smaller size are among
+/// them.
+void limit_training(Split& split, const Dataset& dataset, int size, uint64_t seed);
+
 /// Refuses a name that is a split for no dataset.
 void require_split_name(const std::string& name);
 

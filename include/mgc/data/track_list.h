@@ -11,6 +11,7 @@ const Heading& path_heading();
 const Heading& track_heading();
 const Heading& label_heading();
 
+/// The labels are in one column, or else each tag has a column of 0 and 1.
 class TrackListReader {
  public:
   /// `name` is the column that says which track a row is about.
@@ -20,14 +21,20 @@ class TrackListReader {
   /// those that had none.
   std::optional<Track> next();
   [[nodiscard]] const std::string& name() const { return csv_.filled_cell(name_); }
+  /// Whether such a matrix has given some track no tag, or several.
+  [[nodiscard]] bool has_tags() const { return has_tags_; }
   [[nodiscard]] const CsvReader& csv() const { return csv_; }
 
  private:
+  std::string read_label();
+
   Heading name_;
+  std::map<size_t, std::string> tags_;  // by column
   CsvReader csv_;
   std::vector<std::pair<size_t, Evidence>> bonds_;  // by column
   std::vector<std::string> unlabelled_;             // lines
   bool has_labels_ = false;
+  bool has_tags_ = false;
 };
 
 /// A manifest of the tracks, whose sources must be relative to its folder.

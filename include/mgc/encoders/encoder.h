@@ -58,6 +58,8 @@ struct ModelFacts {
   std::vector<LayerShape> shapes;
   /// Whether a Pass may have a `start`.
   bool resumable = false;
+  /// The blocks below `final`, or 0 if that is not known.
+  int depth = 0;
 
   [[nodiscard]] const LayerShape& shape_of(Layer layer) const {
     return shapes.at(std::ranges::find(layers, layer) - layers.begin());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include <algorithm>
 
 #include "mgc/eval/metrics.h"
@@ -37,6 +39,9 @@ struct FoldOutcome {
 
   /// `labels` are ascending.
   void add(std::string id, std::vector<int> labels, const Ballot& ballot);
+
+  /// Over the tracks that have a genre. In tagging some may have none.
+  [[nodiscard]] double mean_of(const std::function<double(const TrackOutcome&)>& figure) const;
 
   /// In order of name. Under a taxonomy, each fold has its own.
   std::vector<std::string> classes;
@@ -85,9 +90,10 @@ class Evaluation {
 
   [[nodiscard]] Figures figures(const std::vector<Rule>& rules, const TrackGroups& groups) const;
   /// Adds its lines to predictions.csv, in order of repeat and track, after a header if `csv` is
-  /// empty. With no `condition`, there is no such column.
+  /// empty. With no `condition`, there is no such column. Probabilities need folds that have the
+  /// same classes.
   void add_predictions(std::string& csv, const std::vector<Rule>& rules,
-                       const std::string& condition) const;
+                       const std::string& condition, bool with_probabilities) const;
 
  private:
   [[nodiscard]] bool is_tagging() const { return folds_.front().task == Task::tagging; }
@@ -96,7 +102,7 @@ class Evaluation {
   [[nodiscard]] Scores score_tracks(std::optional<size_t> rule, const TrackGroups& groups) const;
   [[nodiscard]] Figures::Baseline majority_baseline() const;
   [[nodiscard]] std::map<std::string, Summary> top_k(size_t rule) const;
-  [[nodiscard]] TagScores score_tags() const;
+  [[nodiscard]] TagScores score_tags(const TrackGroups& groups) const;
 
   std::vector<FoldOutcome> folds_;
   std::string layer_;
@@ -106,7 +112,12 @@ class Evaluation {
   std::vector<std::vector<int>> positions_;
 };
 
+/// The column of predictions.csv that holds a class's probability.
+inline std::string probability_column(const std::string& name) {
+  return "p_" + name;
+}
+
 /// Reads `track,label`, optionally `fold`, and one column of probabilities for each genre.
-Evaluation read_segments_csv(const fs::path& path);
+Evaluation read_segments_csv(const fs::path& path, Task task = Task::single_label);
 
 }  // namespace mgc

@@ -33,6 +33,9 @@ struct GenreScores {
   double recall = 0;
   double f1 = 0;
   int64_t support = 0;
+  /// In tagging: the mean over the folds that have them.
+  std::optional<double> roc_auc;
+  std::optional<double> average_precision;
 };
 
 /// From the sum of the folds, since a small genre may have no test track in one of them.
@@ -64,6 +67,9 @@ struct TagScores {
   Summary macro_f1;
   Summary ranking_precision;
   PerGenre per_genre;
+  /// See TagRanking. They are over the folds in which some tag has them.
+  std::optional<Summary> roc_auc;
+  std::optional<Summary> average_precision;
 
   static TagScores of(const std::vector<std::vector<TaggedTrack>>& folds,
                       const std::vector<std::string>& classes);

@@ -15,8 +15,8 @@ class Corpus {
   [[nodiscard]] const Dataset& dataset() const { return content_.dataset; }
   /// It has no layers if the data is audio.
   [[nodiscard]] const LabelledFeatures& features() const { return content_; }
-  /// Test data replaces the default split.
-  void suit_split(Experiment& experiment) const;
+  /// Test data replaces the default split, and a dataset of tags needs no --multi-label.
+  void suit(Experiment& experiment) const;
 
   /// Finds the files that no model can use. `known` spares the decoding.
   void screen(std::map<std::string, AudioFacts> known);
@@ -34,7 +34,7 @@ class Corpus {
   bool skip_bad_;
   bool is_screened_ = false;
   std::map<std::pair<int, int64_t>, Dataset> usable_;
-  std::map<std::tuple<const Dataset*, std::string, uint64_t, bool>, Split> splits_;
+  std::map<std::tuple<const Dataset*, std::string, uint64_t, bool, int>, Split> splits_;
   std::map<std::string, Robustness> robustness_;
 };
 
@@ -118,12 +118,22 @@ class Plan {
   Substitutes substitutes_;
   Provenance model_;
   const Dataset* dataset_;
-  std::map<std::string, Fusion> fusions_;
+  std::map<std::pair<std::string, int>, Fusion> fusions_;  // by --fuse and --pieces
   Split own_split_;
 };
 
 /// Those of the jobs that are pending, ascending.
 std::vector<Layer> pending_layers(const std::vector<Job>& jobs);
+/// For the pending jobs that pool layers whose frames no other reads: one pass that stores no
+/// frames. It has no layers if there are no such jobs.
+struct PooledPass : ExtractionRequest {
+  std::vector<const Job*> jobs;
+};
+
+PooledPass plan_pooled_pass(
+    const std::vector<Job>& jobs,
+    const std::function<bool(Layer)>& has_frames = [](Layer) { return false; });
+
 /// Whether one of them reads several, which must then all be there at once.
 bool joins_layers(const std::vector<Job>& jobs);
 

@@ -3,7 +3,7 @@
 
 #include "mgc/classifiers/taxonomy.h"
 #include "mgc/data/relations.h"
-#include "mgc/eval/evaluation.h"
+#include "mgc/eval/validation.h"
 
 namespace mgc {
 
@@ -45,14 +45,6 @@ struct RelationsSummary {
   std::map<std::string, Relations::Count> kept;
   size_t without_artist = 0;
   bool audio_compared = true;
-};
-
-struct ValidationScores {
-  /// By rule.
-  std::map<std::string, double> accuracy;
-  /// The mean probability of a track's genre.
-  double own_probability = 0;
-  std::optional<double> temperature;
 };
 
 struct FoldResult {
@@ -120,6 +112,15 @@ struct Result : Subject, Figures {  // NOLINT(bugprone-exception-escape): a null
   size_t candidates = 0;
 
   [[nodiscard]] bool is_clean() const { return condition == "clean"; }
+  /// Whether ROC-AUC takes the place of its accuracy.
+  [[nodiscard]] bool is_ranked_by_auc() const { return tagging && tagging->roc_auc; }
+  /// Under `rule`, or in a selection under each fold's own.
+  [[nodiscard]] const Scores& scores_under(const std::string& rule) const {
+    return track.at(candidates > 0 ? "selected" : rule);
+  }
+  [[nodiscard]] const PerGenre& per_genre(const std::string& rule) const {
+    return tagging ? tagging->per_genre : scores_under(rule).per_genre;
+  }
 };
 
 struct UnfinishedJob : Subject {
@@ -146,12 +147,19 @@ struct Results {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   std::map<std::string, double> timings;
   std::optional<JobInputs> job;
   bool is_sweep = false;
+  /// A sweep in which each model has a selection of its own.
+  bool is_probe = false;
   std::vector<UnfinishedJob> unfinished;
   /// What the config asks of reports.
   bool paper_numbering = false;
   int top_k = 0;
+  /// The benchmark that a probe follows, if any.
+  std::string protocol;
   /// For the user who has just run it. It is not stored.
   std::string advice;
+
+  /// Fills in what the config asks of reports.
+  void read_config();
 };
 
 /// As results.json has them.
@@ -159,6 +167,10 @@ void to_json(Json& json, const Results& results);
 
 /// Those of a run or a sweep, from any released version.
 Results read_results(const fs::path& folder);
+
+/// Those of several folders as one, with paths that start from the working directory. Where two
+/// would be taken for one row, their names say which folder each is from.
+Results merge_results(const std::vector<fs::path>& folders);
 
 /// The families of related tracks in a run.
 TrackGroups read_groups(const fs::path& run);
@@ -168,7 +180,7 @@ std::vector<Epoch> read_epochs(const fs::path& folder, const FoldResult& fold);
 
 struct TrackHits {
   std::string label;
-  /// Over all the times that it was tested.
+  /// Over all the times that it was tested. In tagging they are its TagRanking::shares.
   Tally hits;
   /// How often it was taken for each other genre.
   std::map<std::string, int> mistakes;

@@ -22,7 +22,8 @@ struct RunOptions {  // NOLINT(bugprone-exception-escape): a null Json cannot th
 Results run_experiment(const Experiment& experiment, const RunOptions& options);
 
 /// Votes again on the segment probabilities of a finished run, or on another model's in a CSV.
-/// `out` may be empty.
-Results aggregate(const fs::path& input, const std::vector<Rule>& rules, const fs::path& out);
+/// `out` may be empty, and `task` is that of a CSV.
+Results aggregate(const fs::path& input, const std::vector<Rule>& rules, const fs::path& out,
+                  Task task = Task::single_label);
 
 }  // namespace mgc

@@ -28,6 +28,9 @@ struct Sweep {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   // These choose what this process runs. The results cover all experiments.
   std::string only;
   Shard shard;
+
+  /// Whether each model selects among its own jobs.
+  bool is_probe = false;
 };
 
 bool is_sweep_folder(const fs::path& folder);

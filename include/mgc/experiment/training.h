@@ -30,6 +30,14 @@ class TrainingPlan {
 
   /// Refuses a head that would not finish.
   void require_manageable(MatrixSize size) const;
+  /// Whether the head reads batches, and the features would crowd the memory.
+  [[nodiscard]] bool trains_from_disk(MatrixSize size) const;
+
+  /// The memory that the features take.
+  [[nodiscard]] uint64_t shared_bytes(MatrixSize size) const {
+    return trains_from_disk(size) ? 0 : size.bytes();
+  }
+
   /// The memory that a fold takes for its network, or for its copies of the features.
   [[nodiscard]] uint64_t bytes_for_fold(MatrixSize size) const;
   /// Throws NoRoom unless the features and one fold fit.
@@ -38,6 +46,7 @@ class TrainingPlan {
  private:
   void require_suitable(const FeatureForm& form) const;
   [[nodiscard]] MatrixSize share_of(MatrixSize size, size_t tracks) const;
+  [[nodiscard]] uint64_t bytes_beside_features(MatrixSize size) const;
   [[nodiscard]] uint64_t network_bytes(int64_t width) const;
 
   HeadSettings settings_;

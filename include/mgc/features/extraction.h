@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "mgc/features/extractor.h"
 #include "mgc/features/store.h"
 
@@ -8,6 +10,8 @@ namespace mgc {
 struct ExtractionRequest {
   /// Ascending.
   std::vector<Layer> layers;
+  /// If there are any, no frames are stored, but each layer pooled into each number of pieces.
+  std::set<int64_t> pieces;
   /// For a store that is scratch space: a track's lower layers are deleted once it has these.
   bool replace_lower_layers = false;
   /// Whether a later request will go on from the last of these layers.
@@ -15,6 +19,11 @@ struct ExtractionRequest {
   AudioCache* cache = nullptr;
   /// For a store of degraded copies.
   const dsp::Degradation* degradation = nullptr;
+
+  /// All that a head needs which pools into so many pieces, or with 0 reads frames.
+  static ExtractionRequest for_head(std::vector<Layer> layers, int64_t pieces) {
+    return {std::move(layers), pieces > 0 ? std::set{pieces} : std::set<int64_t>()};
+  }
 };
 
 struct ExtractionSummary {

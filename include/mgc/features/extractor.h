@@ -17,6 +17,9 @@ bool is_handcrafted(const FeatureSettings& settings);
 /// Whether the model is one of mgc's own extractors, which have no weights and no layers.
 bool is_built_in(const FeatureSettings& settings);
 
+/// Whether it is a folder or a file of embeddings that were made elsewhere.
+bool is_from_elsewhere(const FeatureSettings& settings);
+
 /// The name of the filter that `settings.resampler` stands for.
 std::string resolve_resampler(const FeatureSettings& settings);
 
@@ -45,6 +48,10 @@ struct ExtractorFacts : Provenance {  // NOLINT(bugprone-exception-escape): a nu
   [[nodiscard]] uint64_t row_bytes(Layer layer) const {
     return static_cast<uint64_t>(width_of(layer)) * (half ? 2 : 4);
   }
+  /// For one track.
+  [[nodiscard]] uint64_t pooled_bytes(Layer layer, int64_t pieces) const {
+    return static_cast<uint64_t>(pieces * 2 * width_of(layer)) * sizeof(float);
+  }
 };
 
 /// A recipe without what differs from one processor to the next, which is only rounding.
@@ -52,6 +59,8 @@ Json on_any_processor(Json recipe);
 
 /// Refuses a degradation that would leave such features as they are.
 void require_audible(const dsp::Degradation& degradation, const ExtractorFacts& facts);
+
+[[noreturn]] void fail_not_finite(const ExtractorFacts& facts, Layer layer, const Track& track);
 
 /// Turns a waveform into segments.
 class Extractor {
@@ -77,7 +86,13 @@ class Extractor {
   using Sink = std::function<void(const Piece&)>;
 
   virtual ~Extractor() = default;
-  [[nodiscard]] virtual const ExtractorFacts& facts() const = 0;
+  [[nodiscard]] const ExtractorFacts& facts() const { return facts_; }
+
+  /// From now on, only the start of each track counts.
+  void hear_at_most(double seconds);
+
+  /// Embeddings that were made elsewhere must find their tracks before they are extracted.
+  virtual void match(const Dataset& /*dataset*/) {}
   /// How many segments to expect, for the check of disk space.
   [[nodiscard]] virtual int64_t count_segments(const Source& source, Layer layer) const = 0;
   /// The same for the rows of a state that a pass can start from.
@@ -96,6 +111,14 @@ class Extractor {
 
   /// In samples at the extractor's rate. A track that is sped up too far is padded with silence.
   [[nodiscard]] int64_t length_of(const Source& source) const;
+
+ protected:
+  explicit Extractor(const Provenance& made = {}) : facts_{made} {}
+
+  ExtractorFacts facts_;
+
+ private:
+  int64_t most_samples_ = std::numeric_limits<int64_t>::max();
 };
 
 /// Finds the model, downloading it if need be, and checks the settings against it. The precision

@@ -28,9 +28,10 @@ struct FeatureForm {
   Kind kind = Kind::embeddings;
   /// For a waveform or a spectrogram.
   double rows_per_second = 0;
-  /// Empty for embeddings that were made elsewhere.
   std::vector<Part> parts;
   std::optional<Origin> origin;
+  /// Such embeddings may be on any scale.
+  bool is_from_elsewhere = false;
 
   /// Without the parts and the origin.
   static FeatureForm of(const Json& recipe);

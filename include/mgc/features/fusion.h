@@ -15,7 +15,7 @@ class Fusion {
  public:
   explicit Fusion(std::span<const ModelInput> members) : members_(members.begin(), members.end()) {}
   /// Opens each model or store. "none" names nothing.
-  Fusion(const std::string& list, nn::Device device, Download download = Download::if_missing);
+  Fusion(const Experiment& experiment, nn::Device device, Download download = Download::if_missing);
 
   [[nodiscard]] std::vector<Provenance> provenance() const {
     return {members_.begin(), members_.end()};
@@ -25,8 +25,8 @@ class Fusion {
   [[nodiscard]] FeatureForm form_with(const Provenance& model) const;
 
   /// Replaces the source's layers by the `sets` of them, each with these features beside it. What
-  /// is not in a store is extracted into `folder`.
-  void join(LabelledFeatures& source, const std::vector<std::vector<Layer>>& sets,
+  /// is not in a store is extracted into `folder`, and with `pieces` only pooled.
+  void join(LabelledFeatures& source, const std::vector<std::vector<Layer>>& sets, int64_t pieces,
             const fs::path& folder) const;
 
  private:

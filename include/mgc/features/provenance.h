@@ -7,6 +7,9 @@
 
 namespace mgc {
 
+/// The `backend` in the recipe of embeddings that were made elsewhere, and stand for a model.
+inline const std::string outside_backend = "embeddings";
+
 /// How features are made, as extractors, stores, results and models tell it.
 struct Provenance {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   std::string model;
@@ -29,6 +32,8 @@ struct Provenance {  // NOLINT(bugprone-exception-escape): a null Json cannot th
   std::vector<Provenance> fused;
   /// By their names, the layers that have another width.
   std::map<std::string, int64_t> other_widths;
+  /// The blocks below `final`, or 0 if that is not known.
+  int depth = 0;
 
   [[nodiscard]] int64_t width_of(Layer layer) const {
     const auto other = other_widths.find(layer.name());
@@ -56,6 +61,7 @@ void fields(auto& io, Provenance& made) {
   io.optional("labels", made.labels);
   io.optional("width", made.width);
   io.optional("other_widths", made.other_widths);
+  io.optional("depth", made.depth);
   io.optional("table", made.table);
   io.optional("uses", made.uses);
   io.optional("fused", made.fused);

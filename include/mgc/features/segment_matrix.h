@@ -37,6 +37,9 @@ struct SegmentMatrix {
   /// The rows from this one on are not in `values`, and come from `fetch`.
   int64_t first_fetched = std::numeric_limits<int64_t>::max();
   std::function<void(int64_t row, std::span<float> rows)> fetch;
+  /// If there is one, it is told of each segment of a batch before any is read, so that a disk can
+  /// look for them all at once.
+  std::function<void(int64_t first_row)> announce;
   /// All the rows in a GPU's memory, in any floating type, for a head that trains there.
   std::shared_ptr<at::Tensor> on_device;
 

@@ -13,6 +13,7 @@ namespace mgc {
 /// How rows are reduced to one: not at all, to their mean, or to their mean and then their standard
 /// deviation.
 enum class Pool { none, mean, meanstd };
+Pool pool_named(const std::string& name);
 
 /// How a track's rows become its segments.
 struct Segmenting {
@@ -32,8 +33,9 @@ struct TrackRows {
   std::string name;
   /// Fills in all the values, which are finite.
   std::function<void(std::span<float>)> read;
-  /// Where the rows are on a GPU: pools some of them there, as Pool says by the size of `pooled`.
-  std::function<void(int64_t first, int64_t count, std::span<float> pooled)> pool;
+  /// For rows that are on a GPU, or are stored pooled: [pieces, 2, width], each piece's means and
+  /// standard deviations.
+  std::function<std::vector<float>(int64_t pieces)> pool;
 };
 
 class FeatureSource;
@@ -57,16 +59,14 @@ class FeatureSource {
   /// The same features of degraded audio, for the `wanted` tracks alone.
   [[nodiscard]] virtual DegradedFeatures degraded(const dsp::Degradation& degradation,
                                                   const std::set<size_t>& wanted) const;
-  /// Refuses tracks that differ in width. `check` may refuse them by their size, before any is
-  /// read.
-  [[nodiscard]] virtual SegmentMatrix load(const Segmenting& segmenting,
-                                           const std::function<void(MatrixSize)>& check) const;
+  /// Refuses tracks that differ in width.
+  [[nodiscard]] virtual SegmentMatrix load(const Segmenting& segmenting) const;
 
   /// The same for a head that reads plain rows on a GPU. They are put there if they fit.
-  [[nodiscard]] virtual SegmentMatrix load_onto(nn::Device device,
-                                                const std::function<void(MatrixSize)>& check) const;
-  /// As stored.
-  [[nodiscard]] MatrixSize size() const;
+  [[nodiscard]] virtual SegmentMatrix load_onto(nn::Device device) const;
+
+  /// What `load` would give.
+  [[nodiscard]] MatrixSize size(const Segmenting& segmenting = {}) const;
 
   /// "2", "final", "external", or for several layers "2+5".
   std::string layer;
@@ -83,10 +83,10 @@ Features features_in_memory(SegmentMatrix matrix);
 /// `names` are those of the parts.
 Features side_by_side(const std::vector<Features>& parts, const std::vector<std::string>& names);
 
-/// Appends the tracks of each of `copies`. Their rows go to a scratch file in `folder`, so they
-/// take no memory.
-void add_copies(SegmentMatrix& matrix, const std::vector<Features>& copies,
-                const Segmenting& segmenting, const fs::path& folder);
+/// Appends the tracks of `features`. Their rows go to a scratch file in `folder`, so they take no
+/// memory.
+void append_on_disk(SegmentMatrix& matrix, const FeatureSource& features,
+                    const Segmenting& segmenting, const fs::path& folder);
 
 /// All that training reads: the tracks, and one or more layers of one model.
 struct LabelledFeatures {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
@@ -98,16 +98,18 @@ struct LabelledFeatures {  // NOLINT(bugprone-exception-escape): a null Json can
 /// Gives the store that holds a degraded copy of these tracks, after making it if that is possible.
 using DegradedStores = std::function<FeatureStore(const dsp::Degradation&, const Dataset&)>;
 
-/// The manifest's layers and tracks, each file of which has been checked against it. By default,
-/// degraded copies are those that the store holds.
+/// The manifest's layers and tracks, each file of which has been checked against it. With
+/// `pieces`, it is enough that the store has them pooled into so many. By default, degraded copies
+/// are those that the store holds.
 LabelledFeatures open_stored_features(const FeatureStore& store, const Manifest& manifest,
-                                      const DegradedStores& degraded = {});
+                                      int64_t pieces = 0, const DegradedStores& degraded = {});
 
 /// What `identity` is for a layer of the manifest's tracks.
 std::string identity_of(const Manifest& manifest, Layer layer);
 
 /// A table, the listed `layers` of a store, or a folder of embeddings that were made elsewhere.
-LabelledFeatures open_features(const DataSettings& data, const std::string& layers);
+LabelledFeatures open_features(const DataSettings& data, const std::string& layers,
+                               int64_t pieces = 0);
 
 /// Writes features that have named columns as a table, with a row for each segment.
 void export_table(const LabelledFeatures& source, const fs::path& path);

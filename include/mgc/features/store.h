@@ -12,6 +12,11 @@ struct Manifest : Provenance {  // NOLINT(bugprone-exception-escape): a null Jso
   Dataset dataset;
   /// False if it is from an earlier `decoding_version`, the first of which read no tags.
   bool is_current = true;
+  /// By the number of pieces, the layers that all tracks have pooled.
+  std::map<std::string, std::vector<Layer>> pooled;
+
+  /// Those that a head can read: pooled into so many `pieces`, or with 0 as frames.
+  [[nodiscard]] std::vector<Layer> layers_for(int64_t pieces) const;
 };
 
 /// A folder of features, laid out as docs/formats.md says. Each file carries a key made from its
@@ -24,6 +29,8 @@ class FeatureStore {
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   /// The same, or for a shelf the store that it is in.
   [[nodiscard]] const fs::path& root() const { return root_; }
+  [[nodiscard]] fs::path pooled_folder() const { return folder_ / "pooled"; }
+
   [[nodiscard]] fs::path file(Layer layer, const Track& track) const;
   static std::string key(const Json& recipe, Layer layer, const Track& track);
 
@@ -49,7 +56,8 @@ class FeatureStore {
   /// are moved to a shelf, unless a process holds either.
   [[nodiscard]] FeatureStore claim(Manifest manifest) const;
 
-  /// Fills in `manifest.layers` from the files, which other processes may have added to.
+  /// Fills in the manifest's `layers` and `pooled` from the files, which other processes may have
+  /// added to.
   void write_manifest(Manifest& manifest) const;
   /// Deletes what mgc wrote there, the stores inside it included, and the folders that this
   /// empties.

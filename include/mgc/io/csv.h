@@ -51,6 +51,8 @@ class CsvReader {
 
   /// Moves to the next row that holds anything.
   bool next();
+  /// For a file whose last column runs on into further cells.
+  void allow_long_rows() { allows_long_rows_ = true; }
   /// Goes back to before the first row.
   void rewind();
   [[nodiscard]] size_t cells() const { return row_.size(); }
@@ -90,6 +92,7 @@ class CsvReader {
   size_t line_ = 0;
   size_t next_line_ = 1;
   bool open_quote_ = false;
+  bool allows_long_rows_ = false;
   Row header_;
   std::unordered_multimap<std::string, size_t> columns_;  // by name_key
   Row above_header_;

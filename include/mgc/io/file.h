@@ -96,6 +96,8 @@ class ScratchFile {
 
   void write(uint64_t offset, std::span<const std::byte> bytes) const;
   void read(uint64_t offset, std::span<std::byte> bytes) const;
+  /// Starts to bring those bytes into memory.
+  void announce_read(uint64_t offset, uint64_t bytes) const;
 
  private:
   fs::path name_;

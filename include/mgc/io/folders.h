@@ -17,6 +17,10 @@ struct Listing {
 /// is passed over. So are hidden folders, with a warning if they hold wanted files.
 Listing list_files(const fs::path& folder, const std::function<bool(const fs::path&)>& is_wanted);
 
+/// The arguments in order, with each folder replaced by the wanted files below it, if it has any.
+std::vector<fs::path> expand_folders(const std::vector<std::string>& arguments,
+                                     const std::function<bool(const fs::path&)>& is_wanted);
+
 /// Finds files by paths that were typed, or saved on another system: in another Unicode form or
 /// letter case, or with backslashes. It lists each folder once.
 class PathFinder {

@@ -42,6 +42,9 @@ StoredTensors read_safetensors(const SafetensorsFile& file);
 void write_safetensors(const fs::path& path, const StoredTensors& tensors,
                        const Metadata& metadata);
 
+/// The same, for the caller to commit.
+void write_safetensors(AtomicFile& file, const StoredTensors& tensors, const Metadata& metadata);
+
 /// Writes one float32 or float16 matrix whose height is not known beforehand.
 class MatrixWriter {
  public:

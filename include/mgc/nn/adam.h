@@ -15,6 +15,8 @@ class Adam {
 
   /// Differentiates `loss` and takes one step.
   void minimise(const at::Tensor& loss);
+  void set_learning_rate(double rate) { learning_rate_ = rate; }
+
   /// Views of all that it has gathered, by name.
   [[nodiscard]] std::map<std::string, at::Tensor> state() const;
 

@@ -14,8 +14,8 @@ struct CompareSettings {
   bool different_folds = false;
 };
 
-/// Paired tests of each row of one folder against each of another, or between the rows of a single
-/// folder, as docs/trust.md describes them.
+/// Paired tests of each row of a folder against each of the others' rows, or between the rows of a
+/// single folder, as docs/trust.md describes them.
 Json compare_results(const std::vector<fs::path>& folders, const CompareSettings& settings);
 
 std::string format_comparison(const Json& comparison);

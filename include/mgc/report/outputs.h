@@ -2,6 +2,7 @@
 // The files that reports are saved as.
 
 #include "mgc/io/file.h"
+#include "mgc/report/html.h"
 
 namespace mgc {
 
@@ -13,5 +14,8 @@ std::string choose_report_format(const std::string& format, const fs::path& out)
 /// These refuse a file of another kind in the same way.
 void require_replaceable_plot(const fs::path& path);
 void require_replaceable_junit(const fs::path& path);
+
+/// Each as NAME.svg.
+void save_plots(const std::vector<Plot>& plots, const fs::path& folder);
 
 }  // namespace mgc

@@ -37,6 +37,8 @@ struct HeadSettings {
 
   /// A head's `own` settings for Adam, but for those that are given here.
   [[nodiscard]] AdamSettings over(AdamSettings own) const;
+  /// Into how many pieces a track is pooled; 0 if it is not.
+  [[nodiscard]] int pooled_pieces() const { return pool == "none" ? 0 : pieces; }
   /// Gives them all, or none.
   void set(const std::optional<AdamSettings>& adam);
 };

@@ -18,6 +18,8 @@ struct RawValue {  // NOLINT(bugprone-exception-escape): a null Json cannot thro
   bool from_flag = false;
   /// Whether the flag stands without a value.
   bool is_switch = false;
+  /// Whether neither a flag nor a config has given it.
+  bool is_default = false;
 };
 
 /// One setting of a command: a flag or a positional argument, and a key of its config file.

@@ -17,6 +17,7 @@ class AdamTraining {
         task_(task),
         settings_(solver.adam),
         early_stopping_(solver.early_stopping && !task.validation.empty()),
+        halves_after_(solver.halves_after),
         random_(random),
         reader_(features, learner.device),
         optimiser_(learner.network->parameters().trained(), settings_.learning_rate),
@@ -63,18 +64,37 @@ class AdamTraining {
  private:
   [[nodiscard]] int done() const { return static_cast<int>(log_.epochs.size()); }
   [[nodiscard]] std::pair<double, double> merit(const Epoch& epoch) const {
+    if (halves_after_ > 0 && !learner_.objective.is_tagging())
+      return {epoch.validation_accuracy, 0};
     return {by_accuracy_ ? epoch.validation_accuracy : 0, -epoch.validation_loss};
   }
 
   // On few segments accuracy moves in jumps, so a loss that still falls is headway too.
   [[nodiscard]] bool goes_on() const {
     const auto lowest = std::ranges::min_element(log_.epochs, {}, &Epoch::validation_loss);
-    const auto last_gain = std::max<int64_t>(log_.best_epoch, lowest - log_.epochs.begin() + 1);
+    const auto last_gain = std::max<int64_t>(
+        log_.best_epoch, halves_after_ > 0 ? 0 : lowest - log_.epochs.begin() + 1);
     return done() < settings_.epochs && done() - last_gain < settings_.patience;
+  }
+
+  // As PyTorch's ReduceLROnPlateau. It follows from the log, and so survives a checkpoint.
+  [[nodiscard]] double learning_rate() const {
+    double rate = settings_.learning_rate;
+    const Epoch* best = nullptr;
+    for (int idle = 0; const Epoch& epoch : log_.epochs) {
+      const bool gains = best == nullptr || merit(epoch) > merit(*best);
+      if (gains) best = &epoch;
+      idle = gains ? 0 : idle + 1;
+      if (idle <= halves_after_) continue;
+      rate /= 2;
+      idle = 0;
+    }
+    return rate;
   }
 
   Epoch run_epoch() {
     const Stopwatch watch;
+    if (halves_after_ > 0 && early_stopping_) optimiser_.set_learning_rate(learning_rate());
     training_.shuffle(random_);
     std::vector figures{settings_.epoch_size > 0 ? train_on(training_.first(settings_.epoch_size))
                                                  : train_on(training_)};
@@ -119,6 +139,7 @@ class AdamTraining {
   const TrainingTask& task_;
   const AdamSettings& settings_;
   bool early_stopping_;
+  int halves_after_;
   bool by_accuracy_ = false;
   double smoothing_ = 0;
   Random& random_;

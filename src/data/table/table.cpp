@@ -164,7 +164,8 @@ class TableReader {
           source(), genre);
       break;
     }
-    log_info("{}: {} in {}{}", source(), count_of(rows_, "row"), count_of(genres.size(), "genre"),
+    log_info("{}: {} in {}{}", source(), count_of(rows_, "row"),
+             count_of(genres.size(), is_tagging_ ? "tag" : "genre"),
              excluded_rows > 0 ? fmt::format(", after {} were excluded", excluded_rows) : "");
   }
 

@@ -67,6 +67,7 @@ std::string format_1_features_name(const Experiment& experiment) {
                 {"window", features.window},
                 {"ast_first_window", features.ast_first_window}};
   if (features.clip > 0) settings["clip"] = features.clip;
+  if (features.max_seconds > 0) settings["max_seconds"] = features.max_seconds;
   const std::string model = model_of(experiment);
   return fmt::format("{}-{}", file_name_from(fs::path(model).filename().string()),
                      hash_text(model + " " + settings.dump()).substr(0, name_digits));

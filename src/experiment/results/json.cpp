@@ -41,10 +41,26 @@ void fields(auto& io, Summary& summary) {
   io.optional("interval", summary.interval);
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GenreScores, precision, recall, f1, support)
+void fields(auto& io, GenreScores& scores) {
+  io("precision", scores.precision);
+  io("recall", scores.recall);
+  io("f1", scores.f1);
+  io("support", scores.support);
+  io.optional("roc_auc", scores.roc_auc);
+  io.optional("average_precision", scores.average_precision);
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scores, accuracy, macro_f1, weighted_f1, per_genre, confusion)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TagScores, subset_accuracy, micro_f1, macro_f1,
-                                   ranking_precision, per_genre)
+
+void fields(auto& io, TagScores& scores) {
+  io.optional("roc_auc", scores.roc_auc);
+  io.optional("average_precision", scores.average_precision);
+  io("subset_accuracy", scores.subset_accuracy);
+  io("micro_f1", scores.micro_f1);
+  io("macro_f1", scores.macro_f1);
+  io("ranking_precision", scores.ranking_precision);
+  io("per_genre", scores.per_genre);
+}
 
 void fields(auto& io, Figures::Baseline& baseline) {
   io("genre", baseline.genre);
@@ -57,6 +73,7 @@ void fields(auto& io, ValidationScores& validation) {
   io("accuracy", validation.accuracy);
   io("own_probability", validation.own_probability);
   io.optional("temperature", validation.temperature);
+  io.optional("roc_auc", validation.roc_auc);
 }
 
 void fields(auto& io, FoldResult& fold) {
@@ -200,7 +217,7 @@ void keep_common(Json& common, const Json& other) {
   }
 }
 
-Json write_selection(const Result& selection, const Json& entries) {
+Json write_selection(const Result& selection, const Json& entries, bool is_probe) {
   Json json = entries.at(selection.folds.front().candidate);
   for (const FoldResult& fold : selection.folds) keep_common(json, entries.at(fold.candidate));
   write_outcome(json, selection);
@@ -214,7 +231,8 @@ Json write_selection(const Result& selection, const Json& entries) {
     if (json[key].is_null()) json[key] = "selected";
   }
   json.update({{"selected", true}, {"layer", "selected"}});
-  if (json.contains("name")) json.update({{"name", "selected"}, {"paper_layer", nullptr}});
+  if (json.contains("name")) json["paper_layer"] = nullptr;
+  if (json.contains("name") && !is_probe) json["name"] = "selected";
   return json;
 }
 
@@ -244,9 +262,17 @@ void whole_fields(auto& io, Results& results) {
   io.optional("dataset", results.dataset);
   io.optional("timings", results.timings);
   io.optional("job", results.job);
+  io.optional("probe", results.is_probe);
 }
 
 }  // namespace
+
+void Results::read_config() {
+  const FieldReader io{config};
+  io.optional("paper_numbering", paper_numbering);
+  io.optional("top_k", top_k);
+  io.optional("protocol", protocol);
+}
 
 void to_json(Json& json, const Results& results) {
   json = {{"format", results_format}, {"results", Json::array()}};
@@ -256,7 +282,7 @@ void to_json(Json& json, const Results& results) {
   for (const Result& result : results.results)
     entries.push_back(write_result(result, results.is_sweep));
   for (const Result& selection : results.selections)
-    entries.push_back(write_selection(selection, entries));
+    entries.push_back(write_selection(selection, entries, results.is_probe));
   if (results.is_sweep) json["unfinished"] = Json::array();
   for (const UnfinishedJob& job : results.unfinished)
     FieldWriter{json["unfinished"].emplace_back(static_cast<const Subject&>(job))}.optional(
@@ -272,8 +298,7 @@ Results parse_results(Json json, const std::string& source) {
     Results results{.is_sweep = json.contains("unfinished")};
     const FieldReader io{json};
     whole_fields(io, results);
-    FieldReader{results.config}.optional("paper_numbering", results.paper_numbering);
-    FieldReader{results.config}.optional("top_k", results.top_k);
+    results.read_config();
     for (const Json& entry : json.at("results")) {
       if (entry.value("selected", false))
         results.selections.push_back(read_selection(entry, results.results, source));

@@ -1,6 +1,7 @@
 #include "experiment/results/run_files.h"
 
 #include "experiment/results/fields.h"
+#include "experiment/results/per_genre.h"
 #include "experiment/scoring.h"
 #include "mgc/core/hash.h"
 #include "mgc/experiment/sweep.h"
@@ -11,31 +12,6 @@ namespace {
 
 constexpr const char* groups_file = "mgc-groups.json";
 constexpr int groups_format = 1;
-
-// Of a whole result, or of the one `fold` in which a selection chose it.
-void add_hits(Hits& hits, const fs::path& folder, const Result& result, const FoldResult* fold,
-              const std::string& rule) {
-  CsvReader csv(folder / result.run / "predictions.csv",
-                {"track", "label", "layer", "repeat", "fold"});
-  const bool has_conditions = csv.find_column("condition").has_value();
-  while (csv.next()) {
-    const int repeat = parse_number<int>(csv.cell("repeat")).value_or(0);
-    const int number = parse_number<int>(csv.cell("fold")).value_or(0);
-    if (csv.cell("layer") != result.layer ||
-        (has_conditions && csv.cell("condition") != result.condition) ||
-        (fold != nullptr && (repeat != fold->repeat || number != fold->number)))
-      continue;
-    TrackHits& track = hits[csv.filled_cell("track")];
-    track.label = csv.filled_cell("label");
-    const Row genres = result.tagging ? split(track.label, ';') : Row{track.label};
-    if (const std::string& guess = csv.filled_cell(rule); std::ranges::contains(genres, guess))
-      ++track.hits.sum;
-    else
-      ++track.mistakes[guess];
-    ++track.hits.weight;
-    track.folds.emplace_back(result.experiment.protocol.seed, repeat, number);
-  }
-}
 
 }  // namespace
 
@@ -60,7 +36,8 @@ TrackGroups groups_of(const Dataset& dataset, const Relations& relations) {
 
 void RunFiles::add(Result result, const Evaluation& evaluation) {
   static_cast<Figures&>(result) = evaluation.figures(rules, groups);
-  evaluation.add_predictions(predictions, rules, with_conditions ? result.condition : "");
+  evaluation.add_predictions(predictions, rules, with_conditions ? result.condition : "",
+                             result.experiment.head.taxonomy == 0);
   results.results.push_back(std::move(result));
 }
 
@@ -78,6 +55,7 @@ void RunFiles::write(const fs::path& folder) const {
     files.emplace_back(folder / name).append(std::as_bytes(std::span(text)));
   };
   stage("predictions.csv", predictions);
+  stage(per_genre_file, per_genre_csv(results));
   if (!groups.empty() || fs::exists(folder / groups_file))
     stage(groups_file,
           stored_text(folder / groups_file, {{"format", groups_format}, {"groups", groups}}, -1));
@@ -99,6 +77,7 @@ void require_free_for_run(const fs::path& folder) {
   require_replaceable(folder / "results.json", {"a file of results", are_results});
   require_replaceable(folder / "predictions.csv",
                       {"a file of predictions", begins_like("track,label,layer,repeat,fold,")});
+  require_replaceable_per_genre(folder);
 }
 
 Results read_results(const fs::path& folder) {
@@ -116,21 +95,6 @@ TrackGroups read_groups(const fs::path& run) {
     require_format(json.at("format"), groups_format, path.string());
     return json.at("groups").get<TrackGroups>();
   });
-}
-
-Hits read_hits(const fs::path& folder, const Results& all, const std::vector<const Result*>& some,
-               const std::string& rule) {
-  Hits hits;
-  for (const Result* result : some) {
-    if (result->candidates == 0) add_hits(hits, folder, *result, nullptr, rule);
-    for (const FoldResult& fold : result->folds) {
-      if (!fold.rule.empty()) add_hits(hits, folder, all.results[fold.candidate], &fold, fold.rule);
-    }
-  }
-  if (hits.empty())
-    throw InputError("the predictions.csv of {} does not go with its results.json.",
-                     folder.string());
-  return hits;
 }
 
 }  // namespace mgc

@@ -1,6 +1,7 @@
 #include "experiment/sweep/folder.h"
 
 #include "experiment/results/fields.h"
+#include "experiment/results/per_genre.h"
 #include "mgc/core/hash.h"
 #include "mgc/core/log.h"
 #include "mgc/io/outputs.h"
@@ -45,6 +46,7 @@ void require_free_for_sweep(const fs::path& out) {
                       {"a sweep's results", begins_like(R"(\{\s*("config"|"?$))")});
   require_replaceable(out / "results.csv",
                       {"a sweep's results", begins_like("name,model,layer,paper_layer,")});
+  require_replaceable_per_genre(out);
 }
 
 }  // namespace
@@ -72,10 +74,13 @@ SweepFolder::SweepFolder(Sweep sweep) : sweep_(std::move(sweep)) {
   select_chains(sweep_.experiments,
                 sweep_.only);  // a wrong --only is refused before the audio is read
   require_free_for_sweep(sweep_.out);
+  std::map<std::string, Corpus> listed;
   for (Experiment& experiment : sweep_.experiments) {
-    Corpus& corpus = corpus_of(experiment);
-    corpus.suit_split(experiment);
-    static_cast<void>(corpus.robustness(experiment).copies(experiment.head.augment));
+    Corpus& corpus =
+        listed.try_emplace(cache_key(experiment, Stage::data), experiment).first->second;
+    corpus.suit(experiment);  // which may change its key
+    Corpus& own = corpora_.try_emplace(cache_key(experiment, Stage::data), corpus).first->second;
+    static_cast<void>(own.robustness(experiment).copies(experiment.head.augment));
   }
   for (auto& [key, corpus] : corpora_)
     corpus.screen(read_audio_facts(notes_in(sweep_.out) / "audio.json"));

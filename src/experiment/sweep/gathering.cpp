@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "experiment/results/per_genre.h"
 #include "experiment/scoring.h"
 #include "experiment/sweep/folder.h"
 #include "mgc/core/log.h"
@@ -40,6 +41,8 @@ std::string tidy_csv(const std::vector<Result>& results,
   }
   for (const auto& [key, setting] : settings) header.push_back(key);
   header.insert(header.end(), {"rule", "fold", "accuracy", "macro_f1", "weighted_f1"});
+  const bool has_tags = std::ranges::any_of(results, &Result::is_ranked_by_auc);
+  if (has_tags) header.insert(header.end(), {"roc_auc", "average_precision"});
   std::string text = csv_line(header);
   for (const Result& result : results) {
     const Experiment& experiment = result.experiment;
@@ -59,6 +62,14 @@ std::string tidy_csv(const std::vector<Result>& results,
         row.insert(row.end(), {rule, std::to_string(fold + 1)});
         for (const Summary* metric : {&scores.accuracy, &scores.macro_f1, &scores.weighted_f1})
           row.push_back(plain_text(metric->folds.at(fold)));
+        // They go by the mean probabilities.
+        if (rule == "sum" && result.tagging) {
+          for (const auto& area : {result.tagging->roc_auc, result.tagging->average_precision}) {
+            if (area && area->folds.size() == scores.accuracy.folds.size())
+              row.push_back(plain_text(area->folds[fold]));
+          }
+        }
+        row.resize(header.size());
         text += csv_line(row);
       }
     };
@@ -96,22 +107,27 @@ void SweepFolder::gather_job(const Job& job, const std::vector<Layer>& available
   }
 }
 
-// One for each dataset, split and seed, once all its jobs are finished.
+// One for each dataset, split, training size and seed, once all its jobs are finished. In a probe,
+// each model has its own.
 void SweepFolder::add_selections(Results& all) {
-  const auto draw_of = [](const Experiment& experiment) {
-    return std::tuple{experiment.protocol.split, experiment.protocol.seed,
-                      cache_key(experiment, Stage::data)};
+  const auto contest_of = [&](const Subject& subject) {
+    return Json{draw_of(subject.experiment), subject.experiment.protocol.seed,
+                all.is_probe ? Json{subject.name(), subject.model} : Json()};
   };
-  std::map<decltype(draw_of({})), std::vector<const Result*>> candidates;
+  std::vector<Json> order;
+  std::map<Json, std::vector<const Result*>> candidates;
   for (const Result& result : all.results) {
-    if (result.is_clean()) candidates[draw_of(result.experiment)].push_back(&result);
+    if (!result.is_clean()) continue;
+    const Json contest = contest_of(result);
+    if (!candidates.contains(contest)) order.push_back(contest);
+    candidates[contest].push_back(&result);
   }
-  for (const UnfinishedJob& job : all.unfinished) candidates.erase(draw_of(job.experiment));
-  for (const auto& [draw, results] : candidates) {
-    const std::string& data = std::get<2>(draw);
+  for (const UnfinishedJob& job : all.unfinished) std::erase(order, contest_of(job));
+  for (const Json& contest : order) {
+    const std::string data = cache_key(candidates[contest][0]->experiment, Stage::data);
     const Dataset& dataset = corpora_.at(data).dataset();
     if (!groups_.contains(data)) groups_[data] = groups_of(dataset, Relations(dataset));
-    add_selection(all, results, all_rules(), groups_[data], sweep_.out);
+    add_selection(all, candidates[contest], all_rules(), groups_[data], sweep_.out);
   }
 }
 
@@ -125,8 +141,8 @@ Results SweepFolder::gather(nn::Device device) {
                 .environment = Environment::of(device),
                 .dataset = DatasetSummary::of(corpus_of(sweep_.experiments[0]).dataset()),
                 .is_sweep = true,
-                .paper_numbering = sweep_.config.value("paper_numbering", false),
-                .top_k = sweep_.config.value("top_k", 0)};
+                .is_probe = sweep_.is_probe};
+    all.read_config();
     std::set<std::pair<std::string, fs::path>> seen;
     for (const Experiment& experiment : sweep_.experiments) {
       const std::vector<Layer> available = noted_layers(experiment);
@@ -141,6 +157,7 @@ Results SweepFolder::gather(nn::Device device) {
     }
     write_json(sweep_.out / "results.json", all, -1);  // indentation would triple its size
     write_file(sweep_.out / "results.csv", tidy_csv(all.results, distinguishing_));
+    write_file(sweep_.out / per_genre_file, per_genre_csv(all));
     if (state_of_jobs(sweep_.out) == before) return all;
   }
 }

@@ -29,7 +29,8 @@ struct ChainSize {
   }
 
   // Memory holds the encoder, or else the layer with each segment's bookkeeping. On disk, each
-  // segment has probabilities for validation, and for the test under each condition.
+  // segment has probabilities for validation, and for the test under each condition. Each track
+  // stands in each fold's list, and has its probabilities as text.
   void add(const Job& job, const Plan& plan, Preview& preview) const {
     const TrainingPlan& training = job.trainings.front();
     const MatrixSize loaded = plan.loaded(job, 0);
@@ -37,15 +38,18 @@ struct ChainSize {
     const uint64_t per_segment =
         60 + 8 * classes + (job.experiment.head.test_in_training_mode == true ? 700 : 0);
     const uint64_t encoder = block_bytes * depth_of(job.layers.back(), plan.model().layers);
-    const uint64_t memory =
-        base_memory + std::max(encoder, loaded.bytes() + training.bytes_for_fold(loaded) +
-                                            segments * per_segment);
-    preview.jobs.back().layer_bytes =
-        plan.extractor() == nullptr ? 0 : plan.bytes(job.layers.back());
+    const uint64_t memory = base_memory + std::max(encoder, training.shared_bytes(loaded) +
+                                                                training.bytes_for_fold(loaded) +
+                                                                segments * per_segment);
+    preview.jobs.back().layer_bytes = plan.extractor() == nullptr ? 0
+                                      : job.experiment.head.pooled_pieces() > 0
+                                          ? loaded.bytes()
+                                          : plan.bytes(job.layers.back());
     preview.jobs.back().memory_bytes = memory;
     preview.memory = std::max(preview.memory, memory);
     preview.results +=
-        (2 + job.robustness->conditions().size()) * segments * classes * sizeof(float);
+        (2 + job.robustness->conditions().size()) * segments * classes * sizeof(float) +
+        plan.dataset().tracks.size() * (70 * job.split->size() + 12 * classes);
   }
 };
 
@@ -58,8 +62,7 @@ struct Needs {
 
   void add_features(const PlannedChain& chain, const ChainSize& size, const Sweep& sweep) {
     const Plan& plan = *chain.plan;
-    const std::vector<Layer> layers = pending_layers(chain.jobs);
-    if (layers.empty() || plan.extractor() == nullptr) return;
+    if (plan.extractor() == nullptr) return;
     const ExtractorFacts& facts = plan.extractor()->facts();
     // A degradation is counted for all tracks, although a split may need it for only some.
     std::set<std::string> versions{"clean"};
@@ -68,16 +71,27 @@ struct Needs {
       const std::string& augment = job.experiment.head.augment;
       for (const dsp::Degradation& one : job.robustness->all(augment))
         versions.insert(degradation_id(one));
-      copies =
-          std::max(copies, job.robustness->copies(augment).size() * plan.loaded(job, 0).bytes());
+      const MatrixSize loaded = plan.loaded(job, 0);
+      const size_t on_disk = job.robustness->copies(augment).size() +
+                             (job.trainings[0].trains_from_disk(loaded) ? 1 : 0);
+      copies = std::max(copies, on_disk * loaded.bytes());
     }
+    const PooledPass pooled = sweep.keep_features ? PooledPass() : plan_pooled_pass(chain.jobs);
+    for (const Layer layer : pooled.layers) {
+      for (const int64_t pieces : pooled.pieces)
+        kept += versions.size() * plan.dataset().tracks.size() * facts.pooled_bytes(layer, pieces);
+    }
+    std::vector<Job> others = chain.jobs;
+    for (const Job* job : pooled.jobs) others[job - chain.jobs.data()].finished = true;
+    const std::vector<Layer> layers = pending_layers(others);
+    if (layers.empty()) return;
     uint64_t whole = 0;
     for (const Layer layer : layers) whole += versions.size() * plan.bytes(layer);
     const uint64_t stepwise =
         versions.size() * (plan.bytes(layers[0]) + (layers.size() > 1 ? size.state_bytes : 0));
     if (sweep.keep_features) kept += whole;
     if (!sweep.keep_features)
-      scratch = std::max(scratch, facts.resumable && !joins_layers(chain.jobs) ? stepwise : whole);
+      scratch = std::max(scratch, facts.resumable && !joins_layers(others) ? stepwise : whole);
     uint64_t& resampled = audio[Json{facts.sample_rate, facts.recipe["resampler"]}] = 0;
     for (const Track& track : plan.dataset().tracks)
       resampled += AudioCache::bytes_for(track, facts.sample_rate);

@@ -90,10 +90,10 @@ class SweepRun {
       attempt({&job, 1}, [&] { chain.plan->require_memory(job); });
     }
     attempt(chain.jobs, [&] {
-      execute(
-          *chain.plan, chain.jobs,
-          {sweep_.out, sweep_.features / chain.name, sweep_.keep_features ? "" : scratch.folder(),
-           cache_ ? &*cache_ : nullptr, [&](Job& job, const auto& work) { take(job, work); }});
+      execute(*chain.plan, chain.jobs,
+              {sweep_.out, sweep_.features / chain.name,
+               sweep_.keep_features ? "" : scratch.folder(), sweep_.keep_features,
+               cache_ ? &*cache_ : nullptr, [&](Job& job, const auto& work) { take(job, work); }});
     });
     if (chain.plan->extractor() != nullptr) chain.plan->extractor()->unload();
     // After a fault that may pass, a rerun goes on from these features.

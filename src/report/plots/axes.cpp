@@ -115,8 +115,11 @@ std::string draw(const LineChart& chart) {
   }
   const Scale x{chart.x_ticks.empty() ? round_ticks(across, 1) : chart.x_ticks, left + 14,
                 right - 14};
-  const Scale y{round_ticks(y_range(chart.series), 0.001), bottom, title_height + 4};
-  const Point legend = legend_size(chart.series);
+  std::vector<Series> named = chart.series;
+  for (const Baseline& baseline : chart.baselines)
+    named.push_back({baseline.name, baseline.colour, {{0, baseline.y}}, /*dashed=*/true});
+  const Scale y{round_ticks(y_range(named), 0.001), bottom, title_height + 4};
+  const Point legend = legend_size(named);
   Svg svg(right + legend.x, std::max(bottom + 46, title_height + legend.y + 8));
   for (const Tick& tick : y.ticks) {
     svg.line({{left, y(tick.value)}, {right, y(tick.value)}}, grid_colour);
@@ -129,6 +132,9 @@ std::string draw(const LineChart& chart) {
   svg.line({{left, y.to}, {left, bottom}, {right, bottom}}, axis_colour);
   svg.text({(left + right) / 2, bottom + 34}, chart.x_label, {.anchor = Anchor::middle});
   svg.text({12, (y.to + bottom) / 2}, chart.y_label, {.anchor = Anchor::middle, .angle = -90});
+  for (const Baseline& baseline : chart.baselines)
+    svg.line({{left, y(baseline.y)}, {right, y(baseline.y)}}, series_colour(baseline.colour), 1.5,
+             /*dashed=*/true);
   const auto count = static_cast<double>(chart.series.size());
   double shift = -chart.spread * (count - 1) / count / 2;
   for (const Series& series : chart.series) {
@@ -147,7 +153,7 @@ std::string draw(const LineChart& chart) {
     }
     shift += chart.spread / count;
   }
-  draw_legend(svg, chart.series, {right, title_height + 10}, true);
+  draw_legend(svg, named, {right, title_height + 10}, true);
   return svg.finish(chart.title);
 }
 
@@ -179,6 +185,31 @@ std::string draw(const DotChart& chart) {
   }
   draw_legend(svg, chart.series, {right, title_height + 10}, false);
   return svg.finish(chart.title);
+}
+
+std::string draw_scatter(const std::string& title, const std::vector<Series>& all) {
+  constexpr double side = 380;
+  Extent across;
+  for (const Series& series : all) {
+    for (const Sample& sample : series.samples) across.include(sample.x);
+  }
+  const Extent up = y_range(all);
+  const Scale x{{{across.low}, {across.high}}, 16, side};
+  const Scale y{{{up.low}, {up.high}}, title_height + side - 8, title_height + 8};
+  const Point legend = legend_size(all);
+  Svg svg(side + 8 + legend.x, title_height + std::max(side, legend.y) + 8);
+  svg.line({{8, title_height},
+            {side + 8, title_height},
+            {side + 8, title_height + side},
+            {8, title_height + side},
+            {8, title_height}},
+           "#bbb");
+  for (const Series& series : all) {
+    for (const Sample& sample : series.samples)
+      svg.marker({x(sample.x), y(sample.y)}, series.colour, 0.7);
+  }
+  draw_legend(svg, all, {side + 8, title_height + 10}, false);
+  return svg.finish(title);
 }
 
 std::string draw(const Dendrogram& tree) {

@@ -29,6 +29,13 @@ struct Tick {
   std::string label;
 };
 
+/// A dashed line across a chart.
+struct Baseline {
+  std::string name;
+  size_t colour = 0;
+  double y = 0;
+};
+
 struct LineChart {
   std::string title;
   std::string x_label;
@@ -39,6 +46,7 @@ struct LineChart {
   Point size{520, 300};
   /// Pixels by which series are set apart, so that their error bars do not hide each other.
   double spread = 0;
+  std::vector<Baseline> baselines;
 };
 std::string draw(const LineChart& chart);
 
@@ -50,6 +58,9 @@ struct DotChart {
   std::vector<Series> series;
 };
 std::string draw(const DotChart& chart);
+
+/// Points with no scale, since only their nearness means anything.
+std::string draw_scatter(const std::string& title, const std::vector<Series>& all);
 
 struct HeatMap {
   std::string title;

@@ -23,7 +23,8 @@ void plot_layer_weights(const Report& report, std::vector<Plot>& plots) {
 }
 
 void plot_calibration(const Report& report, std::vector<Plot>& plots) {
-  DotChart chart{.title = "Expected calibration error of tracks", .value_label = "ECE (%)"};
+  DotChart chart{.title = "Expected calibration error of tracks",
+                 .value_label = axis_label(report, "ECE")};
   chart.series = {{"As trained", 0}, {"After temperature scaling", 1}};
   for (const ReportRow* row : report.best_rows()) {
     if (!row->figure(Measure::calibration(false))) continue;

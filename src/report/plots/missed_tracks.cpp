@@ -20,7 +20,7 @@ struct Record : TrackHits {
 
 Hits hits_on_clean_tracks(const Report& report) {
   Entries entries;
-  for (const ReportRow& row : report.rows()) {
+  for (const ReportRow& row : report.shown()) {
     std::ranges::copy_if(row.entries, std::back_inserter(entries), [&](const Result* entry) {
       return entry->is_clean() && fs::exists(report.folder() / entry->run / "predictions.csv");
     });
@@ -32,6 +32,7 @@ Hits hits_on_clean_tracks(const Report& report) {
 }  // namespace
 
 void plot_missed_tracks(const Report& report, std::vector<Plot>& plots) {
+  if (report.is_tagging()) return;
   std::vector<Record> missed;
   for (auto& [track, record] : hits_on_clean_tracks(report)) {
     if (!record.mistakes.empty()) missed.push_back({std::move(record), track});

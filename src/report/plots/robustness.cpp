@@ -48,21 +48,21 @@ void plot_snr(const Report& report, std::vector<Plot>& plots) {
     LineChart chart{.title = noise == "noise" ? "Tracks in recorded noise"
                                               : fmt::format("Tracks in {} noise", noise),
                     .x_label = "SNR (dB)",
-                    .y_label = "Accuracy (%)",
+                    .y_label = axis_label(report, report.headline().title),
                     .spread = 12};
     std::set<double> levels;
     for (const ReportRow* row : rows) levels.insert(snr_of(row));
     for (const double level : levels) chart.x_ticks.push_back({level, fmt::format("{:g}", level)});
     const double clean = *levels.rbegin() + std::max(5.0, (*levels.rbegin() - *levels.begin()) / 3);
     chart.x_ticks.push_back({clean, "clean"});
-    for (const ReportRow* best : report.best_rows()) {
-      if (!best->is_clean()) continue;
-      Series series{report.title_of(*best),
-                    chart.series.size(),
-                    {sample_of(clean, best->accuracy(report.rule()))}};
+    for (const std::span<const ReportRow> group : report.groups()) {
+      if (!group[0].is_clean()) continue;
+      const ReportRow& best = report.best_of(group);
+      Series series{
+          report.title_of(best), chart.series.size(), {sample_of(clean, report.headline_of(best))}};
       for (const ReportRow* row : rows) {
-        if (row->trained == best->trained && row->layer == best->layer)
-          series.samples.push_back(sample_of(snr_of(row), row->accuracy(report.rule())));
+        if (row->trained == best.trained && row->layer == best.layer)
+          series.samples.push_back(sample_of(snr_of(row), report.headline_of(*row)));
       }
       std::ranges::sort(series.samples, {}, &Sample::x);
       chart.series.push_back(std::move(series));

@@ -42,22 +42,22 @@ void Svg::boxes(const std::vector<std::pair<Point, Point>>& all, std::string_vie
       fmt::format("<path d=\"{}\" fill=\"{}\" shape-rendering=\"crispEdges\"/>\n", path, colour);
 }
 
-void Svg::marker(Point centre, size_t series) {
+void Svg::marker(Point centre, size_t series, double scale) {
   struct Polygon {
     int corners;
     double radius;
     double turn;
   };
-  // A disc, a square, a triangle, a diamond and a triangle on its point. With eight colours, forty
+  // A disc, a square, a triangle, a diamond and a triangle on its point. With ten colours, fifty
   // series differ.
   static constexpr std::array<Polygon, 5> shapes{
-      {{16, 3.6, 0}, {4, 4.6, 0.5}, {3, 5, 0}, {4, 4.6, 0}, {3, 5, 0.5}}};
-  const Polygon& shape = shapes.at(series % shapes.size());
+      {{12, 3.6, 0}, {4, 4.6, 0.5}, {3, 5, 0}, {4, 4.6, 0}, {3, 5, 0.5}}};
+  const Polygon& shape = shapes.at((series + series / 10) % shapes.size());
   std::vector<Point> corners;
   for (int corner = 0; corner < shape.corners; ++corner) {
     const double angle = 2 * std::numbers::pi * (corner + shape.turn) / shape.corners;
-    corners.push_back(
-        {centre.x + shape.radius * std::sin(angle), centre.y - shape.radius * std::cos(angle)});
+    corners.push_back({centre.x + scale * shape.radius * std::sin(angle),
+                       centre.y - scale * shape.radius * std::cos(angle)});
   }
   body_ += fmt::format("<polygon points=\"{}\" fill=\"{}\"/>\n", format_points(corners),
                        series_colour(series));
@@ -86,9 +86,10 @@ std::string Svg::finish(std::string_view title) {
 }
 
 std::string_view series_colour(size_t series) {
-  // Okabe and Ito's palette, with grey for its yellow, which is too pale for lines.
-  static constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                                      "#e69f00", "#56b4e9", "#000000", "#888888"};
+  // Okabe and Ito's palette, with purple, brown and grey for its yellow, which is too pale for
+  // lines.
+  static constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00",
+                                      "#56b4e9", "#000000", "#7b3294", "#8c510a", "#999999"};
   return colours.at(series % colours.size());
 }
 

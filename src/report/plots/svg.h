@@ -34,7 +34,7 @@ class Svg {
   /// are not smoothed.
   void boxes(const std::vector<std::pair<Point, Point>>& all, std::string_view colour);
   /// Series differ in shape as well as colour, for print and for the colour-blind.
-  void marker(Point centre, size_t series);
+  void marker(Point centre, size_t series, double scale = 1);
   /// `at` is halfway up the letters.
   void text(Point at, std::string_view text, const TextStyle& style = {});
 
