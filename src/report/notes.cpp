@@ -55,7 +55,11 @@ void note_settings(const Report& report, std::vector<std::string>& notes) {
     const auto shows_it = [&](auto& row) {
       return row.label.find(key + " ", row.name.size()) != std::string::npos;
     };
-    if (std::ranges::all_of(rows, shows_it)) continue;
+    // Each kind of model has a resampler of its own.
+    const auto is_chosen = [&](auto& row) { return departs_from_default(setting, row.settings); };
+    if (std::ranges::all_of(rows, shows_it) ||
+        (key == "resampler" && std::ranges::none_of(rows, is_chosen)))
+      continue;
     std::vector<std::string> parts;
     parts.reserve(labels.size());
     for (const auto& [value, owners] : labels)

@@ -50,6 +50,7 @@ def test_fusion_matches_scikit_learn(head, data, model, tmp_path):
         head,
     ]
     mgc("run", data, "--model", model, *flags, "--out", tmp_path)
+    mgc("extract", data, "--model", model, "--layers", "0,2", "--out", tmp_path / "features")
     fold = read_folds(tmp_path)[0]
     stores = [(tmp_path / "features", 0), (tmp_path / "features", 2), (tmp_path / "mel", "final")]
     parts = [

@@ -165,3 +165,11 @@ def test_a_manifest_of_audio_may_list_several_genres(model, tmp_path):
             "results"
         ][0]
         assert len(entry["classes"]) == classes and ("multi_label" in entry) == bool(several)
+
+
+def test_a_tables_untagged_rows_stay(tmp_path):
+    rows = [row | {"genre": "[]" if row["genre"] == "g0" else row["genre"]} for row in blobs()]
+    table = write_csv(tmp_path / "table.csv", rows)
+    done = mgc("train", table, "--multi-label", "--head", "logreg", "--out", tmp_path / "run")
+    assert "240 rows in 3 tags" in done.stderr
+    assert [row["label"] for row in read_csv(tmp_path / "run/predictions.csv")].count("") == 60

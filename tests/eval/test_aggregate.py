@@ -65,7 +65,7 @@ def test_chosen_rules_folds_and_ties(tmp_path):
     )[0]
     assert set(entry["track"]) == {"product", "sum"}
     assert entry["track"]["sum"]["accuracy"]["folds"] == [1, 0]
-    assert list(read_csv(tmp_path / "predictions.csv")[0])[5:] == ["product", "sum"]
+    assert list(read_csv(tmp_path / "predictions.csv")[0])[5:] == ["product", "sum", "p_a", "p_z"]
 
 
 @pytest.mark.parametrize(

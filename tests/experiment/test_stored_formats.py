@@ -30,7 +30,7 @@ def test_a_released_run_opens_whole(name, released):
     then, now = read_json(released / name / "results.json"), mgc_json("aggregate", name, "--out", "again")
     for old, new in zip(then["results"], now["results"], strict=True):
         assert all(holds(new[key], old[key]) for key in ("segment", "track", "top_k", "folds"))
-    assert read_csv(released / "again/predictions.csv") == read_csv(released / name / "predictions.csv")
+    assert holds(read_csv(released / "again/predictions.csv"), read_csv(released / name / "predictions.csv"))
     assert mgc_json("compare", name, "again")["pairs"][0]["difference"] == 0
     assert "test tracks" in mgc("report", name, "--format", "html").stdout
     mgc("export", name, "--refit", "--out", "model.mgc", *(["--model", "encoder"] if name == "run" else []))

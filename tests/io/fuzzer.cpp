@@ -74,7 +74,7 @@ void read_as_segments(const mgc::fs::path& path) {
   const mgc::Evaluation evaluation = mgc::read_segments_csv(path);
   static_cast<void>(evaluation.figures(mgc::all_rules(), {}));
   std::string predictions;
-  evaluation.add_predictions(predictions, mgc::all_rules(), "");
+  evaluation.add_predictions(predictions, mgc::all_rules(), "", true);
 }
 
 template <bool multi_label>

@@ -52,7 +52,8 @@ def figures(results, vote):
 @pytest.mark.parametrize("rule", ["sum", "product"])
 def test_the_csv_has_the_papers_columns_and_means_over_seeds(rule, results):
     rows = list(csv.DictReader(io.StringIO(report(results, "csv", "--rule", rule))))
-    assert list(rows[0]) == list(read_csv(ROOT / "configs/expected/table1.csv")[0])
+    tests = ["gap_mean", "gap_low", "gap_high", "corrected_p"]
+    assert list(rows[0]) == [*read_csv(ROOT / "configs/expected/table1.csv")[0], *tests]
     assert [row["paper_layer"] for row in rows] == ["1", "2", "3"] * 2
     assert [row["name"] for row in rows[::3]] == ["'" + HOSTILE["models"][0], HOSTILE["models"][1]]
     for column, vote in [("segment", "segment"), ("track", rule)]:
@@ -66,7 +67,7 @@ def test_every_format_marks_the_best(results, tmp_path):
     overall, others = [], []
     for vote in ("segment", "sum"):
         cells = {
-            row: (round(mean, 3), f"{mean:.3f} ± {std:.3f}")
+            row: (round(mean, 1), f"{mean:.1f} ± {std:.1f}")
             for row, (mean, std) in figures(results, vote).items()
         }
         for (name, _), (mean, text) in cells.items():
@@ -173,7 +174,7 @@ def test_a_stored_run_and_other_models_votes_have_reports(tmp_path):
     (tmp_path / "segments.csv").write_text("track,label,a,b\nx,a,0.9,0.1\ny,b,0.6,0.4\n")
     mgc("aggregate", tmp_path / "segments.csv", "--rule", "majority", "--out", tmp_path / "votes")
     assert "no figures under the sum rule" in refusal("report", tmp_path / "votes")
-    assert "<td>50.000</td>" in report(tmp_path / "votes", "html", "--rule", "majority")
+    assert "<td>50.0</td>" in report(tmp_path / "votes", "html", "--rule", "majority")
 
 
 def test_what_cannot_be_reported_is_refused(results, tmp_path):

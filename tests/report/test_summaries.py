@@ -81,7 +81,7 @@ def test_a_temperature_does_not_raise_the_error_on_the_gtzan_table(head, groups,
 
 def test_run_says_when_it_took_the_last_layer(model, tmp_path):
     run = ["run", write_tones(tmp_path / "data", 3), "--epochs", 1, "--out", tmp_path / "run", "--model"]
-    assert re.search("last layer.*--layers all", mgc(*run, model).stdout)
+    assert re.search("last layer.*mgc probe", mgc(*run, model).stdout)
     assert mgc_json(*run, model)["config"]["layers"] == "final"
     for flags in ([model, "--layers", "final"], ["handcrafted"]):
         done = mgc(*run, *flags)

@@ -91,7 +91,8 @@ class TableReader {
   // The current row's genres, less the excluded ones.
   std::vector<std::string> read_genres() {
     const std::string& cell = csv_.cell(columns_.label());
-    std::vector<std::string> genres = is_tagging_ ? split_genres(cell) : std::vector{cell};
+    std::vector<std::string> genres =
+        is_tagging_ && cell != no_tags ? split_genres(cell) : std::vector{cell};
     std::erase_if(genres, [&](const std::string& genre) {
       // A name with commas has been split, as the rest of the list was.
       const std::vector<std::string> parts =
@@ -164,6 +165,7 @@ class TableReader {
           source(), genre);
       break;
     }
+    if (is_tagging_) genres.erase(no_tags);
     log_info("{}: {} in {}{}", source(), count_of(rows_, "row"),
              count_of(genres.size(), is_tagging_ ? "tag" : "genre"),
              excluded_rows > 0 ? fmt::format(", after {} were excluded", excluded_rows) : "");
@@ -248,7 +250,7 @@ class TableReader {
   bool add(Track track) {
     if (const std::optional<size_t> position = is_tagging_ ? track_to_join(track) : std::nullopt) {
       Track& whole = tracks_[*position];
-      whole.label += ";" + track.label;
+      if (track.label != no_tags) whole.label += ";" + track.label;
       std::ranges::move(track.bonds, std::back_inserter(whole.bonds));
       return false;
     }

@@ -44,6 +44,10 @@ void plot_votes(const Report& report, std::vector<Plot>& plots) {
     add(report.headline().title, report.headline());
     for (const Measure& measure : report.further_measures()) add(measure.title, measure);
   }
+  if (chart.series.size() == 1) {
+    chart.title = std::exchange(chart.series[0].name, "");
+    chart.value_label = axis_label(report, chart.title);
+  }
   plots.push_back(
       {"votes", report.has_votes() ? "The votes compared" : "The models compared",
        report.has_layers() && !report.is_ranked()

@@ -18,9 +18,9 @@ struct Extent {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
 
-  void include(double value, double margin = 0) {
-    low = std::min(low, value - margin);
-    high = std::max(high, value + margin);
+  void include(double value) {
+    low = std::min(low, value);
+    high = std::max(high, value);
   }
 };
 
@@ -56,7 +56,10 @@ struct Scale {
 Extent y_range(const std::vector<Series>& all) {
   Extent range;
   for (const Series& series : all) {
-    for (const Sample& sample : series.samples) range.include(sample.y, sample.error);
+    for (const Sample& sample : series.samples) {
+      range.include(sample.low());
+      range.include(sample.high());
+    }
   }
   return range;
 }
@@ -147,8 +150,7 @@ std::string draw(const LineChart& chart) {
     for (const Sample& sample : series.samples) {
       const double at = x(sample.x) + shift;
       if (sample.error > 0)
-        draw_error_bar(svg, {at, y(sample.y - sample.error)}, {at, y(sample.y + sample.error)},
-                       colour);
+        draw_error_bar(svg, {at, y(sample.low())}, {at, y(sample.high())}, colour);
       if (sample.marked) svg.marker({at, y(sample.y)}, series.colour);
     }
     shift += chart.spread / count;
@@ -178,7 +180,7 @@ std::string draw(const DotChart& chart) {
     for (const Sample& sample : series.samples) {
       const double at = title_height + row_height * sample.x + offset;
       if (sample.error > 0)
-        draw_error_bar(svg, {x(sample.y - sample.error), at}, {x(sample.y + sample.error), at},
+        draw_error_bar(svg, {x(sample.low()), at}, {x(sample.high()), at},
                        series_colour(series.colour));
       svg.marker({x(sample.y), at}, series.colour);
     }

@@ -2,6 +2,7 @@
 
 // The kinds of chart that a report draws. They know nothing of results, and each returns SVG.
 
+#include <algorithm>
 #include <optional>
 
 #include "report/plots/svg.h"
@@ -14,6 +15,10 @@ struct Sample {
   /// Half the length of its error bar.
   double error = 0;
   bool marked = true;
+
+  // Only percentages have error bars.
+  [[nodiscard]] double low() const { return error > 0 ? std::max(y - error, 0.0) : y; }
+  [[nodiscard]] double high() const { return error > 0 ? std::min(y + error, 100.0) : y; }
 };
 
 struct Series {
