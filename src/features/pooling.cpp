@@ -118,7 +118,8 @@ void pool_tracks(Extractor& extractor, std::span<const Extractor::Source> source
     for (const auto& [position, poolers] : std::views::zip(batches[index], all)) {
       PooledTrack track;
       for (auto& [pooling, pooler] : poolers) {
-        if (!all_finite(track[pooling] = pooler.finish()))
+        track[pooling] = pooler.finish();
+        if (!all_finite(track[pooling]))
           fail_not_finite(facts, pooling.first, sources[position].track);
       }
       progress.advance(extractor.length_of(sources[position]));

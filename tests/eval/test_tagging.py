@@ -85,7 +85,9 @@ def clips(tmp_path_factory):
 @pytest.mark.parametrize("head", ["logreg", "mlp", "svm", "search"])
 def test_magnatagatune_is_read_as_published(head, clips, tmp_path):
     folder, truth = clips
-    done = mgc("run", folder, "--model", "handcrafted", "--head", head, "--split", "official", "--out", tmp_path)
+    done = mgc(
+        "run", folder, "--model", "handcrafted", "--head", head, "--split", "official", "--out", tmp_path
+    )
     assert "48 tracks in 4 tags" in done.stderr and "ROC-AUC" in done.stdout and "ccuracy" not in done.stdout
     entry = mgc_json("aggregate", tmp_path)["results"][0]
     assert [entry["folds"][0][f"{role}_tracks"] for role in ("train", "validation", "test")] == [36, 3, 9]
@@ -120,7 +122,16 @@ def test_any_matrix_of_marks_is_read_and_a_stray_value_is_named(clips, tmp_path)
         | dict(zip(TAGS, [float(own[0]), bool(own[1]), int(own[2]), int(own[3])], strict=True))
         for index, (track, own) in enumerate(truth.items())
     ]
-    run = ["run", tmp_path / "tags.csv", "--model", "handcrafted", "--head", "logreg", "--out", tmp_path / "run"]
+    run = [
+        "run",
+        tmp_path / "tags.csv",
+        "--model",
+        "handcrafted",
+        "--head",
+        "logreg",
+        "--out",
+        tmp_path / "run",
+    ]
     write_csv(tmp_path / "tags.csv", rows)
     assert mgc_json(*run)["results"][0]["classes"] == TAGS
     found = {row["track"].split("/")[-1]: row["label"] for row in read_csv(tmp_path / "run/predictions.csv")}
@@ -135,7 +146,11 @@ def test_jamendos_lists_are_read_with_as_many_columns_as_tags(tmp_path):
         lines = ["TRACK_ID\tARTIST_ID\tALBUM_ID\tPATH\tDURATION\tTAGS"]
         for number in range(10 * first + 10, 10 * first + 16):
             tags = ["genre---pop", "genre---rock", "genre---ska"][number % 2 : 2 + number % 3]
-            lines.append("\t".join([f"track_{number}", f"artist_{number // 2}", "a", f"{number}/{number}.mp3", "1", *tags]))
+            lines.append(
+                "\t".join(
+                    [f"track_{number}", f"artist_{number // 2}", "a", f"{number}/{number}.mp3", "1", *tags]
+                )
+            )
             write_audio(tmp_path / f"{number}/{number}.low.mp3", noise_song(number, 4000))
         (tmp_path / f"autotagging_genre-{side}.tsv").write_text("\r\n".join(lines))
     flags = ["--model", "handcrafted", "--head", "logreg", "--split", "official", "--out", tmp_path / "run"]

@@ -238,17 +238,24 @@ def with_memory_limit(size, place, arguments, line="0::/job/step", limit="job/me
     return subprocess.run(["time", "-f", "%M", *shown], cwd=place, capture_output=True, text=True)
 
 
-can_mount = pytest.mark.skipif(not can_unshare("--map-root-user", "--mount"), reason="cannot mount a file system")
+can_mount = pytest.mark.skipif(
+    not can_unshare("--map-root-user", "--mount"), reason="cannot mount a file system"
+)
 
 
 @can_mount
 @pytest.mark.parametrize(
     "group",
-    [("0::/job/step", "job/memory.max"), ("4:memory:/slurm/job/step", "memory/slurm/job/memory.limit_in_bytes")],
+    [
+        ("0::/job/step", "job/memory.max"),
+        ("4:memory:/slurm/job/step", "memory/slurm/job/memory.limit_in_bytes"),
+    ],
     ids=["v2", "v1"],
 )
 def test_a_cgroups_memory_limit_refuses_the_job(group, data, model, tmp_path):
-    done = with_memory_limit(5000, tmp_path, ["run", data, "--model", model, "--head", "svm", "--out", "run"], *group)
+    done = with_memory_limit(
+        5000, tmp_path, ["run", data, "--model", model, "--head", "svm", "--out", "run"], *group
+    )
     assert done.returncode == 2 and "this process may use 5 kB" in done.stderr
 
 
@@ -277,7 +284,9 @@ def test_training_from_the_disk_does_not_hold_the_features(tmp_path):
         np.save(tmp_path / f"mine/{index}.npy", np.random.default_rng(index).random((500, 2000), "float32"))
     write_csv(tmp_path / "mine/labels.csv", [{"track": index, "label": index % 2} for index in range(100)])
     train = ["train", "mine", "--epochs", 1, "--batch-size", 200, "--threads", 2, "--scale", "none", "--out"]
-    held, read = (int(with_memory_limit(size, tmp_path, [*train, size]).stderr.split()[-1]) for size in (10**10, 10**8))
+    held, read = (
+        int(with_memory_limit(size, tmp_path, [*train, size]).stderr.split()[-1]) for size in (10**10, 10**8)
+    )
     assert held - read > 300_000  # of 400 MB
 
 

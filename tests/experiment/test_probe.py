@@ -108,7 +108,10 @@ def test_every_format_has_the_tests_and_can_be_written_again(extension, place, t
 
 def test_a_probe_passes_the_check_of_its_own_table(place, tmp_path):
     mgc("report", place / "study", "--out", tmp_path / "pinned.csv")
-    assert "4 of 4" in mgc("check", place / "study", "--expect", tmp_path / "pinned.csv", "--tolerance", 0).stdout
+    assert (
+        "4 of 4"
+        in mgc("check", place / "study", "--expect", tmp_path / "pinned.csv", "--tolerance", 0).stdout
+    )
 
 
 def test_the_page_has_baselines_and_maps_in_which_genres_that_differ_lie_apart(place):
@@ -119,7 +122,9 @@ def test_the_page_has_baselines_and_maps_in_which_genres_that_differ_lie_apart(p
     marks = re.findall(r'<polygon points="([^"]*)" fill="([^"]*)"', picture.read_text())[:60]
     points = np.array([np.array([pair.split(",") for pair in at.split()], float).mean(0) for at, _ in marks])
     distances = np.linalg.norm(points[:, None] - points, axis=2) + 1e9 * np.eye(60)
-    assert np.mean([marks[index][1] == marks[near][1] for index, near in enumerate(distances.argmin(1))]) > 0.6
+    assert (
+        np.mean([marks[index][1] == marks[near][1] for index, near in enumerate(distances.argmin(1))]) > 0.6
+    )
 
 
 def test_per_genre_figures_are_those_of_the_results(place):
@@ -166,7 +171,9 @@ def test_runs_that_differ_in_their_seed_alone_are_one_row(place, tmp_path):
 
 
 def test_smaller_training_sets_are_nested_and_meet_the_same_test_tracks(place, tmp_path):
-    results = mgc_json("probe", "data", "--model", "weak", "--train-size", "2,6,0", "--out", tmp_path, cwd=place)
+    results = mgc_json(
+        "probe", "data", "--model", "weak", "--train-size", "2,6,0", "--out", tmp_path, cwd=place
+    )
     small, larger, whole = (folds_of(tmp_path, entry) for entry in entries_of(results))
     for folds in zip(small, larger, whole, strict=True):
         trained = [{track["id"] for track in fold["train"]} for fold in folds]
@@ -213,7 +220,19 @@ def test_the_latex_table_fits_the_page(place, tmp_path):
 
 
 def test_a_final_layer_of_unknown_depth_has_a_place_of_its_own(place, tmp_path):
-    mgc("run", "data", "--model", "encoder", "--layers", "1,final", "--pool", "mean", "--out", tmp_path, cwd=place)
+    mgc(
+        "run",
+        "data",
+        "--model",
+        "encoder",
+        "--layers",
+        "1,final",
+        "--pool",
+        "mean",
+        "--out",
+        tmp_path,
+        cwd=place,
+    )
 
     def ticks():
         mgc("report", tmp_path, "--format", "html")

@@ -56,7 +56,18 @@ def load_segments(embeddings, tracks):
 
 def test_metrics_match_scikit_learn(run):
     rows, entry = read_csv(run / "predictions.csv"), entry_of(run)
-    assert list(rows[0]) == ["track", "label", "layer", "repeat", "fold", *RULES, "p_g0", "p_g1", "p_g2", "p_g3"]
+    assert list(rows[0]) == [
+        "track",
+        "label",
+        "layer",
+        "repeat",
+        "fold",
+        *RULES,
+        "p_g0",
+        "p_g1",
+        "p_g2",
+        "p_g3",
+    ]
     assert len({row["track"] for row in rows}) == len(rows) == 300
     scores = {
         "accuracy": metrics.accuracy_score,

@@ -53,7 +53,20 @@ def test_a_pooled_run_stores_no_frames_and_has_the_bits_of_one_that_does(pieces,
 
 def test_many_tracks_lie_in_a_few_files_and_only_what_is_missing_is_computed(model, tmp_path):
     data, store = write_genres(tmp_path / "data", 50, 800), tmp_path / "run/features"
-    run = ["run", data, "--model", model, "--layers", "all", "--pool", "mean", "--head", "knn", "--out", store.parent]
+    run = [
+        "run",
+        data,
+        "--model",
+        model,
+        "--layers",
+        "all",
+        "--pool",
+        "mean",
+        "--head",
+        "knn",
+        "--out",
+        store.parent,
+    ]
     mgc(*run)
     files = sorted((store / "pooled").iterdir(), key=lambda file: file.stat().st_size)
     assert len(files) <= 16 and "nothing to extract" in mgc(*run).stderr
@@ -75,7 +88,18 @@ def test_train_reads_a_pooled_store_and_says_what_it_lacks(data, model, checkpoi
 
 
 def test_a_sweep_pools_fused_and_degraded_features_too(data, model, tmp_path):
-    flags = ["--model", model, "--layers", "1,0+2", "--fuse", f"{model}#3", "--pool", "mean", "--head", "logreg"]
+    flags = [
+        "--model",
+        model,
+        "--layers",
+        "1,0+2",
+        "--fuse",
+        f"{model}#3",
+        "--pool",
+        "mean",
+        "--head",
+        "logreg",
+    ]
     flags += ["--data", data, "--augment", "pink:10", "--conditions", "white:0"]
     planned = mgc_json("sweep", *flags, "--dry-run", "--out", tmp_path / "pooled")["disk_bytes"]["features"]
     mgc("sweep", *flags, "--out", tmp_path / "pooled")
@@ -144,7 +168,9 @@ def test_outside_embeddings_must_match_the_tracks_one_to_one(data, tmp_path):
     for seed, file in enumerate(sorted(data.rglob("*.wav"))):
         np.save(folder / f"{file.name.upper()}.npy", np.random.default_rng(seed).random((3, 1, 4, 5)))
     mgc(*run)
-    assert np.allclose(features(tmp_path / "run/features", "final", "rock/rock2"), np.load(folder / "ROCK2.WAV.npy")[2, 0])
+    assert np.allclose(
+        features(tmp_path / "run/features", "final", "rock/rock2"), np.load(folder / "ROCK2.WAV.npy")[2, 0]
+    )
     assert "made elsewhere" in refusal(*run, "--conditions", "white:10")
     np.save(folder / "ROCK2.WAV.npy", np.full((3, 4, 5), np.nan))
     assert "NaN" in refusal(*run)

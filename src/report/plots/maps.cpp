@@ -36,7 +36,8 @@ std::vector<Series> by_genre(const std::vector<Point>& points,
 }
 
 // Of a selection, the result that most of its folds chose.
-const Result& commonest_choice(const Result& entry, const Results& all) {
+const Result& commonest_choice(const ReportRow& row, const Results& all) {
+  const Result& entry = *row.entries[0];
   if (entry.candidates == 0) return entry;
   const FoldResult& fold = *std::ranges::max_element(entry.folds, {}, [&](const FoldResult& one) {
     return std::ranges::count(entry.folds, one.candidate, &FoldResult::candidate);
@@ -49,7 +50,7 @@ const Result& commonest_choice(const Result& entry, const Results& all) {
 void plot_maps(const Report& report, std::vector<Plot>& plots) {
   std::map<std::string, Projection> projections;  // by title
   for (const ReportRow* row : report.best_rows()) {
-    const Result& entry = commonest_choice(*row->entries[0], report.results());
+    const Result& entry = commonest_choice(*row, report.results());
     if (!row->is_clean() || entry.folds.empty() || projections.size() == maps_shown) continue;
     Projection projection =
         read_projection((report.folder() / entry.folds[0].folder).parent_path());
