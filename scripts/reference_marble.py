@@ -52,7 +52,8 @@ def fit(train: Examples, validation: Examples, rate: float) -> Probe:
 
 def read_means(store: Path, layer: str) -> dict[str, torch.Tensor]:
     """By track id."""
-    means, name = {}, f"layer-{layer}-pieces-1"
+    means: dict[str, torch.Tensor] = {}
+    name = f"layer-{layer}-pieces-1"
     for file in map(load_file, (store / "pooled").glob("*.safetensors")):
         if name in file:
             tracks = json.loads(file["tracks"].numpy().tobytes())["tracks"]

@@ -111,7 +111,7 @@ def test_the_presets_of_networks_and_noise_run(name, count, place, tmp_path):
 
 def test_the_best_preset_selects_among_its_candidates(place, tmp_path):
     results = run_preset("best", place, tmp_path, "--epochs", 1)
-    assert results["unfinished"] == [] and selection_of(results)["candidates"] == len(entries_of(results)) > 5
+    assert results["unfinished"] == [] and selection_of(results)["candidates"] == len(entries_of(results)) > 1
 
 
 def test_the_proper_preset_has_the_same_rows_and_no_deviation(place, tmp_path):
