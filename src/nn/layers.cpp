@@ -3,7 +3,6 @@
 #include "mgc/core/parallel.h"
 #include "nn/backend.h"
 #include "nn/cpu/integer.h"
-#include "nn/finish.h"
 
 namespace mgc::nn {
 namespace {
@@ -22,7 +21,17 @@ at::Tensor tap_major(const at::Tensor& weight) {
   return weight.transpose(1, 2).reshape({weight.size(0), -1}).contiguous();
 }
 
+at::Tensor normalise(const at::Tensor& x, const LayerNorm& norm) {
+  return at::layer_norm(x.to(at::kFloat), {x.size(1)}, norm.scale, norm.shift, norm.epsilon);
+}
+
 }  // namespace
+
+at::Tensor activate(const at::Tensor& x, Activation activation) {
+  if (activation == Activation::none) return x;
+  if (activation == Activation::silu) return at::silu(x);
+  return activation == Activation::relu ? at::relu(x) : at::gelu(x);
+}
 
 Linear::Linear(const at::Tensor& weight, at::Tensor bias, Arithmetic lowest, int64_t taps)
     : bias_(std::move(bias)) {
@@ -62,8 +71,8 @@ at::Tensor Linear::with_libtorch(const at::Tensor& x, Activation activation,
     for (int64_t first = run; first < rows.size(1); first += run)
       y.addmm_(rows.slice(1, first, first + run), weight.slice(0, first, first + run));
   }
-  if (residual.defined()) return finish(y, {.activation = activation, .residual = residual});
-  return activation == Activation::none ? y : finish(y, {.activation = activation, .type = type});
+  y = activate(y, activation);
+  return residual.defined() ? (y + residual).to(at::kFloat) : y;
 }
 
 at::Tensor Linear::operator()(const at::Tensor& x, Activation activation,
@@ -92,7 +101,7 @@ at::Tensor Linear::operator()(const at::Tensor& x, Activation activation,
 
 at::Tensor LayerNorm::operator()(const at::Tensor& x, Activation activation) const {
   if (!takes_cpu_kernels(scale))
-    return finish(x, {.norm = this, .activation = activation, .type = type_for(feeds, x.device())});
+    return activate(normalise(x, *this), activation).to(type_for(feeds, x.device()));
   at::Tensor y = new_matrix(x.size(0), x.size(1));
   cpu::layer_norm(as_matrix(x),
                   {data_or_null(scale), data_or_null(shift), static_cast<float>(epsilon)},
@@ -122,12 +131,12 @@ at::Tensor Conv1d::operator()(const at::Tensor& x, Activation activation, const 
   const auto patches = [&] {
     return x.contiguous().as_strided({length, taps_ * x.size(1)}, {stride_ * x.size(1), 1});
   };
-  if (filters_.defined())
-    return finish(patches(), {.filters = filters_,
-                              .bias = bias_,
-                              .norm = norm,
-                              .activation = activation,
-                              .type = type_for(feeds, x.device())});
+  if (filters_.defined()) {
+    at::Tensor y = patches().mm(filters_);
+    if (bias_.defined()) y = y + bias_;
+    return activate(norm != nullptr ? normalise(y, *norm) : y, activation)
+        .to(type_for(feeds, x.device()));
+  }
   if (norm != nullptr) return (*norm)((*this)(x, Activation::none), activation);
   if (!winograd_) return on_patches_(patches(), activation);
   at::Tensor y = new_matrix(length, winograd_->odd.columns);

@@ -5,7 +5,6 @@
 #include "mgc/core/parallel.h"
 #include "mgc/nn/layers.h"
 #include "nn/backend.h"
-#include "nn/finish.h"
 
 namespace mgc::nn {
 
@@ -41,8 +40,7 @@ at::Tensor PositionalConv::operator()(const at::Tensor& x) const {
         convolve(at::constant_pad_nd(input.t(), {padding, padded_time - padding - time}), spectra_)
             .permute({2, 3, 0, 1})
             .contiguous();
-    return finish(y.view({-1, x.size(1)}).narrow(0, 0, time),
-                  {.bias = bias_, .activation = Activation::gelu, .residual = input});
+    return at::gelu(y.view({-1, x.size(1)}).narrow(0, 0, time) + bias_) + input;
   }
   const int64_t channels = spectra_.size(2);
   at::Tensor y = new_matrix(time, x.size(1));

@@ -5,7 +5,6 @@
 #include "mgc/core/error.h"
 #include "mgc/core/parallel.h"
 #include "nn/backend.h"
-#include "nn/finish.h"
 
 namespace mgc::nn {
 
@@ -48,7 +47,9 @@ float largest_magnitude(const at::Tensor& tensor) {
 }
 
 at::Tensor round_to_half(const at::Tensor& matrix) {
-  if (!uses_cpu_kernels(matrix.device())) return finish(matrix, {.rounds = true});
+  if (!uses_cpu_kernels(matrix.device()))
+    return at::where(matrix.abs() <= largest_half, matrix.to(at::kHalf).to(at::kFloat), matrix)
+        .to(at::kFloat);
   at::Tensor rounded = new_matrix(matrix.size(0), matrix.size(1));
   cpu::round_to_half(data_or_null(matrix.contiguous()), matrix.numel(), as_output(rounded).data);
   return rounded;

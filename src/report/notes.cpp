@@ -48,6 +48,10 @@ void note_settings(const Report& report, std::vector<std::string>& notes) {
         (key == "head" ? probe.name : probe.pool) = value;
       else if (key == "split")
         shared.push_back(describe_split(value));
+      else if (key == "max_seconds" && owner.features.max_seconds > 0)
+        shared.push_back(fmt::format("the first {} s of each track", owner.features.max_seconds));
+      else if (key == "train_size" && owner.protocol.train_size > 0)
+        shared.push_back(count_of(owner.protocol.train_size, "training track") + " of each genre");
       else if (departs_from_default(setting, owner))
         shared.push_back(phrase_of(setting, owner));
       continue;

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "mgc/core/text.h"
@@ -78,17 +79,16 @@ void label_rows(std::vector<ReportRow>& rows) {
 
 // "3, 4", with "0+…+final" for many that are joined.
 std::string layers_chosen(const Entries& selections, const Results& all) {
-  std::map<size_t, std::string> chosen;
+  std::set<std::tuple<size_t, int, std::string>> chosen;  // in order, with the joined ones last
   for (const Result* selection : selections) {
-    for (const FoldResult& fold : selection->folds)
-      chosen[fold.candidate] = all.results[fold.candidate].layer;
+    for (const FoldResult& fold : selection->folds) {
+      const std::string& layer = all.results[fold.candidate].layer;
+      const Row parts = split(layer, '+');
+      chosen.emplace(parts.size(), parse_number<int>(parts.front()).value_or(Layer::final().index),
+                     parts.size() > 3 ? parts.front() + "+…+" + parts.back() : layer);
+    }
   }
-  Row layers;
-  for (const auto& [candidate, layer] : chosen) {
-    const Row parts = split(layer, '+');
-    const std::string name = parts.size() > 3 ? parts.front() + "+…+" + parts.back() : layer;
-    if (!std::ranges::contains(layers, name)) layers.push_back(name);
-  }
+  const auto layers = chosen | std::views::elements<2> | std::ranges::to<Row>();
   return list_some(layers, 6);
 }
 

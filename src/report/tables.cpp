@@ -56,6 +56,19 @@ std::vector<std::pair<std::string, Json>> values_of(const Report& report, const 
   return values;
 }
 
+// The largest that fits an article's page, whose line holds about 64 small characters.
+const char* latex_size(const Table& table) {
+  size_t characters = 0;
+  for (size_t column = 0; column < table.header.size(); ++column) {
+    size_t widest = count_characters(table.header[column]);
+    for (const Table::Line& line : table.rows)
+      widest = std::max(widest, count_characters(line.cells[column].text));
+    characters += widest;
+  }
+  if (table.rows.size() > 30 || characters > 70) return "\\scriptsize";
+  return characters > 64 ? "\\footnotesize" : "\\small";
+}
+
 }  // namespace
 
 std::string format_text(const Report& report) {
@@ -105,10 +118,7 @@ std::string format_latex(const Report& report) {
         "\\begin{{table}}[htbp]\n\\centering\n\\caption{{{}}}\n\\medskip\n{}\n\\setlength{{"
         "\\tabcolsep}}{{4pt}}\n\\renewcommand{{"
         "\\arraystretch}}{{1.1}}\n\\begin{{tabular}}{{l{}}}\n\\hline\n{} \\\\\n",
-        first == 0 ? caption : "Continued.",
-        table.rows.size() > 30 || header.size() > 6 ? "\\scriptsize"
-        : header.size() > 5                         ? "\\footnotesize"
-                                                    : "\\small",
+        first == 0 ? caption : "Continued.", latex_size(table),
         std::string(table.header.size() - 1, 'r'), fmt::join(header, " & "));
     for (size_t index = first; index < end; ++index) {
       std::vector<Cell> cells = table.rows[index].cells;
