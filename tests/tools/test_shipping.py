@@ -75,7 +75,7 @@ def test_versions_and_info(tmp_path):
 
 def test_every_command_has_an_example():
     names = re.findall(r"^  ([a-z]+)  ", mgc("--help").stdout, re.M)
-    assert len(names) == 17
+    assert len(names) == 19
     for name in names:
         assert f"mgc {name}" in mgc(name, "--help").stdout.split("Example:")[1]
 
