@@ -299,17 +299,6 @@ void fail_changed(const fs::path& path) {
   throw InputError("{} changed while mgc was running. Run the command again.", path.string());
 }
 
-std::optional<fs::path> path_variable(const char* name) {
-  const auto value = environment_variable(name);
-  if (!value) return std::nullopt;
-  if (!value->starts_with("~/")) return *value;
-  return environment_variable("HOME").value_or(".") + value->substr(1);
-}
-
-fs::path user_cache_folder() {
-  return path_variable("XDG_CACHE_HOME").value_or(path_variable("HOME").value_or(".") / ".cache");
-}
-
 void prepare_output_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);

@@ -34,8 +34,18 @@ namespace {
 constexpr size_t sha1_digits = 40;
 constexpr size_t sha256_digits = 64;
 
+// A leading ~/ is the home folder.
+std::optional<fs::path> path_variable(const char* name) {
+  const auto value = environment_variable(name);
+  if (!value) return std::nullopt;
+  if (!value->starts_with("~/")) return *value;
+  return environment_variable("HOME").value_or(".") + value->substr(1);
+}
+
 fs::path hub_home() {
-  return path_variable("HF_HOME").value_or(user_cache_folder() / "huggingface");
+  const fs::path cache =
+      path_variable("XDG_CACHE_HOME").value_or(path_variable("HOME").value_or(".") / ".cache");
+  return path_variable("HF_HOME").value_or(cache / "huggingface");
 }
 
 std::string endpoint() {

@@ -118,11 +118,6 @@ void abandon_unfinished_files();
 /// For an input that is no longer as it was found.
 [[noreturn]] void fail_changed(const fs::path& path);
 
-/// An environment variable's path, in which ~/ is the home folder.
-std::optional<fs::path> path_variable(const char* name);
-/// ~/.cache, or where XDG_CACHE_HOME says.
-fs::path user_cache_folder();
-
 /// Makes `folder` if need be, and refuses one that cannot be written.
 void prepare_output_folder(const fs::path& folder);
 /// Throws NoRoom unless `bytes` more fit in `folder`. `what` begins the message.
