@@ -37,20 +37,23 @@ class Search : public Classifier {
   TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
     TrainingLog kept;
     std::pair best{-1.0, 0.0};
-    std::map<std::string, double> accuracies;
+    Findings::Search search;
     for (size_t index = 0; index < heads_.size(); ++index) {
       std::unique_ptr<Classifier> head =
           make_classifier(heads_[index], Preparation::none, task.kind, device_);
       TrainingLog log = head->fit(features, member_task(task, index));
-      const std::pair<double, double> merit = validate(*head, features, task).merit("sum");
-      accuracies[names_[index]] = merit.first;
+      const ValidationScores scores = validate(*head, features, task);
+      search.validation_accuracy[names_[index]] = scores.accuracy.at("sum");
+      if (scores.roc_auc) search.validation_roc_auc[names_[index]] = *scores.roc_auc;
+      const std::pair<double, double> merit = scores.merit("sum");
       if (merit <= best) continue;
       best = merit;
       choice_ = index;
       chosen_ = std::move(head);
       kept = std::move(log);
     }
-    kept.findings.search = {names_[choice_], accuracies};
+    search.chosen = names_[choice_];
+    kept.findings.search = search;
     return kept;
   }
 

@@ -32,9 +32,7 @@ Dataset load_manifest(const fs::path& path) {
   }
   read_artist_tags(tracks);
   assign_ids(tracks, path.parent_path().empty() ? "." : path.parent_path());
-  Dataset dataset = make_dataset(std::move(tracks), path);
-  if (list.has_tags()) dataset.allow_several_genres();
-  return dataset;
+  return list.dataset_of(std::move(tracks));
 }
 
 Dataset load_resampled_folder(const fs::path& folder) {

@@ -3,6 +3,7 @@
 #include "data/column_names.h"
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
+#include "mgc/data/listing.h"
 
 namespace mgc {
 namespace {
@@ -68,7 +69,8 @@ const Heading& label_heading() {
 }
 
 TrackListReader::TrackListReader(const fs::path& path, Heading name)
-    : name_(std::move(name)),
+    : path_(path),
+      name_(std::move(name)),
       tags_(find_tag_columns(path, name_)),
       csv_(path, tags_.empty() ? std::vector{name_, label_heading()} : std::vector{name_}),
       bonds_(bond_columns(csv_)) {
@@ -92,6 +94,12 @@ std::string TrackListReader::read_label() {
   }
   has_tags_ = has_tags_ || own.size() != 1;
   return label_of_tags(own);
+}
+
+Dataset TrackListReader::dataset_of(std::vector<Track> tracks) const {
+  Dataset dataset = make_dataset(std::move(tracks), path_);
+  if (has_tags_) dataset.allow_several_genres();
+  return dataset;
 }
 
 std::optional<Track> TrackListReader::next() {

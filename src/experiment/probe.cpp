@@ -1,5 +1,6 @@
 #include "mgc/experiment/probe.h"
 
+#include "experiment/sweep/jobs.h"
 #include "mgc/core/registry.h"
 #include "mgc/core/text.h"
 
@@ -20,8 +21,7 @@ const std::map<std::string, Protocol>& protocols() {
          {"scale", "none"},
          {"head", "search:marble-mlp:learning-rate=0.01/0.005/0.001/0.0005/0.0001"}},
         "The protocol is MARBLE's: an MLP with one hidden layer, on one layer or a learnt sum of "
-        "all, "
-        "with that choice and the learning rate made on validation tracks."}},
+        "all, with that choice and the learning rate made on validation tracks."}},
       {"mteb",
        {{{"split", "shuffled:5"},
          {"train_size", 8},
@@ -60,12 +60,8 @@ void name_models(std::vector<Experiment>& experiments) {
     const std::string& model = experiment.features.model;
     std::error_code no_path;
     if (experiment.name.empty())
-      experiment.name = fs::exists(model, no_path) ? fs::absolute(fs::path(model) / "")
-                                                         .lexically_normal()
-                                                         .parent_path()
-                                                         .filename()
-                                                         .string()
-                                                   : model;
+      experiment.name =
+          fs::exists(model, no_path) ? last_name_of(fs::absolute(model).lexically_normal()) : model;
   }
 }
 

@@ -179,7 +179,7 @@ class Runner {
       return job.is_pending() && (!job.robustness->all(job.experiment.head.augment).empty() ||
                                   !job.fusion->provenance().empty());
     };
-    if (device.is_cpu() || missing.empty() || std::ranges::any_of(jobs_, needs_store)) return;
+    if (device.is_cpu() || std::ranges::any_of(jobs_, needs_store)) return;
     const uint64_t bytes = plan_.bytes(plan_.model().layers[0]);
     while (!missing.empty()) {
       const Stopwatch watch;

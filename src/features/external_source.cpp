@@ -46,9 +46,7 @@ Dataset label_tracks(const std::vector<Track>& files, const fs::path& folder,
     if (!named[index]) unnamed.push_back(files[index].source);
   }
   warn_left_out(unnamed, "with no row in " + labels.string());
-  Dataset dataset = make_dataset(std::move(tracks), labels);
-  if (list.has_tags()) dataset.allow_several_genres();
-  return dataset;
+  return list.dataset_of(std::move(tracks));
 }
 
 }  // namespace

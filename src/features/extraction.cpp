@@ -87,10 +87,9 @@ class Extraction {
     Progress progress("extracting", segments);
     std::vector<Extractor::Source> sources;
     for (const Job& job : jobs_) sources.push_back({*job.track, request_.degradation});
-    const std::vector<std::vector<size_t>> batches = form_batches(extractor_, sources);
-    parallel_jobs(std::ssize(batches), facts_.calls_at_once, [&](int64_t index) {
+    for_each_batch(extractor_, sources, [&](const std::vector<size_t>& positions) {
       Batch batch;
-      for (const size_t position : batches[index]) batch.push_back(&jobs_[position]);
+      for (const size_t position : positions) batch.push_back(&jobs_[position]);
       run_batch(batch, progress);
     });
     return jobs_.size();

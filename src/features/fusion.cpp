@@ -1,6 +1,5 @@
 #include "mgc/features/fusion.h"
 
-#include "features/pooled_files.h"
 #include "mgc/core/text.h"
 #include "mgc/data/screening.h"
 
@@ -18,19 +17,9 @@ std::string part_name(const std::string& model, const std::string& layer) {
 LabelledFeatures open_member(const ModelInput& member, const Dataset& dataset, int64_t pieces,
                              const fs::path& folder) {
   Manifest manifest{member, dataset};
-  if (!member.extractor) {
-    const FeatureStore store = FeatureStore(member.folder).hold().find(member.recipe);
-    const PooledFiles pooled(store, member.recipe);
-    const Layer first = member.layers.front();
-    for (const Track& track : dataset.tracks) {
-      if (pooled.holds({first, pieces}, track) || store.holds(member.recipe, first, track))
-        continue;
-      throw InputError(
-          "{} has no features of {}, or has them from another file. Extract it from the same data.",
-          member.folder, track.id);
-    }
-    return open_stored_features(store, manifest, pieces);
-  }
+  if (!member.extractor)
+    return open_stored_features(FeatureStore(member.folder).hold().find(member.recipe), manifest,
+                                pieces);
   const ExtractorFacts& facts = member.extractor->facts();
   screen_tracks(
       manifest.dataset,
@@ -56,20 +45,22 @@ Fusion::Fusion(const Experiment& experiment, nn::Device device, Download downloa
     const size_t mark = fs::exists(item) ? std::string::npos : item.rfind('#');
     const std::string name = item.substr(0, mark);
     const FeatureStore store(name);
-    std::shared_ptr<Extractor> extractor;
-    if (!store.has_manifest())
-      extractor = make_extractor({.model = name,
-                                  .max_seconds = experiment.features.max_seconds,
-                                  .precision = nn::name_of(device.precision)},
-                                 device, download);
-    ModelInput& member = members_.emplace_back(extractor ? ModelInput{extractor->facts(), extractor}
-                                                         : ModelInput{store.read_manifest()});
-    if (!extractor) {
+    ModelInput& member = members_.emplace_back();
+    if (store.has_manifest()) {
+      const Manifest manifest = store.read_manifest();
+      member = {manifest};
       member.folder = name;
-      member.layers = store.read_manifest().layers_for(experiment.head.pooled_pieces());
+      member.layers = manifest.layers_for(experiment.head.pooled_pieces());
+    } else {
+      const std::shared_ptr<Extractor> extractor =
+          make_extractor({.model = name,
+                          .max_seconds = experiment.features.max_seconds,
+                          .precision = nn::name_of(device.precision)},
+                         device, download);
+      member = {extractor->facts(), extractor};
     }
     const std::string layers = mark != std::string::npos ? item.substr(mark + 1)
-                               : extractor               ? "final"
+                               : member.extractor        ? "final"
                                                          : "all";
     member.layers = select_layers(layers, member.layers, name);
     if (member.layers.empty() || FeatureForm::of(member.recipe).kind == FeatureForm::Kind::waveform)

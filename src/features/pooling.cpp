@@ -7,7 +7,6 @@
 
 #include "features/batches.h"
 #include "mgc/core/finite.h"
-#include "mgc/core/parallel.h"
 #include "mgc/core/progress.h"
 #include "mgc/nn/tensors.h"
 
@@ -100,11 +99,10 @@ void pool_tracks(Extractor& extractor, std::span<const Extractor::Source> source
   for (const Extractor::Source& source : sources) samples += extractor.length_of(source);
   Progress progress("extracting", samples);
   std::mutex turn;
-  const std::vector<std::vector<size_t>> batches = form_batches(extractor, sources);
-  parallel_jobs(std::ssize(batches), facts.calls_at_once, [&](int64_t index) {
+  for_each_batch(extractor, sources, [&](const std::vector<size_t>& positions) {
     std::vector<Extractor::Source> batch;
     std::vector<Counts> rows;
-    for (const size_t position : batches[index]) {
+    for (const size_t position : positions) {
       batch.push_back(sources[position]);
       Counts& own = rows.emplace_back();
       for (const Layer layer : pass.layers)
@@ -115,7 +113,7 @@ void pool_tracks(Extractor& extractor, std::span<const Extractor::Source> source
     if (all.empty())
       throw InputError("{} gives another number of rows each time, so it has no --pieces.",
                        facts.model);
-    for (const auto& [position, poolers] : std::views::zip(batches[index], all)) {
+    for (const auto& [position, poolers] : std::views::zip(positions, all)) {
       PooledTrack track;
       for (auto& [pooling, pooler] : poolers) {
         track[pooling] = pooler.finish();

@@ -5,7 +5,6 @@
 #include "features/batches.h"
 #include "features/pooling.h"
 #include "mgc/core/log.h"
-#include "mgc/core/parallel.h"
 #include "mgc/core/progress.h"
 #include "mgc/core/text.h"
 #include "mgc/nn/tensors.h"
@@ -78,11 +77,10 @@ std::map<Layer, Features> extract_onto(nn::Device device, const Manifest& manife
            device.name(), format_bytes(bytes));
   extractor.load({manifest.layers});
   Progress progress("extracting", offsets[manifest.layers.back()].back());
-  const std::vector<std::vector<size_t>> batches = form_batches(extractor, sources);
-  parallel_jobs(std::ssize(batches), facts.calls_at_once, [&](int64_t index) {
+  for_each_batch(extractor, sources, [&](const std::vector<size_t>& positions) {
     std::vector<Extractor::Source> own;
     std::vector<Extractor::Sink> sinks;
-    for (const size_t track : batches[index]) {
+    for (const size_t track : positions) {
       own.push_back(sources[track]);
       sinks.emplace_back(
           [&, track, done = std::map<Layer, int64_t>()](const Extractor::Piece& piece) mutable {

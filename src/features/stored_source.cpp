@@ -8,14 +8,21 @@
 namespace mgc {
 namespace {
 
+// Null for a head that reads frames.
+std::shared_ptr<const PooledFiles> open_pooled(const FeatureStore& store, const Json& recipe,
+                                               int64_t pieces) {
+  return pieces > 0 ? std::make_shared<PooledFiles>(store, recipe) : nullptr;
+}
+
 class StoredFeatures : public FeatureSource {
  public:
   StoredFeatures(FeatureStore store, std::shared_ptr<const Manifest> manifest, Layer own,
-                 int64_t pieces, DegradedStores degraded)
+                 int64_t pieces, std::shared_ptr<const PooledFiles> pooled, DegradedStores degraded)
       : store_(std::move(store)),
         manifest_(std::move(manifest)),
         layer_(own),
         pieces_(pieces),
+        pooled_(std::move(pooled)),
         degraded_(std::move(degraded)),
         keys_(manifest_->dataset.tracks.size()) {
     layer = own.name();
@@ -28,7 +35,6 @@ class StoredFeatures : public FeatureSource {
   bool include(size_t track, const Json& recipe) {
     const Track& own = manifest_->dataset.tracks[track];
     keys_[track] = FeatureStore::key(recipe, layer_, own);
-    if (pieces_ > 0 && !pooled_) pooled_.emplace(store_, recipe);
     return is_pooled(own) || store_.holds(recipe, layer_, own);
   }
 
@@ -36,8 +42,7 @@ class StoredFeatures : public FeatureSource {
     for (size_t track = 0; track < tracks(); ++track) {
       if (include(track, manifest_->recipe)) continue;
       throw InputError(
-          "{} is missing, damaged, or not the one that the manifest describes. Run "
-          "`mgc extract` again.",
+          "{} is missing, damaged, or made from other audio. Run `mgc extract` on this data again.",
           file_of(track).string());
     }
     identity = identity_of(*manifest_, layer_);
@@ -51,7 +56,7 @@ class StoredFeatures : public FeatureSource {
     if (!is_pooled(own)) return {open_track_file(file_of(track), keys_[track])};
     return {{.size = {pieces_, manifest_->width_of(layer_)},
              .name = own.id,
-             .pool = [&, files = &*pooled_](int64_t pieces) {
+             .pool = [&, files = pooled_](int64_t pieces) {
                return files->read({layer_, pieces}, own);
              }}};
   }
@@ -64,7 +69,8 @@ class StoredFeatures : public FeatureSource {
     const Json recipe = degraded_recipe(manifest_->recipe, degradation);
     const FeatureStore store = degraded_ ? degraded_(degradation, subset)
                                          : degraded_store(store_, degradation).find(recipe);
-    auto features = std::make_shared<StoredFeatures>(store, manifest_, layer_, pieces_, nullptr);
+    auto features = std::make_shared<StoredFeatures>(store, manifest_, layer_, pieces_,
+                                                     open_pooled(store, recipe, pieces_), nullptr);
     for (const size_t track : wanted) {
       if (features->include(track, recipe)) continue;
       throw InputError(
@@ -88,7 +94,7 @@ class StoredFeatures : public FeatureSource {
   std::shared_ptr<const Manifest> manifest_;
   Layer layer_;
   int64_t pieces_;
-  std::optional<PooledFiles> pooled_;
+  std::shared_ptr<const PooledFiles> pooled_;
   DegradedStores degraded_;
   std::vector<std::string> keys_;
 };
@@ -127,8 +133,10 @@ LabelledFeatures open_stored_features(const FeatureStore& store, const Manifest&
   LabelledFeatures opened{manifest, manifest.dataset};
   opened.provenance.folder = store.folder();
   const auto shared = std::make_shared<const Manifest>(manifest);
+  const auto pooled = open_pooled(store, manifest.recipe, pieces);
   for (const Layer layer : manifest.layers) {
-    auto features = std::make_shared<StoredFeatures>(store, shared, layer, pieces, degraded);
+    auto features =
+        std::make_shared<StoredFeatures>(store, shared, layer, pieces, pooled, degraded);
     features->include_all();
     opened.layers.push_back(std::move(features));
   }

@@ -14,11 +14,8 @@ const auto* find(const auto& map, const std::string& key) {
 
 auto under(const std::string& rule, Summary Scores::* metric) {
   return [=](const Result& entry) {
-    const Scores* scores = rule != "segment"
-                               ? find(entry.track, entry.candidates > 0 ? "selected" : rule)
-                           : entry.segment ? &*entry.segment
-                                           : nullptr;
-    return scores == nullptr ? nullptr : &(scores->*metric);
+    if (rule == "segment") return entry.segment ? &(*entry.segment.*metric) : nullptr;
+    return entry.track.contains(rule) ? &(entry.scores_under(rule).*metric) : nullptr;
   };
 }
 

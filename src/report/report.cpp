@@ -219,7 +219,7 @@ const std::map<const ReportRow*, PairedTest>& Report::tests() const {
   tests_.emplace();
   const auto has_predictions = [&](const Result* entry) {
     const auto has_its = [&](const Result& own) {
-      return fs::exists(folder_ / own.run / "predictions.csv");
+      return own.can_be_paired() && fs::exists(folder_ / own.run / "predictions.csv");
     };
     return entry->candidates == 0 ? has_its(*entry)
                                   : std::ranges::all_of(entry->folds, [&](auto& fold) {

@@ -37,7 +37,7 @@ std::string format_summary(const Results& results, int top_k) {
   if (entries.empty()) return "";
   const std::vector<Result>& selections = results.selections;
   const std::map<std::string, Scores>& by_rule = entries[0]->track;
-  const std::string rule = by_rule.contains("sum") ? "sum" : by_rule.begin()->first;
+  const std::string rule = entries[0]->main_rule();
   const Measure headline = Measure::headline(entries, rule);
   const bool votes = entries[0]->has_votes() && !are_ranked_by_auc(entries);
   std::vector<Measure> measures;

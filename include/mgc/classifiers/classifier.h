@@ -71,6 +71,8 @@ struct Findings {
   struct Search {
     std::string chosen;
     std::map<std::string, double> validation_accuracy;
+    /// In tagging, where it decides.
+    std::map<std::string, double> validation_roc_auc;
   };
 
   int64_t parameters = 0;

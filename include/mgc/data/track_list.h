@@ -21,13 +21,14 @@ class TrackListReader {
   /// those that had none.
   std::optional<Track> next();
   [[nodiscard]] const std::string& name() const { return csv_.filled_cell(name_); }
-  /// Whether such a matrix has given some track no tag, or several.
-  [[nodiscard]] bool has_tags() const { return has_tags_; }
+  /// Of the tracks that were read. It is one of tags if a matrix gave some track none, or several.
+  [[nodiscard]] Dataset dataset_of(std::vector<Track> tracks) const;
   [[nodiscard]] const CsvReader& csv() const { return csv_; }
 
  private:
   std::string read_label();
 
+  fs::path path_;
   Heading name_;
   std::map<size_t, std::string> tags_;  // by column
   CsvReader csv_;

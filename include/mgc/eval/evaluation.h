@@ -75,6 +75,10 @@ struct Figures {
   std::optional<TagScores> tagging;
 
   /// For what is the same under every rule.
+  /// The sum rule, unless it was not taken.
+  [[nodiscard]] std::string main_rule() const {
+    return track.contains("sum") ? "sum" : track.begin()->first;
+  }
   [[nodiscard]] const Scores& any_rule() const { return track.begin()->second; }
   /// Whether the tracks have several segments to vote on.
   [[nodiscard]] bool has_votes() const {

@@ -114,6 +114,10 @@ struct Result : Subject, Figures {  // NOLINT(bugprone-exception-escape): a null
   [[nodiscard]] bool is_clean() const { return condition == "clean"; }
   /// Whether ROC-AUC takes the place of its accuracy.
   [[nodiscard]] bool is_ranked_by_auc() const { return tagging && tagging->roc_auc; }
+  /// Whether predictions.csv has what a paired test of its headline needs.
+  [[nodiscard]] bool can_be_paired() const {
+    return !is_ranked_by_auc() || experiment.head.taxonomy == 0;
+  }
   /// Under `rule`, or in a selection under each fold's own.
   [[nodiscard]] const Scores& scores_under(const std::string& rule) const {
     return track.at(candidates > 0 ? "selected" : rule);

@@ -21,7 +21,12 @@ void to_json(Json& json, const Subject& subject);
 void from_json(const Json& json, Subject& subject);
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings::LayerWeight, layer, weight)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings::Search, chosen, validation_accuracy)
+
+void fields(auto& io, Findings::Search& search) {
+  io("chosen", search.chosen);
+  io("validation_accuracy", search.validation_accuracy);
+  io.optional("validation_roc_auc", search.validation_roc_auc);
+}
 
 void fields(auto& io, Findings& findings) {
   io.optional("parameters", findings.parameters);

@@ -20,31 +20,41 @@ FoldOutcome::TrackOutcome read_tagged(const CsvReader& csv, const Row& tags, con
   return track;
 }
 
-// Of a whole result, or of the one `fold` in which a selection chose it.
-void add_hits(Hits& hits, const fs::path& folder, const Result& result, const FoldResult* fold,
-              const std::string& rule) {
+// By repeat and number, the folds that count, each with its vote.
+using FoldRules = std::map<std::pair<int, int>, std::string>;
+
+// Without `chosen`, all folds count, under `rule`.
+void add_hits(Hits& hits, const fs::path& folder, const Result& result, const std::string& rule,
+              const FoldRules& chosen = {}) {
+  const bool ranks = result.is_ranked_by_auc();
+  if (!result.can_be_paired())
+    throw InputError("{} has a taxonomy, so its tags' scores are not stored for a test of ROC-AUC.",
+                     (folder / result.run).string());
   CsvReader csv(folder / result.run / "predictions.csv",
                 {"track", "label", "layer", "repeat", "fold"});
   const bool has_conditions = csv.find_column("condition").has_value();
-  std::map<std::pair<int, int>, FoldOutcome> ranked;  // in tagging
+  std::map<std::pair<int, int>, FoldOutcome> ranked;
   std::vector<size_t> columns;
-  for (const std::string& name : result.is_ranked_by_auc() ? result.classes : Row()) {
-    if (const auto column = csv.find_column(probability_column(name))) columns.push_back(*column);
+  for (const std::string& name : ranks ? result.classes : Row()) {
+    const std::optional<size_t> column = csv.find_column(probability_column(name));
+    if (!column) throw InputError("{} lacks the scores of {}.", csv.where(), name);
+    columns.push_back(*column);
   }
-  const bool ranks = !columns.empty() && columns.size() == result.classes.size();
   while (csv.next()) {
     const int repeat = parse_number<int>(csv.cell("repeat")).value_or(0);
     const int number = parse_number<int>(csv.cell("fold")).value_or(0);
     if (csv.cell("layer") != result.layer ||
         (has_conditions && csv.cell("condition") != result.condition) ||
-        (fold != nullptr && (repeat != fold->repeat || number != fold->number)))
+        (!chosen.empty() && !chosen.contains({repeat, number})))
       continue;
     TrackHits& track = hits[csv.filled_cell("track")];
     track.label = csv.cell("label");
     const Row genres = result.tagging ? split(track.label, ';') : Row{track.label};
     if (ranks)
       ranked[{repeat, number}].tracks.push_back(read_tagged(csv, genres, result.classes, columns));
-    else if (const std::string& guess = csv.filled_cell(rule); std::ranges::contains(genres, guess))
+    else if (const std::string& guess =
+                 csv.filled_cell(chosen.empty() ? rule : chosen.at({repeat, number}));
+             std::ranges::contains(genres, guess))
       ++track.hits.sum;
     else
       ++track.mistakes[guess];
@@ -65,10 +75,13 @@ Hits read_hits(const fs::path& folder, const Results& all, const std::vector<con
                const std::string& rule) {
   Hits hits;
   for (const Result* result : some) {
-    if (result->candidates == 0) add_hits(hits, folder, *result, nullptr, rule);
+    if (result->candidates == 0) add_hits(hits, folder, *result, rule);
+    std::map<size_t, FoldRules> by_candidate;
     for (const FoldResult& fold : result->folds) {
-      if (!fold.rule.empty()) add_hits(hits, folder, all.results[fold.candidate], &fold, fold.rule);
+      if (!fold.rule.empty()) by_candidate[fold.candidate][{fold.repeat, fold.number}] = fold.rule;
     }
+    for (const auto& [candidate, chosen] : by_candidate)
+      add_hits(hits, folder, all.results[candidate], rule, chosen);
   }
   if (hits.empty())
     throw InputError("the predictions.csv of {} does not go with its results.json.",

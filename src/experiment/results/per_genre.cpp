@@ -18,9 +18,8 @@ std::string per_genre_csv(const Results& results) {
     const bool selected = list == &results.selections;
     for (const Result& result : *list) {
       const ProtocolSettings& protocol = result.experiment.protocol;
-      const std::string rule = result.track.contains("sum") ? "sum" : result.track.begin()->first;
       const bool among_models = selected && results.is_sweep && !results.is_probe;
-      for (const auto& [genre, scores] : result.per_genre(rule)) {
+      for (const auto& [genre, scores] : result.per_genre(result.main_rule())) {
         text += csv_line(
             {among_models ? "selected" : result.name(), selected ? "selected" : result.layer,
              selected ? "" : result.experiment.head.name, protocol.split,

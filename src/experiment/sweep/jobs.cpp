@@ -12,9 +12,7 @@ namespace {
 
 std::string make_name(const Experiment& experiment, const std::string& words,
                       const std::string& key) {
-  return file_name_from((fs::path(model_of(experiment)) / "").parent_path().filename().string() +
-                        words) +
-         "-" + key;
+  return file_name_from(last_name_of(model_of(experiment)) + words) + "-" + key;
 }
 
 }  // namespace

@@ -4,6 +4,11 @@
 
 namespace mgc {
 
+/// Of a file or a folder, with or without a slash at its end.
+inline std::string last_name_of(const fs::path& path) {
+  return (path / "").parent_path().filename();
+}
+
 /// The canonical name of its model, or `table`.
 std::string model_of(const Experiment& experiment);
 

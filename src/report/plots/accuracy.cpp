@@ -36,6 +36,7 @@ void plot_votes(const Report& report, std::vector<Plot>& plots) {
     if (!series.samples.empty()) chart.series.push_back(std::move(series));
   };
   if (report.has_votes()) {
+    // Each vote's own figure, where Measure::accuracy gives a selection's chosen one.
     for (const Rule& rule : all_rules())
       add(rule.name, {.in = [&](const Result& entry) {
             return entry.track.contains(rule.name) ? &entry.track.at(rule.name).accuracy : nullptr;
