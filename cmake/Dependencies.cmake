@@ -1,18 +1,24 @@
 # The last release with builds for every older driver and card; see docs/gpu.md.
 find_package(LibTorch 2.11 REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(CURL 7.85 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(spdlog REQUIRED)
-find_package(TBB REQUIRED)
-find_package(ZLIB REQUIRED)
+
+# All that are missing are named at once.
+set(missing_libraries)
+foreach(package CLI11 "CURL 7.85" fmt "nlohmann_json 3.11" "OpenSSL COMPONENTS Crypto" spdlog TBB ZLIB)
+  separate_arguments(package)
+  find_package(${package} QUIET)
+  list(GET package 0 name)
+  if(NOT ${name}_FOUND)
+    list(APPEND missing_libraries ${name})
+  endif()
+endforeach()
 
 # These ship no CMake package, or a different one in each distribution.
 function(mgc_find_library name header)
-  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name} REQUIRED)
-  find_library(${name}_LIBRARY ${name} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name})
+  find_library(${name}_LIBRARY ${name})
+  if(NOT ${name}_INCLUDE_DIR OR NOT ${name}_LIBRARY)
+    set(missing_libraries ${missing_libraries} "lib${name} (${header})" PARENT_SCOPE)
+  endif()
   add_library(external::${name} UNKNOWN IMPORTED)
   set_target_properties(external::${name} PROPERTIES
     IMPORTED_LOCATION "${${name}_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
@@ -31,6 +37,11 @@ mgc_find_library(utf8proc utf8proc.h)
 mgc_find_library(xgboost xgboost/c_api.h)
 mgc_find_library(xxhash xxhash.h)
 mgc_find_library(zip zip.h)
+if(missing_libraries)
+  list(JOIN missing_libraries ", " names)
+  message(FATAL_ERROR "mgc needs these libraries with their headers, which are missing or too old: ${names}. "
+                      "scripts/setup.sh lists Debian's packages, and docs/building.md has other ways.")
+endif()
 
 # The kernels are built for these instruction sets, and one is chosen at run time.
 target_compile_definitions(external::hwy INTERFACE

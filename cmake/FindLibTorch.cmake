@@ -7,7 +7,7 @@
 # torch.utils.cmake_prefix_path ends in share/cmake, two folders below the libraries.
 set(_roots ${CMAKE_PREFIX_PATH} $ENV{CMAKE_PREFIX_PATH})
 list(TRANSFORM _roots APPEND "/../..")
-find_library(LibTorch_CPU_LIBRARY torch_cpu HINTS ${_roots} PATH_SUFFIXES lib)
+find_library(LibTorch_CPU_LIBRARY torch_cpu HINTS ${_roots} PATH_SUFFIXES lib torch/lib)
 get_filename_component(_lib "${LibTorch_CPU_LIBRARY}" DIRECTORY)
 find_library(LibTorch_C10_LIBRARY c10 PATHS "${_lib}" NO_DEFAULT_PATH)
 find_path(LibTorch_INCLUDE_DIR ATen/ATen.h HINTS "${_lib}/../include")

@@ -17,6 +17,7 @@ pack() {
   export MGC_TORCH=${2:-2.11.0}
   venv=$venv-$MGC_TORCH
   install_packages binutils libgmock-dev libgtest-dev patchelf xz-utils
+  install_libraries
   build_mgc -DMGC_BUILD_TESTS=ON
   rm -rf "$carried"
   mkdir -p "$tree/lib"

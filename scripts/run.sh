@@ -17,7 +17,13 @@ if (($# > 0)) && [[ $1 != -* ]]; then
   [[ -e $data ]] || { echo "error: $data does not exist." >&2; exit 2; }
 fi
 
-build_mgc -DMGC_BUILD_TESTS=OFF
+if needs_only_cpu; then
+  venv=$venv-cpu
+  install_libraries install_torch_for_cpu
+else
+  install_libraries
+fi
+build_mgc -DMGC_BUILD_TESTS=OFF -DMGC_BUILD_PYTHON=OFF
 out=runs/base
 if [[ -z $data ]]; then
   data=runs/synthetic-corpus

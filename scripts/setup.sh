@@ -7,6 +7,7 @@ build=$root/build
 venv=${MGC_VENV:-${XDG_CACHE_HOME:-$HOME/.cache}/mgc/venv}
 # The last release whose Python can write TorchScript, which is how users bring their own encoders.
 default_torch=2.15.0
+default_cuda=13.2.2
 libraries=(libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhwy-dev liblbfgs-dev
   libmpg123-dev libsamplerate0-dev libsndfile1-dev libsoxr-dev libspdlog-dev libssl-dev libsvm-dev
   libtag1-dev libtbb-dev libutf8proc-dev libxgboost-dev libxxhash-dev libzip-dev nlohmann-json3-dev
@@ -42,8 +43,8 @@ install_python() {
   "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
 }
 
-# Takes further arguments for CMake.
-build_mgc() {
+# Takes the function that installs PyTorch, if that is not install_torch.
+install_libraries() {
   local release
   # shellcheck source=/dev/null
   release=$(source /etc/os-release && echo "$ID ${VERSION_ID:-}")
@@ -52,15 +53,20 @@ build_mgc() {
     exit 2
     ;;
   esac
-  install_packages build-essential ca-certificates ccache ffmpeg ninja-build python3-venv \
+  install_packages build-essential ca-certificates ccache ffmpeg ninja-build python3-dev python3-venv \
     "${libraries[@]}"
   # PyTorch's wheel holds a LibTorch with CUDA, which also runs on machines with no GPU.
-  install_torch
+  "${1:-install_torch}"
   # Debian's XGBoost gives the header. Its library takes 1.3 times as long as the wheel's.
   compgen -G "$(site_packages)/xgboost_cpu-3.2.0.dist-info" >/dev/null ||
     install_python --no-deps xgboost-cpu==3.2.0
-  cmake -S "$root" -B "$build" -G Ninja -DCMAKE_PREFIX_PATH="$(site_packages)/torch" \
-    -Dxgboost_LIBRARY="$(site_packages)/xgboost/lib/libxgboost.so" "$@" >&2
+}
+
+# Takes further arguments for CMake.
+build_mgc() {
+  cmake -S "$root" -B "$build" -G Ninja -U 'LibTorch_*' -DCMAKE_PREFIX_PATH="$(site_packages)/torch" \
+    -Dxgboost_LIBRARY="$(site_packages)/xgboost/lib/libxgboost.so" \
+    -DPython_EXECUTABLE="$venv/bin/python" --no-warn-unused-cli "$@" >&2
   cmake --build "$build" --parallel "$(nproc)" >&2
 }
 
@@ -93,6 +99,25 @@ install_torch() {
   echo "warning: pip cannot find PyTorch $wanted, which this machine's GPU needs, so mgc will have" \
     "only the CPU. Set PIP_EXTRA_INDEX_URL to PyTorch's index for ${wanted#*+} and run this again." >&2
   install_python "torch==$default_torch"
+}
+
+# Whether nothing speaks for CUDA: no GPU, no Slurm that could give one, and no PyTorch chosen or
+# installed.
+needs_only_cpu() {
+  [[ -z ${MGC_TORCH:-}${MGC_VENV:-} && ! -d $venv ]] && ! command -v sbatch >/dev/null &&
+    ! nvidia-smi --list-gpus >/dev/null 2>&1
+}
+
+# The CPU build is only in PyTorch's own index. Of the default build, the CPU's library needs two
+# small parts of CUDA.
+install_torch_for_cpu() {
+  [[ -e $venv/has-torch-$default_torch ]] && return 0
+  echo "Installing PyTorch $default_torch for the CPU into $venv" >&2
+  install_python --no-deps "torch==$default_torch+cpu" 2>/dev/null || {
+    install_python --no-deps "torch==$default_torch"
+    install_python "cuda-toolkit[cudart,cupti]==$default_cuda" 2>/dev/null
+  }
+  touch "$venv/has-torch-$default_torch"
 }
 
 # Clang's flags for the standard library of the default compiler, which it would not find by itself.

@@ -7,8 +7,9 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 install_packages libgtest-dev libgmock-dev time
-build_mgc -DMGC_BUILD_TESTS=ON
+install_libraries
 install_python -r "$root/scripts/requirements-test.txt"
+build_mgc -DMGC_BUILD_TESTS=ON -DMGC_BUILD_PYTHON=ON
 
 "$build/mgc_tests" --gtest_brief=1
 cd "$root"

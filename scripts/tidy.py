@@ -19,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 TIDY = "clang-tidy-22"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "mgc/tidy")
+SEARCHED = [ROOT / folder for folder in ("include", "src", "tests", "tools/mgc")]
 INCLUDE = re.compile(r'^#include "(.+?)"', re.MULTILINE)
 
 
@@ -35,9 +36,7 @@ def with_headers(sources: list[Path]) -> list[Path]:
         if (path := pending.pop()) not in found:
             found.add(path)
             for name in INCLUDE.findall(path.read_text(encoding="utf-8")):
-                places = (
-                    base / name for base in (path.parent, ROOT / "include", ROOT / "src", ROOT / "tests")
-                )
+                places = (base / name for base in (path.parent, *SEARCHED))
                 pending += [place for place in places if place.exists()]
     return sorted(found)
 
@@ -53,7 +52,7 @@ def check(build: Path, name: str, sources: list[Path], flags: list[str]) -> bool
     combined = build / "tidy" / f"{name}.cpp"
     combined.parent.mkdir(exist_ok=True)
     combined.write_text("".join(f'#include "{path}"  // NOLINT\n' for path in sources), encoding="utf-8")
-    own_files = f"--header-filter=^{re.escape(str(ROOT))}/(include|src|tests|tools)/"
+    own_files = f"--header-filter=^{re.escape(str(ROOT))}/(include|python|src|tests|tools)/"
     command = [
         TIDY,
         "--quiet",
@@ -78,15 +77,17 @@ def main() -> int:
     sources: dict[str, list[Path]] = defaultdict(list)
     flags: dict[str, list[str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
-        path = Path(entry["file"])
-        if path.is_relative_to(build) or path.parent.name == "cmake":
-            continue
-        name = re.findall(r"CMakeFiles/(\w+)\.dir", entry["command"])[-1]
-        # Highway includes such a file again for each instruction set, so it must stand alone.
-        if "foreach_target.h" in path.read_text(encoding="utf-8"):
-            name += f"_{path.stem}"
-        sources[name].append(path)
-        flags[name] = clang_flags(entry["command"]) + sys.argv[2:]
+        file = Path(entry["file"])
+        is_unity = file.parent.name == "Unity"
+        for path in map(Path, INCLUDE.findall(file.read_text(encoding="utf-8"))) if is_unity else [file]:
+            if path.is_relative_to(build) or not path.is_relative_to(ROOT) or path.parent.name == "cmake":
+                continue
+            name = re.findall(r"CMakeFiles/(\w+)\.dir", entry["command"])[-1]
+            # Highway includes such a file again for each instruction set, so it must stand alone.
+            if "foreach_target.h" in path.read_text(encoding="utf-8"):
+                name += f"_{path.stem}"
+            sources[name].append(path)
+            flags[name] = clang_flags(entry["command"]) + sys.argv[2:]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda name: check(build, name, sorted(sources[name]), flags[name]), sources))
     return 0 if results and all(results) else 1

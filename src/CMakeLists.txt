@@ -11,8 +11,8 @@ function(mgc_module name)
   install(TARGETS mgc_${name} EXPORT mgc ARCHIVE DESTINATION lib COMPONENT mgc)
 endfunction()
 
-mgc_module(core PUBLIC fmt::fmt PRIVATE spdlog::spdlog TBB::tbb external::utf8proc
-                                          external::xxhash)
+mgc_module(core PUBLIC fmt::fmt
+           PRIVATE spdlog::spdlog_header_only TBB::tbb external::utf8proc external::xxhash)
 mgc_module(io PUBLIC mgc_core nlohmann_json::nlohmann_json
            PRIVATE CURL::libcurl OpenSSL::Crypto ZLIB::ZLIB external::archive external::zip)
 mgc_module(settings PUBLIC mgc_io)
@@ -44,8 +44,10 @@ endforeach()
 if(NOT MGC_BUILD_FUZZER)  # Clang 14 crashes on these loops under the sanitizers.
   set_source_files_properties(dsp/descriptors.cpp dsp/spectrum.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
 endif()
-file(GLOB kernels nn/cpu/*.cpp)
-set_source_files_properties(${kernels} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O3)
+# Highway includes such a file again for each instruction set, so it must stand alone.
+file(GLOB kernels nn/cpu/*.cpp audio/filter_table.cpp)
+set_source_files_properties(${kernels} PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O3)
 
 # Compiles in configs/NAME.csv, which has two columns, as NAME.inc: {"a", "b"}, ...
 function(mgc_embed_table target name)

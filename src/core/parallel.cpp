@@ -8,6 +8,8 @@
 #include <atomic>
 #include <optional>
 
+#include "mgc/core/stop.h"
+
 namespace mgc {
 namespace {
 
@@ -22,7 +24,9 @@ void run_loop(int64_t count, const std::function<void(int64_t)>& body) {
 
 void set_thread_count(int threads) {
   static std::optional<tbb::global_control> limit;
-  limit.emplace(tbb::global_control::max_allowed_parallelism, static_cast<size_t>(threads));
+  limit.reset();
+  if (threads > 0)
+    limit.emplace(tbb::global_control::max_allowed_parallelism, static_cast<size_t>(threads));
 }
 
 int thread_count() {
@@ -42,7 +46,10 @@ void parallel_jobs(int64_t count, int at_once, const std::function<void(int64_t)
   // Not isolated, so that the calling thread can help inside the last job of another.
   run_loop(std::min<int64_t>({count, at_once, thread_count()}), [&](int64_t /*lane*/) {
     try {
-      for (int64_t index = next++; index < count; index = next++) job(index);
+      for (int64_t index = next++; index < count; index = next++) {
+        stop_if_requested();
+        job(index);
+      }
     } catch (...) {
       next = count;
       throw;

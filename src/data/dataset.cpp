@@ -1,5 +1,7 @@
 #include "mgc/data/dataset.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 

@@ -3,15 +3,18 @@
 #include "encoders/native.h"
 #include "encoders/torchscript.h"
 #include "mgc/core/hash.h"
+#include "mgc/encoders/plugin.h"
 
 namespace mgc {
 
 std::unique_ptr<Model> open_model(const ModelFiles& files) {
+  if (files.plugin) return open_plugin_model(files.plugin);
   return files.config.empty() ? open_torchscript_model(files.weights.front())
                               : open_native_model(files);
 }
 
 std::string hash_model(const ModelFiles& files) {
+  if (files.plugin) return hash_text(Json{files.name, files.plugin->version}.dump());
   std::string hashes;
   if (!files.config.empty()) hashes = hash_file(files.config);
   if (!files.preprocessor.empty()) hashes += hash_file(files.preprocessor);

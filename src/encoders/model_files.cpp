@@ -6,7 +6,7 @@
 
 #include "encoders/families.h"
 #include "mgc/core/registry.h"
-#include "mgc/encoders/encoder.h"
+#include "mgc/encoders/plugin.h"
 #include "mgc/io/hub.h"
 #include "mgc/io/json.h"
 
@@ -144,6 +144,8 @@ std::string canonical_model_name(const std::string& model) {
 }
 
 ModelFiles locate_model(const std::string& model, Download download) {
+  if (std::shared_ptr<Plugin> plugin = find_plugin(model))
+    return {.name = model, .plugin = std::move(plugin)};
   const std::optional<HubName> hub = parse_hub_name(model);
   if (!hub) return locate_on_disk(model);
   const auto& [name, revision, is_short] = *hub;

@@ -4,6 +4,7 @@
 
 #include "encoders/families.h"
 #include "mgc/core/parallel.h"
+#include "mgc/core/stop.h"
 #include "mgc/nn/tensors.h"
 
 namespace mgc {
@@ -60,6 +61,7 @@ class NativeEncoder : public Encoder {
     offer(layer, state);
     if (positions_) sequences.positions = positions_(sequences.lengths);
     for (const Block& block : blocks_) {
+      stop_if_requested();
       state = as_stored(block(state, sequences));
       offer(Layer{++layer.index}, state);
     }

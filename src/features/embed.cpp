@@ -1,11 +1,12 @@
 #include "mgc/features/embed.h"
 
+#include <fmt/ranges.h>
+
 #include <ranges>
 
-#include "features/pooling.h"
 #include "mgc/audio/decoder.h"
 #include "mgc/core/text.h"
-#include "mgc/data/screening.h"
+#include "mgc/features/embedder.h"
 #include "mgc/io/csv.h"
 #include "mgc/io/folders.h"
 #include "mgc/io/outputs.h"
@@ -35,15 +36,27 @@ void require_writable(const fs::path& out) {
   prepare_output_folder(fs::absolute(out).parent_path());
 }
 
-Dataset list_tracks(const std::vector<std::string>& arguments) {
-  Dataset dataset;
-  for (const fs::path& file : expand_folders(arguments, is_audio_file)) {
+std::vector<fs::path> list_audio(const std::vector<std::string>& arguments) {
+  std::vector<fs::path> files = expand_folders(arguments, is_audio_file);
+  for (const fs::path& file : files) {
     if (fs::is_directory(file)) throw InputError("{} holds no audio.", file.string());
     if (!is_utf8(file.string()) || file.string().find_first_of("\r\n") != std::string::npos)
       throw InputError("{} has a name that is not one line of UTF-8. Rename it.", file.string());
-    dataset.tracks.push_back({.source = file});
   }
-  return dataset;
+  return files;
+}
+
+// The layers side by side.
+std::vector<float> join_layers(const std::map<Layer, std::vector<float>>& layers, MatrixSize size) {
+  std::vector<float> values;
+  values.reserve(static_cast<size_t>(size.rows * size.width));
+  for (int64_t row = 0; row < size.rows; ++row) {
+    for (const auto& [layer, own] : layers) {
+      const size_t width = own.size() / size.rows;
+      values.append_range(std::span(own).subspan(row * width, width));
+    }
+  }
+  return values;
 }
 
 std::string npy_header(MatrixSize size) {
@@ -61,20 +74,14 @@ std::string as_line(const std::string& name) {
 
 MatrixSize embed_files(const EmbedRequest& request, nn::Device device) {
   require_writable(request.out);
-  Dataset dataset = list_tracks(request.audio);
-  const std::unique_ptr<Extractor> extractor = make_extractor(request.features, device);
-  const ExtractorFacts& facts = extractor->facts();
-  const std::vector<Layer> layers =
-      select_layers(request.features.layers, facts.layers, facts.model);
-  extractor->load({layers});  // a faulty checkpoint should show before the audio is decoded
-  screen_tracks(
-      dataset,
-      {facts.sample_rate, facts.least_samples, request.skip_bad, {}, /*find_repeats=*/false});
+  const std::vector<fs::path> audio = list_audio(request.audio);
+  // A faulty checkpoint should show before the audio is decoded.
+  Embedder embedder(request.features, device);
+  const ExtractorFacts& facts = embedder.facts();
+  const Dataset dataset = embedder.screen(audio, request.skip_bad);
 
-  std::set<Pooling> poolings;
   Row header{"file"};
-  for (const Layer layer : layers) {
-    poolings.emplace(layer, 1);
+  for (const Layer layer : embedder.layers()) {
     for (const std::string& moment :
          request.pool == Pool::mean ? Row{"mean"} : Row{"mean", "std"}) {
       for (int64_t column = 0; column < facts.width_of(layer); ++column)
@@ -83,14 +90,7 @@ MatrixSize embed_files(const EmbedRequest& request, nn::Device device) {
   }
   const MatrixSize size{std::ssize(dataset.tracks), std::ssize(header) - 1};
   require_disk_space(fs::absolute(request.out).parent_path(), size.bytes(), "the embeddings");
-  std::vector<Extractor::Source> sources;
-  for (const Track& track : dataset.tracks) sources.push_back({track});
-  std::vector<float> values(static_cast<size_t>(size.rows * size.width));
-  pool_tracks(*extractor, sources, poolings, [&](size_t row, const PooledTrack& pooled) {
-    float* to = &values[row * size.width];
-    for (const auto& [pooling, own] : pooled)
-      to = std::copy_n(own.begin(), own.size() / (request.pool == Pool::mean ? 2 : 1), to);
-  });
+  std::vector<float> values = join_layers(embedder.embed(dataset, request.pool), size);
 
   std::list<AtomicFile> files;
   const auto append = [&](const auto& bytes) {

@@ -36,8 +36,9 @@ class EncoderExtractor : public Extractor {
     const ModelFacts& model = model_->facts();
     facts_.model = files.name;
     facts_.revision = files.revision;
-    if (files.revision.empty()) facts_.location = fs::absolute(files.name).lexically_normal();
-    facts_.has_weights = !files.weights.empty();
+    if (files.revision.empty() && !files.plugin)
+      facts_.location = fs::absolute(files.name).lexically_normal();
+    facts_.has_weights = files.plugin || !files.weights.empty();
     facts_.sample_rate = model.input.sample_rate;
     facts_.least_samples = model.input.shortest();
     facts_.width = model.shapes.back().width;
@@ -107,9 +108,15 @@ class EncoderExtractor : public Extractor {
       std::vector<at::Tensor> inputs(tracks.size());
       parallel_for(std::ssize(inputs),
                    [&](int64_t at) { inputs[at] = feeds[tracks[at]](cuts[tracks[at]][turn]); });
-      encode(inputs, [&](int64_t at, Layer layer, const at::Tensor& tokens) {
-        sinks[tracks[at]]({layer, input_.segments(tokens, cuts[tracks[at]][turn], layer), tokens});
-      });
+      try {
+        encode(inputs, [&](int64_t at, Layer layer, const at::Tensor& tokens) {
+          sinks[tracks[at]](
+              {layer, input_.segments(tokens, cuts[tracks[at]][turn], layer), tokens});
+        });
+      } catch (const ModelFault& fault) {  // of a model that takes one track at a time
+        throw InputError("{} failed on {}: {}", facts_.model, sources[0].track.source.string(),
+                         fault.what());
+      }
       ++turn;
       std::erase_if(tracks, [&](size_t track) { return cuts[track].size() == turn; });
     }

@@ -1,5 +1,7 @@
 #include "features/extractors.h"
+#include "mgc/core/finite.h"
 #include "mgc/core/registry.h"
+#include "mgc/encoders/plugin.h"
 #include "mgc/io/named_options.h"
 #include "mgc/nn/tensors.h"
 
@@ -20,7 +22,7 @@ std::unique_ptr<Extractor> open_extractor(const FeatureSettings& settings, nn::D
                                           Download download) {
   if (!is_built_in(settings)) {
     const std::string near = did_you_mean(kind_of(settings), names_in(built_in));
-    if (!near.empty() && !fs::exists(settings.model))
+    if (!near.empty() && !fs::exists(settings.model) && !find_plugin(settings.model))
       throw InputError("there is no model {}.{}", settings.model, near);
     device.precision = nn::precision_named(settings.precision);
     return make_encoder_extractor(settings, device, download);
@@ -67,10 +69,11 @@ void Extractor::hear_at_most(double seconds) {
   facts_.recipe["max_seconds"] = seconds;
 }
 
-void Extractor::Piece::append_segments_to(std::vector<float>& values) const {
+bool Extractor::Piece::append_segments_to(std::vector<float>& values) const {
   const at::Tensor here = nn::to_host(segments);
   const std::span<const float> more = nn::values_of(here);
   values.insert(values.end(), more.begin(), more.end());
+  return all_finite(more);
 }
 
 int64_t Extractor::length_of(const Source& source) const {

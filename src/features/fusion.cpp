@@ -2,6 +2,7 @@
 
 #include "mgc/core/text.h"
 #include "mgc/data/screening.h"
+#include "mgc/encoders/plugin.h"
 
 namespace mgc {
 namespace {
@@ -46,7 +47,7 @@ Fusion::Fusion(const Experiment& experiment, nn::Device device, Download downloa
     const std::string name = item.substr(0, mark);
     const FeatureStore store(name);
     ModelInput& member = members_.emplace_back();
-    if (store.has_manifest()) {
+    if (store.has_manifest() && !find_plugin(name)) {
       const Manifest manifest = store.read_manifest();
       member = {manifest};
       member.folder = name;

@@ -8,6 +8,7 @@
 #include "mgc/core/parallel.h"
 #include "mgc/core/text.h"
 #include "mgc/data/listing.h"
+#include "mgc/encoders/plugin.h"
 #include "mgc/features/embed.h"
 #include "mgc/io/csv.h"
 #include "mgc/io/folders.h"
@@ -172,7 +173,9 @@ class OutsideExtractor : public Extractor {
 bool is_from_elsewhere(const FeatureSettings& settings) {
   const fs::path path = settings.model;
   std::error_code none;
-  if (is_built_in(settings) || path.filename() == "model.safetensors") return false;
+  if (is_built_in(settings) || find_plugin(settings.model) ||
+      path.filename() == "model.safetensors")
+    return false;
   if (!fs::is_directory(path, none)) return fs::exists(path, none) && is_embedding_file(path);
   const auto has = [&](const char* name) { return fs::exists(path / name); };
   return std::ranges::none_of(std::array{"config.json", "model.safetensors", "manifest.json"},

@@ -32,15 +32,23 @@ size_t extract_pooled(const Dataset& dataset, Extractor& extractor, const Featur
   log_info("extracting {} into {}: {}, pooled", count_of(sources.size(), "track"),
            store.folder().string(), format_bytes(bytes * sources.size()));
   require_disk_space(store.folder(), bytes * sources.size(), "the features");
-  // An interruption loses one file's work at most.
+  // A process that is killed loses one file's work at most.
   const size_t in_file =
       std::min<size_t>(divide_up(std::ssize(sources), 16), 1 + 200'000'000 / bytes);
   std::map<const Track*, PooledTrack> unwritten;
-  pool_tracks(extractor, sources, missing, [&](size_t position, PooledTrack pooled) {
-    unwritten[&sources[position].track] = std::move(pooled);
-    if (unwritten.size() == in_file) files.write(std::exchange(unwritten, {}));
-  });
-  if (!unwritten.empty()) files.write(unwritten);
+  const auto write = [&] {
+    if (!unwritten.empty()) files.write(std::exchange(unwritten, {}));
+  };
+  try {
+    pool_tracks(extractor, sources, missing, [&](size_t position, PooledTrack pooled) {
+      unwritten[&sources[position].track] = std::move(pooled);
+      if (unwritten.size() == in_file) write();
+    });
+  } catch (...) {
+    write();
+    throw;
+  }
+  write();
   return sources.size();
 }
 

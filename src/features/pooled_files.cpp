@@ -1,5 +1,7 @@
 #include "features/pooled_files.h"
 
+#include <fmt/ranges.h>
+
 #include <ranges>
 
 #include "mgc/core/hash.h"

@@ -6,9 +6,12 @@
 
 #include "mgc/core/handle.h"
 #include "mgc/core/text.h"
+#include "mgc/io/certificates.h"
 
 namespace mgc {
 namespace {
+
+std::string trusted_certificates;
 
 struct Transfer {
   const HttpRequest& request;
@@ -49,6 +52,10 @@ size_t on_content(char* data, size_t /*one*/, size_t size, Transfer* transfer) {
 
 }  // namespace
 
+void trust_certificates(const std::filesystem::path& file) {
+  trusted_certificates = file;
+}
+
 HttpReply http_exchange(const HttpRequest& request) {
   const Handle<CURL, curl_easy_cleanup> owner(curl_easy_init());
   CURL* curl = owner.get();
@@ -67,9 +74,9 @@ HttpReply http_exchange(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_content);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_NOBODY, request.receive ? 0L : 1L);
-  if (const auto certificates = environment_variable("SSL_CERT_FILE")) {
-    curl_easy_setopt(curl, CURLOPT_CAINFO, certificates->c_str());
-  }
+  const std::string certificates =
+      environment_variable("SSL_CERT_FILE").value_or(trusted_certificates);
+  if (!certificates.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, certificates.c_str());
   if (!request.bearer_token.empty()) {
     curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, request.bearer_token.c_str());

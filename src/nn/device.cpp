@@ -2,7 +2,6 @@
 
 #include <ATen/ATen.h>
 #include <ATen/DeviceAccelerator.h>
-#include <ATen/Parallel.h>
 #include <caffe2/core/common.h>
 #include <torch/version.h>
 
@@ -11,6 +10,7 @@
 #include "mgc/core/error.h"
 #include "mgc/core/log.h"
 #include "mgc/core/text.h"
+#include "mgc/nn/global_settings.h"
 #include "mgc/nn/tensors.h"
 #include "nn/backend.h"
 #include "nn/cuda/libraries.h"
@@ -97,17 +97,6 @@ Device find_device(const std::string& request) {
   return {*index};
 }
 
-// MKL chooses each function's kernel at its first call. If two threads make that call at once, one
-// may get a kernel with errors of 1e-4 (PyTorch's issue 188792).
-void choose_math_kernels() {
-  for (const at::ScalarType type : {at::kFloat, at::kDouble}) {
-    const at::Tensor one = at::ones({1}, type);
-    for (const auto function :
-         {at::cos, at::erf, at::exp, at::log, at::log10, at::log2, at::sin, at::sqrt, at::tanh})
-      function(one);
-  }
-}
-
 }  // namespace
 
 std::string Device::name() const {
@@ -117,13 +106,7 @@ std::string Device::name() const {
 Device select_device(const std::string& request) {
   kernel_set({});  // which may restrict the instruction sets, so it comes first
   const Device device = find_device(lower(request));
-  // mgc's own pool keeps the cores busy; a second one would only fight it.
-  at::set_num_threads(1);
-  choose_math_kernels();
-  // TF32 keeps ten bits of each factor, far from the 1e-4 that `exact` promises.
-  at::globalContext().setAllowTF32CuBLAS(false);
-  at::globalContext().setAllowTF32CuDNN(false);
-  at::globalContext().setDeterministicCuDNN(true);
+  set_up_libtorch(device);
   return device;
 }
 

@@ -5,6 +5,7 @@
 #include <torch/csrc/autograd/autograd.h>
 
 #include "mgc/core/handle.h"
+#include "mgc/core/stop.h"
 
 namespace mgc::nn {
 namespace {
@@ -39,11 +40,12 @@ double evaluate(void* instance, const double* x, double* gradient, int size, dou
   std::fill_n(gradient, size, 0.0);
   try {
     if (problem.fault) return 0;
+    stop_if_requested();
     problem.set_parameters(x);
     const LossAndGradient sum = problem.differentiate();
     Problem::gather(sum.gradients, gradient);
     return sum.loss;
-  } catch (const std::exception&) {
+  } catch (...) {
     problem.fault = std::current_exception();
     return 0;
   }

@@ -1,4 +1,5 @@
 #include "mgc/core/text.h"
+#include "mgc/encoders/plugin.h"
 #include "mgc/prediction/saved_model.h"
 
 namespace mgc {
@@ -12,7 +13,7 @@ void require_same_recipe(const Json& trained, const ExtractorFacts& facts,
       "--model.",
       model.source, facts.model,
       trained.value("checkpoint", "") != facts.recipe.value("checkpoint", "")
-          ? "their weights or settings differ"
+          ? "their weights, settings or versions differ"
           : "they prepare the audio in different ways");
 }
 
@@ -22,13 +23,19 @@ std::vector<ModelInput> open_inputs(const SavedModel& model, const std::string& 
                                     nn::Device device) {
   std::vector<std::string> moved =
       fs::exists(places) ? std::vector{places} : split_list(places, '+');
+  std::erase_if(moved, find_plugin);
   std::vector<Provenance> all = model.features.fused;
   if (model.features.is_from_audio()) all.insert(all.begin(), model.features);
   std::vector<ModelInput> inputs;
   for (const Provenance& features : all) {
     FeatureSettings settings = interpret_json(model.source, [&] { return features.settings(); });
     if (fs::exists(features.location)) settings.model = features.location;
-    if (features.recipe.contains("checkpoint") && !moved.empty()) {
+    if (features.recipe.value("backend", "") == plugin_backend) {
+      if (!find_plugin(settings.model))
+        throw InputError(
+            "{} was trained on the plug-in {}. Give that as the model of mgc.Predictor, in Python.",
+            model.source, settings.model);
+    } else if (features.recipe.contains("checkpoint") && !moved.empty()) {
       settings.model = moved.front();
       moved.erase(moved.begin());
     } else if (!features.location.empty() && !fs::exists(settings.model)) {

@@ -1,6 +1,5 @@
 #include "mgc/prediction/predictor.h"
 
-#include "mgc/audio/levels.h"
 #include "mgc/core/finite.h"
 #include "mgc/core/parallel.h"
 #include "mgc/data/screening.h"
@@ -103,9 +102,7 @@ Predictor::Rows Predictor::extract(const Extractor::Source& source,
     input.extractor->extract(source, [&](const Extractor::Piece& piece) {
       std::vector<float>& own = rows.at(
           first_part + (std::ranges::find(input.layers, piece.layer) - input.layers.begin()));
-      const size_t earlier = own.size();
-      piece.append_segments_to(own);
-      if (!all_finite(std::span(own).subspan(earlier)))
+      if (!piece.append_segments_to(own))
         throw InputError("{} gives NaN or infinity for {}.", facts.model,
                          source.track.source.string());
       if (more) more(rows);
@@ -115,11 +112,14 @@ Predictor::Rows Predictor::extract(const Extractor::Source& source,
   return rows;
 }
 
+Track Predictor::track_of(std::span<const float> samples, int rate, const std::string& name) const {
+  if (input_ != Input::audio) throw InputError("{} was not trained on audio.", model_.source);
+  return {.source = name, .audio = {rate, std::ssize(samples)}};
+}
+
 Predictor::Rows Predictor::encode(std::span<const float> samples, int rate,
                                   const std::string& name) const {
-  if (input_ != Input::audio) throw InputError("{} was not trained on audio.", model_.source);
-  const Track track{.source = name, .audio = {rate, std::ssize(samples)}};
-  return extract({.track = track, .samples = samples}, {});
+  return extract({.track = track_of(samples, rate, name), .samples = samples}, {});
 }
 
 std::vector<float> Predictor::judge(Rows rows) const {
@@ -136,8 +136,8 @@ std::vector<float> Predictor::judge(Rows rows) const {
 }
 
 Decision Predictor::classify(const fs::path& file, AudioFacts* facts) const {
-  Ballot ballot(classes().size());
   if (input_ != Input::audio) {
+    Ballot ballot(classes().size());
     ballot.add(predict(*features_in_files({file})));
     return decide(ballot);
   }
@@ -145,14 +145,26 @@ Decision Predictor::classify(const fs::path& file, AudioFacts* facts) const {
   const auto measure = [&](std::unique_ptr<AudioStream> audio) { levels = measure_levels(*audio); };
   const Track track{
       .source = file, .file_hash = hash_file(file), .audio = examine_audio(file, measure)};
-  if (levels.is_silent()) throw InputError("{} is silent, so it has no genre.", file.string());
   if (facts != nullptr) *facts = track.audio;
+  return classify({track}, levels);
+}
+
+Decision Predictor::classify(const Recording& recording) const {
+  const auto& [name, rate, samples] = recording;
+  return classify({.track = track_of(samples, rate, name), .samples = samples},
+                  measure_levels(*stream_of(samples, rate)));
+}
+
+Decision Predictor::classify(const Extractor::Source& source, const Levels& levels) const {
+  if (levels.is_silent())
+    throw InputError("{} is silent, so it has no genre.", source.track.source.string());
+  Ballot ballot(classes().size());
   const auto vote = [&](Rows& rows) { ballot.add(judge(std::exchange(rows, Rows(rows.size())))); };
   // Where each row is judged alone, long audio is never held whole.
   if (parts_.size() == 1 && !reads_whole_tracks() && !head_.input.clips) {
-    extract({track}, vote);
+    extract(source, vote);
   } else {
-    ballot.add(judge(extract({track}, {})));
+    ballot.add(judge(extract(source, {})));
   }
   return decide(ballot);
 }

@@ -6,6 +6,7 @@
 #include "mgc/core/text.h"
 #include "mgc/io/csv.h"
 #include "mgc/io/outputs.h"
+#include "mgc/report/tables.h"
 
 namespace mgc {
 namespace {
@@ -30,6 +31,16 @@ const std::vector<ReportFormat> formats{
     {"json", {".json"}, R"(\{\n  "notes": \[)"}};
 
 }  // namespace
+
+std::string format_report(const Report& report, const std::string& format,
+                          const std::vector<Plot>& plots) {
+  return format == "json"    ? to_text(to_json(report))
+         : format == "md"    ? format_markdown(report)
+         : format == "csv"   ? format_csv(report)
+         : format == "latex" ? format_latex(report)
+         : format == "html"  ? format_html(report, plots)
+                             : format_text(report);
+}
 
 std::string choose_report_format(const std::string& format, const fs::path& out) {
   auto chosen = std::ranges::find_if(formats, [&](const ReportFormat& one) {

@@ -58,7 +58,9 @@ void label_rows(std::vector<ReportRow>& rows) {
       for (const Setting* setting : shown[row.name]) {
         const Json value = setting->get(row.settings);
         if (!value.is_null() && !std::ranges::contains(keys, setting->key))
-          parts.push_back(fmt::format("{} {}", setting->key, plain_text(value)));
+          parts.push_back(
+              fmt::format("{} {}", setting->key,
+                          setting->key == "train_size" && value == 0 ? "all" : plain_text(value)));
       }
       if (!row.is_clean() && !std::ranges::contains(keys, "condition"))
         parts.push_back("under " + row.condition);

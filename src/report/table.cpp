@@ -31,6 +31,8 @@ std::vector<Measure> measures_of(const Report& report) {
       std::tie(measures[0].title, measures[1].title) = std::pair{"Segments", "Aggregation"};
   }
   measures.append_range(report.further_measures());
+  // Beside the tests, a page has room for ROC-AUC and average precision alone.
+  if (report.is_ranked() && report.is_tagging()) measures.resize(2);
   return measures;
 }
 
@@ -68,11 +70,14 @@ std::string format_points(double share) {
 }
 
 // Those after the figures.
-std::vector<Column> trust_columns(const Report& report) {
+std::vector<Column> trust_columns(const Report& report, const Measure& last) {
   std::vector<Column> columns;
+  const std::string of = last.key == report.headline().key ? ""
+                         : report.is_tagging()             ? ", ROC-AUC"
+                                                           : ", accuracy";
   if (std::ranges::any_of(report.shown(),
                           [&](auto& row) { return report.headline_of(row).interval.has_value(); }))
-    columns.push_back({"95% interval", [&](const ReportRow& row) {
+    columns.push_back({"95% interval" + of, [&](const ReportRow& row) {
                          return format_interval(report.headline_of(row));
                        }});
   if (report.paper_numbering() || report.tests().empty()) return columns;
@@ -97,7 +102,7 @@ std::vector<Column> trust_columns(const Report& report) {
 Table::Table(const Report& report) : header{"Model"} {
   const std::vector<Column> before = name_columns(report);
   const std::vector<Measure> measures = measures_of(report);
-  const std::vector<Column> after = trust_columns(report);
+  const std::vector<Column> after = trust_columns(report, measures.back());
   header.append_range(before | std::views::transform(&Column::title));
   names = header.size();
   header.append_range(measures | std::views::transform(&Measure::title));

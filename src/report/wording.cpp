@@ -1,5 +1,7 @@
 #include "report/wording.h"
 
+#include <fmt/ranges.h>
+
 #include "mgc/experiment/keys.h"
 
 namespace mgc {

@@ -9,7 +9,10 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import nbformat
 import numpy as np
+import pytest
+from nbclient import NotebookClient
 
 from helpers import MGC, ROOT, blobs, ffmpeg, read_csv, sound, write_audio, write_csv, write_tagged
 
@@ -80,14 +83,42 @@ def write_new_music(place):
     (place / "genres.csv").write_text(genres.replace("    ", ""))
 
 
-def test_every_command_runs(empty_hub, hub_models, tmp_path):
-    commits = {
+@pytest.fixture
+def commits(empty_hub, hub_models, tmp_path):
+    """Publishes the models and GTZAN, and writes the new music."""
+    write_gtzan(tmp_path, empty_hub)
+    write_new_music(tmp_path)
+    return {
         name: empty_hub.publish(name, {file.name: file.read_bytes() for file in folder.iterdir()})
         for name, folder in hub_models.items()
     }
-    write_gtzan(tmp_path, empty_hub)
+
+
+def test_the_tutorial_and_the_python_examples_run(commits, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(MGC.parent), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(MGC.parent / "python"))
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/mlflow.db")
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", 4)
+    tutorial = len(notebook.cells)
+    for page in ("README.md", "docs/python.md"):
+        examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
+        notebook.cells += map(nbformat.v4.new_code_cell, examples)
+    logged = (
+        "assert mlflow.get_run(mlflow.last_active_run().info.run_id).data.metrics['handcrafted/accuracy'] > 0"
+    )
+    notebook.cells.append(nbformat.v4.new_code_cell(logged))
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    shown = [
+        output.get("data", {}) for cell in notebook.cells[:tutorial] for output in cell.get("outputs", [])
+    ]
+    assert any("image/png" in one for one in shown)
+    assert any("mgc report" in one.get("text/html", "") for one in shown)
+    assert "'genre': " in shown[-1]["text/plain"]
+
+
+def test_every_command_runs(commits, tmp_path):
     write_tables(tmp_path)
-    write_new_music(tmp_path)
     config = re.search(r"```json\n(.*?)```", (ROOT / "docs/commands.md").read_text(), re.S)[1]
     (tmp_path / "wavlm.json").write_text(config)
     for name, target in {

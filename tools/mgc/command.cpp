@@ -5,6 +5,26 @@
 #include "mgc/core/parallel.h"
 
 namespace mgc::cli {
+namespace {
+
+using Entry = std::pair<std::string, void (*)(Command&)>;
+#define MGC_ENTRY(name) {#name, name##_command},
+const std::vector<Entry> commands{MGC_COMMANDS(MGC_ENTRY)};
+#undef MGC_ENTRY
+
+}  // namespace
+
+void describe_commands(const std::function<void(const Command&)>& show) {
+  const auto only_show = [&](const Command& described) {
+    show(described);
+    return false;
+  };
+  for (const auto& [name, function] : commands) Command{name, only_show}.execute();
+}
+
+void Command::execute() {
+  std::ranges::find(commands, name, &Entry::first)->second(*this);
+}
 
 void Command::add(Experiment& experiment, const std::function<bool(const Setting&)>& wanted) {
   for (const Setting& setting : all_settings()) {
@@ -28,8 +48,7 @@ bool Command::parse(std::string what, std::string how, Compute compute) {
           {{0, 4096}}}});
   add({{"--json", &json, "Print the result as JSON"}});
   if (!on_parse(*this)) return false;
-  if (const int wanted = threads > 0 ? threads : cpu_allowance().value_or(0))
-    set_thread_count(wanted);
+  set_thread_count(threads > 0 ? threads : cpu_allowance().value_or(0));
   return true;
 }
 
@@ -43,7 +62,7 @@ nn::Device Command::start(const std::string& device, const std::string& precisio
 }
 
 void Command::print(const Json& data, const std::string& text) const {
-  fmt::print("{}", json ? to_text(data) : text);
+  if (!is_quiet) fmt::print("{}", json ? to_text(data) : text);
 }
 
 }  // namespace mgc::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mgc/io/csv.h"
 #include "mgc/nn/device.h"
 #include "mgc/settings/setting.h"
 
@@ -20,6 +21,13 @@ class CheckFailed : public std::runtime_error {
 /// Which of --threads and --device a command takes.
 enum class Compute { none, threads, device };
 
+/// What a command line or a Python call gives, by the options' keys. `config` names a config file.
+using Arguments = std::map<std::string, Row>;
+
+inline bool is_list(const Option& option) {
+  return std::holds_alternative<Row*>(option.value);
+}
+
 /// A subcommand's function first adds its options to this and calls `parse`.
 struct Command {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   void add(const Options& more) { options.insert(options.end(), more.begin(), more.end()); }
@@ -27,6 +35,11 @@ struct Command {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   void add(Experiment& experiment, const std::function<bool(const Setting&)>& wanted);
   /// Fills in the options. If it returns false, the command was only asked what it takes.
   [[nodiscard]] bool parse(std::string what, std::string how, Compute compute = Compute::none);
+
+  /// For `on_parse`: gives the options their values, and sets `config`.
+  void fill(const Arguments& arguments);
+  /// Calls the function of this name.
+  void execute();
 
   /// Selects --device, or one of its list, and says which it took.
   [[nodiscard]] static nn::Device start(const std::string& device,
@@ -45,6 +58,8 @@ struct Command {  // NOLINT(bugprone-exception-escape): a null Json cannot throw
   std::string device = "auto";
   int threads = 0;
   bool json = false;
+  /// Whether the caller reads the results from their folder, so that nothing is printed.
+  bool is_quiet = false;
 };
 
 #define MGC_DECLARE(name) void name##_command(Command& command);

@@ -1,12 +1,10 @@
 // From the command line and config files to a command.
 
 #include <CLI/CLI.hpp>
-#include <map>
 
 #include "command.h"
 #include "mgc/core/log.h"
 #include "mgc/core/registry.h"
-#include "presets.h"
 
 namespace mgc::cli {
 namespace {
@@ -14,46 +12,6 @@ namespace {
 constexpr int exit_check_failed = 1;
 constexpr int exit_bad_input = 2;
 constexpr int exit_failure = 3;
-
-using Entry = std::pair<std::string, void (*)(Command&)>;
-#define MGC_ENTRY(name) {#name, name##_command},
-const std::vector<Entry> commands{MGC_COMMANDS(MGC_ENTRY)};
-#undef MGC_ENTRY
-
-bool is_list(const Option& option) {
-  return std::holds_alternative<std::vector<std::string>*>(option.value);
-}
-
-void apply_config_file(const Command& command, const std::string& path) {
-  const Json file = read_json(path, stored_json_limit);
-  // A run's results.json repeats the run.
-  const Json& config = file.contains("results") && file.contains("config") ? file["config"] : file;
-  std::map<std::string, const Option*> options;
-  for (const Option& option : command.options) {
-    if (!option.is_config) options[key_of(option.name)] = &option;
-    if (!option.alias.empty()) options[key_of(option.alias)] = &option;
-  }
-  std::map<const Option*, std::string> given;
-  for (const auto& [key, value] : config.items()) {
-    const auto option = options.find(key_of(key));
-    if (option == options.end()) {
-      throw InputError("{} has the key \"{}\", which mgc {} does not know. Its keys are {}.{}",
-                       path, key, command.name, list_names(options),
-                       did_you_mean(key, names_in(options)));
-    }
-    if (value.is_null()) continue;
-    if (const auto [earlier, added] = given.emplace(option->second, key); !added)
-      throw InputError("{} has both \"{}\" and \"{}\". Keep one.", path, earlier->second, key);
-    const std::string source = fmt::format("{} in {}", key, path);
-    if (RawValue* const* raw = std::get_if<RawValue*>(&option->second->value)) {
-      **raw = {value, source, false, (*raw)->is_switch};
-    } else if (is_list(*option->second)) {
-      for (const Json& item : value) assign(*option->second, plain_text(item), source);
-    } else {
-      assign(*option->second, plain_text(value), source);
-    }
-  }
-}
 
 void declare(CLI::App& app, const Command& command) {
   CLI::App* parser = app.add_subcommand(command.name, command.summary);
@@ -82,33 +40,19 @@ void declare(CLI::App& app, const Command& command) {
       ->take_last();
 }
 
-Json resolve(const Command& command, const CLI::App& parser) {
-  for (const Option& option : command.options) {
-    if (option.is_config && parser.count(option.name) > 0)
-      apply_config_file(command,
-                        find_preset(parser.get_option(option.name)->results().back(), "", ".json"));
-  }
+Arguments arguments_of(const Command& command, const CLI::App& parser) {
+  Arguments arguments;
   if (parser.count("--config") > 0)
-    apply_config_file(command, parser.get_option("--config")->results().back());
-  Json config = Json::object();
+    arguments["config"] = {parser.get_option("--config")->results().back()};
   for (const Option& option : command.options) {
     const CLI::Option& given = *parser.get_option(option.name);
-    if (given.count() > 0 && is_list(option)) {
-      *std::get<std::vector<std::string>*>(option.value) = given.results();
-    } else if (given.count() > 0) {
-      assign(option,
-             is_switch(option) ? Json(given.as<bool>()).dump()
-             : option.adds_up  ? plain_text(given.results())
-                               : given.results().back(),
-             option.name);
-    }
-    if (option.required && plain_text(value_of(option)).empty()) {
-      throw InputError("mgc {} needs {}. For example:\n  {}", command.name, option.name,
-                       command.example);
-    }
-    if (!option.is_config) config[key_of(option.name)] = value_of(option);
+    if (given.count() == 0) continue;
+    arguments[key_of(option.name)] = is_switch(option) ? Row{Json(given.as<bool>()).dump()}
+                                     : option.adds_up || is_list(option)
+                                         ? given.results()
+                                         : Row{given.results().back()};
   }
-  return config;
+  return arguments;
 }
 
 // For the first argument that nothing took.
@@ -132,16 +76,6 @@ std::string version_line() {
                      nn::cuda_version());
 }
 
-void describe_commands(const std::function<void(const Command&)>& show) {
-  for (const auto& [name, function] : commands) {
-    Command command{name, [&](const Command& described) {
-                      show(described);
-                      return false;
-                    }};
-    function(command);
-  }
-}
-
 int dispatch(int argc, char** argv) {
   CLI::App app("mgc benchmarks audio models on music genre classification.", "mgc");
   try {
@@ -155,10 +89,10 @@ int dispatch(int argc, char** argv) {
     }
     const CLI::App& chosen = *app.get_subcommands().front();
     Command command{chosen.get_name(), [&](Command& own) {
-                      own.config = resolve(own, chosen);
+                      own.fill(arguments_of(own, chosen));
                       return true;
                     }};
-    std::ranges::find(commands, command.name, &Entry::first)->second(command);
+    command.execute();
     if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
     return 0;
   } catch (const CLI::Success& request) {

@@ -1,7 +1,7 @@
 #include "mgc/features/embed.h"
 
-#include "command.h"
 #include "mgc/core/text.h"
+#include "shared_options.h"
 
 namespace mgc::cli {
 
@@ -12,7 +12,7 @@ void embed_command(Command& command) {
   std::string out;
   command.add({{"audio", &request.audio, "Audio files, and folders of them", true}});
   command.add(experiment, [](const Setting& setting) {
-    return setting.stage == Stage::features || setting.key == "layers" || setting.key == "skip_bad";
+    return describes_features(setting) || setting.key == "skip_bad";
   });
   command.add({{.name = "--pool",
                 .value = &pool,

@@ -1,5 +1,8 @@
 #include "presets.h"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <algorithm>
 
 #include "mgc/core/text.h"
@@ -7,8 +10,14 @@
 namespace mgc::cli {
 
 fs::path presets_folder() {
-  const fs::path beside = fs::canonical("/proc/self/exe").parent_path();
-  // The build folder has a link, and an installation its copy.
+  // This code is in the program, whose name in the link map is empty, or in the Python module.
+  Dl_info unused{};
+  link_map* own = nullptr;
+  dladdr1(reinterpret_cast<void*>(presets_folder), &unused, reinterpret_cast<void**>(&own),
+          RTLD_DL_LINKMAP);
+  const fs::path beside =
+      fs::canonical(*own->l_name != 0 ? own->l_name : "/proc/self/exe").parent_path();
+  // The build folder and the wheel have them beside it.
   return fs::weakly_canonical(fs::exists(beside / "mgc-presets") ? beside / "mgc-presets"
                                                                  : beside / MGC_PRESETS);
 }

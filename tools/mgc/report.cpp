@@ -1,7 +1,6 @@
 #include "mgc/core/log.h"
 #include "mgc/report/html.h"
 #include "mgc/report/outputs.h"
-#include "mgc/report/tables.h"
 #include "shared_options.h"
 
 namespace mgc::cli {
@@ -34,12 +33,7 @@ void report_command(Command& command) {
                      report.rows().empty() ? "job" : "model");
   const bool draws = format == "html" || !plot_folder.empty();
   const std::vector<Plot> plots = draws ? draw_plots(report) : std::vector<Plot>();
-  const std::string text = format == "json"    ? to_text(to_json(report))
-                           : format == "md"    ? format_markdown(report)
-                           : format == "csv"   ? format_csv(report)
-                           : format == "latex" ? format_latex(report)
-                           : format == "html"  ? format_html(report, plots)
-                                               : format_text(report);
+  const std::string text = format_report(report, format, plots);
   if (format == "csv") {  // which has no place for notes
     for (const std::string& note : report.notes()) log_info("{}", note);
     if (report.rule() != "sum")

@@ -19,7 +19,8 @@ void run(Command& command, const Experiment& experiment, const std::string& feat
                    command.config});
   command.print(results, format_summary(results, top_k));
   if (results.advice.empty()) return;
-  command.json ? log_info("{}", results.advice) : fmt::print("{}\n", results.advice);
+  command.json || command.is_quiet ? log_info("{}", results.advice)
+                                   : fmt::print("{}\n", results.advice);
 }
 
 }  // namespace

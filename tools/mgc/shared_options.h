@@ -12,6 +12,11 @@ inline bool describes_audio(const Setting& setting) {
   return setting.stage == Stage::data && setting.input != Setting::Input::table;
 }
 
+/// Whether a setting is about what a model makes of audio.
+inline bool describes_features(const Setting& setting) {
+  return setting.stage == Stage::features || setting.key == "layers";
+}
+
 inline Option top_k_option(int& top_k) {
   return {
       "--top-k",

@@ -5,7 +5,7 @@
 
 namespace mgc {
 
-/// Limits the one pool of workers. The default is every CPU that the process may run on.
+/// Limits the one pool of workers. The default, and 0, is every CPU that the process may run on.
 void set_thread_count(int threads);
 int thread_count();
 

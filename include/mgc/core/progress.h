@@ -17,7 +17,7 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-/// Progress on standard error: a bar on a terminal, and a line every 30 s in a batch log.
+/// Progress in the log: a bar on a terminal, and a line every 30 s in a batch log.
 class Progress {
  public:
   enum class Total { exact, upper_bound };
@@ -27,7 +27,7 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  /// May be called from any thread.
+  /// May be called from any thread. It is where most work heeds `request_stop`.
   void advance(int64_t amount = 1);
   /// Takes work that turned out not to be needed off the total.
   void drop(int64_t amount);

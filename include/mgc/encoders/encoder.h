@@ -15,6 +15,11 @@ class Tensor;
 
 namespace mgc {
 
+/// A user's model has failed on a window. Whoever knows the track adds its name and the model's.
+class ModelFault : public InputError {
+  using InputError::InputError;
+};
+
 /// A model that is loaded for one pass.
 class Encoder {
  public:
@@ -23,8 +28,8 @@ class Encoder {
 
   virtual ~Encoder() = default;
   /// Encodes windows of any lengths, with no padding, and emits the wanted layers in order. Each is
-  /// [samples] or [frames, mel bins], or its state at the pass's `start`. A TorchScript model takes
-  /// one window. Threads may share an encoder.
+  /// [samples] or [frames, mel bins], or its state at the pass's `start`. Only a native model takes
+  /// several. Threads may share an encoder.
   virtual void encode(const std::vector<at::Tensor>& windows, const Emit& emit) const = 0;
 };
 
@@ -50,7 +55,7 @@ struct LayerShape {
 };
 
 struct ModelFacts {
-  /// "native" or "torchscript"
+  /// "native", "torchscript" or "plugin"
   std::string backend;
   InputFormat input;
   std::vector<Layer> layers;
@@ -77,7 +82,7 @@ class Model {
   /// Only for a model that is `resumable`.
   [[nodiscard]] virtual std::unique_ptr<TunableBlocks> tune(const Pass& /*pass*/,
                                                             nn::Device /*device*/) const {
-    throw InputError("a TorchScript model cannot be fine-tuned.");
+    throw InputError("a TorchScript model or a plug-in cannot be fine-tuned.");
   }
 };
 

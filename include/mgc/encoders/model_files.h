@@ -1,11 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "mgc/io/file.h"
 
 namespace mgc {
+
+class Plugin;
 
 /// Where a model lies on disk.
 struct ModelFiles {
@@ -19,6 +22,8 @@ struct ModelFiles {
   /// One file, or the shards that hold the encoder. Empty if Download::settings left them on the
   /// hub.
   std::vector<fs::path> weights;
+  /// In place of all files.
+  std::shared_ptr<Plugin> plugin;
 };
 
 /// A row of configs/models.csv.
@@ -38,7 +43,8 @@ enum class Download {
   always
 };
 
-/// Finds a checkpoint folder, a TorchScript file, or a short name or hub id with an optional
+/// Finds a plug-in, a checkpoint folder, a TorchScript file, or a short name or hub id with an
+/// optional
 /// `@revision`, and downloads it as `download` says.
 ModelFiles locate_model(const std::string& model, Download download = Download::if_missing);
 

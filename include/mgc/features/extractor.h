@@ -80,7 +80,8 @@ class Extractor {
     const at::Tensor& segments;
     const at::Tensor& state;
 
-    void append_segments_to(std::vector<float>& values) const;
+    /// Returns whether they are all finite.
+    [[nodiscard]] bool append_segments_to(std::vector<float>& values) const;
   };
   /// Calls for one track come in order of time, and then of layer.
   using Sink = std::function<void(const Piece&)>;

@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "mgc/audio/levels.h"
+#include "mgc/audio/recording.h"
 #include "mgc/classifiers/classifier.h"
 #include "mgc/eval/votes.h"
 #include "mgc/prediction/saved_model.h"
@@ -35,6 +37,8 @@ class Predictor {
   /// An audio file, or one of embeddings. `facts` receives what decoding has shown.
   [[nodiscard]] Decision classify(const fs::path& file, AudioFacts* facts = nullptr) const;
 
+  [[nodiscard]] Decision classify(const Recording& recording) const;
+
   /// Each row of a CSV, with its name.
   [[nodiscard]] std::vector<std::pair<std::string, Decision>> classify_rows(
       const fs::path& table) const;
@@ -65,7 +69,11 @@ class Predictor {
   [[nodiscard]] Decision decide(const Ballot& ballot) const;
 
  private:
+  [[nodiscard]] Decision classify(const Extractor::Source& source, const Levels& levels) const;
   void load_heads(const SegmentMatrix& features) const;
+  /// Refuses a model that was not trained on audio.
+  [[nodiscard]] Track track_of(std::span<const float> samples, int rate,
+                               const std::string& name) const;
   /// [segments, classes] of all its tracks, averaged over the heads.
   [[nodiscard]] std::vector<float> predict(const FeatureSource& features) const;
   /// Calls `more` whenever the rows have grown. It may take them away.

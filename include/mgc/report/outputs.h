@@ -11,6 +11,10 @@ namespace mgc {
 /// Either may be empty.
 std::string choose_report_format(const std::string& format, const fs::path& out);
 
+/// In one of those formats. Only html has the `plots`.
+std::string format_report(const Report& report, const std::string& format,
+                          const std::vector<Plot>& plots);
+
 /// These refuse a file of another kind in the same way.
 void require_replaceable_plot(const fs::path& path);
 void require_replaceable_junit(const fs::path& path);

@@ -163,9 +163,9 @@ std::map<Evidence, Relations::Count> count_kept(const std::vector<Links>& sets,
   }
   std::map<Evidence, Relations::Count> kept;
   for (auto& [evidence, own] : joined) {
-    std::vector<size_t> sizes(families.size());
+    std::unordered_map<size_t, size_t> sizes;
     for (const size_t first : firsts_of(own, families.size())) ++sizes[first];
-    for (const size_t size : sizes) {
+    for (const auto& [first, size] : sizes) {
       if (size > 1) kept[evidence] = {kept[evidence].sets + 1, kept[evidence].tracks + size};
     }
   }

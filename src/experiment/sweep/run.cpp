@@ -5,6 +5,7 @@
 #include "mgc/core/allocation.h"
 #include "mgc/core/log.h"
 #include "mgc/core/progress.h"
+#include "mgc/encoders/plugin.h"
 
 namespace mgc {
 namespace {
@@ -96,9 +97,10 @@ class SweepRun {
                cache_ ? &*cache_ : nullptr, [&](Job& job, const auto& work) { take(job, work); }});
     });
     if (chain.plan->extractor() != nullptr) chain.plan->extractor()->unload();
-    // After a fault that may pass, a rerun goes on from these features.
+    // After a fault that may pass, as any of a plug-in may, a rerun goes on from these features.
     const auto may_pass = [](const Job& job) {
-      return job.fault && job.fault->kind != Fault::Kind::bad_input;
+      return job.fault && (job.fault->kind != Fault::Kind::bad_input ||
+                           find_plugin(job.experiment.features.model));
     };
     if (std::ranges::none_of(chain.jobs, may_pass)) scratch.remove();
   }

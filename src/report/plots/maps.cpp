@@ -64,7 +64,8 @@ void plot_maps(const Report& report, std::vector<Plot>& plots) {
     plots[first + index] = {
         "map-" + title, "Maps of the embeddings",
         "t-SNE of the standardised features of up to 1,000 tracks. Near points sound alike to the "
-        "model; the sizes of clusters and the gaps between them mean little.",
+        "model; the sizes of clusters and the gaps between them mean little." +
+            std::string(report.is_tagging() ? " A track has the colour of its commonest tag." : ""),
         draw_scatter(title + " (t-SNE)", by_genre(tsne(projection.values, projection.genres.size()),
                                                   projection.genres))};
   });
