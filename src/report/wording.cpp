@@ -21,6 +21,7 @@ bool departs_from_default(const Setting& setting, const Experiment& experiment) 
 
 std::string phrase_of(const Setting& setting, const Experiment& experiment) {
   const Json value = setting.get(experiment);
+  if (setting.key == "skip_bad" && value == true) return "without unreadable files";
   return value == true ? setting.key : fmt::format("{} {}", setting.key, plain_text(value));
 }
 

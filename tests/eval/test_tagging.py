@@ -115,6 +115,19 @@ def test_a_probe_of_tags_selects_and_ranks_by_roc_auc(clips, model, tmp_path):
     assert "ccuracy" not in (tmp_path / "study/report.html").read_text()
 
 
+def test_a_search_names_its_roc_auc_and_a_taxonomy_gets_no_test_on_another_measure(clips, tmp_path):
+    flags = ["--model", "handcrafted", "--top-tags", 3, "--head", "search:logreg:c=0.1/1"]
+    fold = mgc_json("run", clips[0], *flags, "--out", tmp_path / "run")["results"][0]["folds"][0]
+    search = fold["search"]
+    assert max(search["validation_roc_auc"].values()) == fold["validation"]["roc_auc"]
+    assert search["validation_accuracy"][search["chosen"]] == fold["validation"]["accuracy"]["sum"]
+    merged = tmp_path / "merged"
+    mgc("sweep", "--data", clips[0], *flags[:4], "--heads", "knn,logreg", "--taxonomy", 2, "--out", merged)
+    assert "corrected_p" not in mgc_json("report", merged)["rows"][0]
+    assert "mgc report" in mgc("report", merged, "--format", "html").stdout
+    assert "has a taxonomy" in refusal("compare", merged)
+
+
 def test_any_matrix_of_marks_is_read_and_a_stray_value_is_named(clips, tmp_path):
     folder, truth = clips
     rows = [

@@ -181,6 +181,7 @@ def test_smaller_training_sets_are_nested_and_meet_the_same_test_tracks(place, t
         assert sorted(track["label"] for track in folds[0]["train"]) == sorted(2 * GENRES)
         assert all(fold[role] == folds[0][role] for fold in folds for role in ("validation", "test"))
     assert ">18</text>" in (tmp_path / "plots/train-size.svg").read_text()
+    assert "weak (train_size all)" in (tmp_path / "plots/genre-f1.svg").read_text()
     assert "Tracks per genre" in mgc("report", tmp_path).stdout
 
 

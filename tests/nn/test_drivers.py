@@ -47,6 +47,16 @@ def test_the_set_up_takes_the_wheel_that_the_driver_runs(cards, wheels, tmp_path
     assert subprocess.check_output(["bash", "-euc", script], env=environment, text=True).split() == wheels
 
 
+@pytest.mark.parametrize(
+    ("machine", "is_for_cpu"),
+    [("", True), ("nvidia-smi() { :; }", False), ("sbatch() { :; }", False), ("MGC_TORCH=2.15.0", False)],
+)
+def test_a_first_run_leaves_cuda_out_only_where_nothing_can_use_it(machine, is_for_cpu, tmp_path):
+    script = f"source {ROOT}/scripts/setup.sh; PATH=; {machine or ':'}; needs_only_cpu"
+    environment = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    assert subprocess.run(["bash", "-uc", script], env=environment).returncode == (0 if is_for_cpu else 1)
+
+
 def test_a_job_that_cannot_use_its_gpu_stops_with_the_reason(driver, data, model, tmp_path):
     arguments, old = ["extract", data, "--model", model, "--out", tmp_path / "out"], driver(11080)
     reason = "the NVIDIA driver runs CUDA up to 11.8, and this mgc was built for"
