@@ -12,6 +12,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "mgc/core/log.h"
+#include "mgc/core/stop.h"
 #include "mgc/encoders/plugin.h"
 #include "mgc/features/embedder.h"
 #include "mgc/io/certificates.h"
@@ -60,6 +61,8 @@ void redraw_in_python(std::string_view line) {
 void translate(const std::exception_ptr& exception, void* /*payload*/) {
   try {
     std::rethrow_exception(exception);
+  } catch (const Stopped&) {  // in another thread, as the interpreter ends
+    PyErr_SetNone(PyExc_SystemExit);
   } catch (const InputError& error) {
     PyErr_SetObject(from_package("mgc._errors", "InputError").ptr(), text_of(error.what()).ptr());
   } catch (const std::runtime_error& error) {

@@ -4,12 +4,15 @@
 #include <nanobind/nanobind.h>
 
 #include <condition_variable>
+#include <csignal>
 #include <deque>
 #include <future>
 #include <semaphore>
 #include <thread>
 
+#include "mgc/core/parallel.h"
 #include "mgc/core/stop.h"
+#include "mgc/io/file.h"
 #include "mgc/nn/global_settings.h"
 
 namespace mgc::python {
@@ -60,6 +63,7 @@ std::binary_semaphore turn(1);
 std::atomic<std::shared_ptr<Mailbox>> current_mailbox;
 // A plug-in may call mgc, which then works within the turn of the outer call.
 thread_local bool is_in_call = false;
+std::atomic<bool> is_exiting = false;
 
 void heed_signals() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
@@ -83,7 +87,7 @@ void serve(Mailbox& mailbox) {
 void run_work(std::function<void()> work) {
   const bool is_outermost = !is_in_call;
   while (is_outermost && !try_to_take_turn()) heed_signals();
-  if (is_outermost) request_stop(false);
+  if (is_outermost) request_stop(is_exiting);
   // A thread takes LibTorch's number of threads at its first use, which must not be mgc's one.
   at::get_num_threads();
   const auto mailbox = std::make_shared<Mailbox>();
@@ -91,7 +95,9 @@ void run_work(std::function<void()> work) {
   std::future<void> outcome = task.get_future();
   std::thread([=, task = std::move(task)]() mutable {
     const std::shared_ptr<Mailbox> outer = current_mailbox.exchange(mailbox);
+    const int threads = is_outermost ? 0 : thread_count();
     task();
+    set_thread_count(threads);
     current_mailbox = outer;
     if (is_outermost) turn.release();
     mailbox->post(nullptr);
@@ -105,6 +111,7 @@ void run_work(std::function<void()> work) {
     mailbox->close();
     const nb::gil_scoped_release released;
     is_outermost ? static_cast<void>(outcome.wait_for(600ms)) : outcome.wait();
+    if (!is_outermost) request_stop(false);  // the plug-in may go on
     throw;
   }
   is_in_call = !is_outermost;
@@ -130,9 +137,13 @@ void ask_caller(const std::function<void()>& action) {
 }
 
 void finish_work() {
-  const nb::gil_scoped_release released;
+  is_exiting = true;
   request_stop(true);
-  turn.acquire();
+  while (!try_to_take_turn()) {
+    if (PyErr_CheckSignals() == 0) continue;
+    abandon_unfinished_files();
+    std::_Exit(128 + SIGINT);
+  }
   turn.release();
 }
 

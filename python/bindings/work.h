@@ -25,7 +25,7 @@ void tell_caller(std::function<void()> action);
 /// The same, and waits for it.
 void ask_caller(const std::function<void()>& action);
 
-/// Stops any work and waits for it, before the interpreter ends.
+/// Stops any work and waits for it, before the interpreter ends. A further Ctrl-C ends the process.
 void finish_work();
 
 }  // namespace mgc::python

@@ -39,13 +39,26 @@ class Plugin:
             sample_rate = sample_rate or function.model.sample_rate
         if not callable(function):
             raise TypeError(f"a plug-in is a function, a torch.nn.Module or a HEAR module, not {function!r}.")
-        if sample_rate is None:
-            raise TypeError(f"the plug-in {name} needs the sample_rate at which it takes audio.")
-        self.name, self.version = name, str(version)
+        if sample_rate is None or sample_rate % 1 != 0:
+            raise TypeError(
+                f"the plug-in {name} needs the sample_rate at which it takes audio, in whole hertz."
+            )
+        if not isinstance(version, str | int):
+            raise TypeError(f"the plug-in {name} needs a version, such as '1'.")
+        self._name, self._version = name, str(version)
         self._function = function
         self._fault: Exception | None = None
         self._callback: Callable[[Floats], dict[str, Floats] | str] = self._encode  # _native only borrows it
         self._native = _core.Plugin.make(name, self.version, int(sample_rate), window, self._callback)
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def version(self) -> str:
+        """For another, make a new plug-in."""
+        return self._version
 
     def __repr__(self) -> str:
         return f"Plugin(name={self.name!r}, version={self.version!r})"
@@ -85,8 +98,12 @@ def _call_module(module: torch.nn.Module, batch: Floats) -> Any:
 def _layers_of(output: Any) -> dict[str, Any]:
     if isinstance(output, Mapping) and "last_hidden_state" in output:
         output = {**dict(enumerate(output.get("hidden_states") or ())), "final": output["last_hidden_state"]}
-    elif isinstance(output, list | tuple) and all(hasattr(one, "shape") and one.ndim > 1 for one in output):
-        output = dict(enumerate(output))
+    elif (
+        isinstance(output, list | tuple)
+        and output
+        and all(hasattr(one, "shape") and one.ndim > 1 for one in output)
+    ):
+        output = {**dict(enumerate(output)), "final": output[-1]}
     if not isinstance(output, Mapping):
         return {"final": output}
     layers = {str(layer): values for layer, values in output.items()}

@@ -38,8 +38,12 @@ class GlobalSettings {
     context.setDeterministicCuDNN(is_deterministic_);
     if (reduces_multiplications()) {
       context.setFloat32MatmulPrecision(cpu_matmul_ == Float32Precision::BF16 ? "medium" : "high");
-      context.setFloat32Precision(Float32Backend::CUDA, Float32Op::MATMUL, gpu_matmul_);
-      context.setFloat32Precision(Float32Backend::MKLDNN, Float32Op::MATMUL, cpu_matmul_);
+      for (const auto& [backend, own] :
+           {std::pair{Float32Backend::CUDA, gpu_matmul_}, {Float32Backend::MKLDNN, cpu_matmul_}}) {
+        const bool is_inherited = own == precision_of(backend, Float32Op::ALL);
+        context.setFloat32Precision(backend, Float32Op::MATMUL,
+                                    is_inherited ? Float32Precision::NONE : own);
+      }
     }
     if (convolution_ == Float32Precision::TF32 && GlobalSettings().convolution_ != convolution_)
       context.setAllowTF32CuDNN(true);

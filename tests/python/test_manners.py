@@ -16,8 +16,10 @@ def test_ctrl_c_ends_a_run_and_other_threads_work_meanwhile(songs, model, tmp_pa
     caplog.set_level("INFO", "mgc")
 
     def interrupt():
-        wait_until(lambda: "training 3 folds" in caplog.text)
-        signal.raise_signal(signal.SIGINT)
+        try:
+            wait_until(lambda: "training 3 folds" in caplog.text)
+        finally:
+            signal.raise_signal(signal.SIGINT)
 
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):

@@ -47,7 +47,7 @@ def test_whisper_as_a_plugin_gives_the_native_features(checkpoints):
         for model in (plugin(whisper, window=30), folder)
     )
     for layer, expected in native.items():
-        assert np.linalg.norm(ours[layer] - expected) < 1e-4 * np.linalg.norm(expected)
+        np.testing.assert_allclose(ours[layer], expected, atol=1e-4 * expected.std())
 
 
 def test_modules_of_pytorch_transformers_and_hear(checkpoints):
@@ -115,6 +115,23 @@ def test_a_fault_names_the_plugin_and_the_track_and_loses_nothing(fault, message
     mended = Counted()
     mgc.sweep(songs, model=plugin(mended), **settings)
     assert faulty.calls + mended.calls == 30 + 3  # two trials and the failure
+
+
+def test_a_fault_of_a_fused_plugin_loses_nothing_either(songs, model, tmp_path):
+    faulty, mended = Counted(soundfile.read(songs / "pop/song13.wav", dtype="float32")[0], len), Counted()
+    settings = {"model": model, "head": "naive-bayes", "out": tmp_path}
+    with pytest.raises(mgc.InputError, match="mine failed on .*song13"):
+        mgc.sweep(songs, fuse=plugin(faulty), **settings)
+    mgc.sweep(songs, fuse=plugin(mended), **settings)
+    assert faulty.calls + mended.calls == 30 + 3
+
+
+def test_a_list_of_layers_ends_in_final():
+    mine = plugin(lambda samples: [spectra(samples), -spectra(samples)])
+    assert list(mgc.embed(sound(4000), 16000, model=mine, layers="all")) == ["0", "1", "final"]
+    assert mgc.embed(sound(4000), 16000, model=mine)["final"].max() < 0
+    with pytest.raises(AttributeError):
+        mine.version = "2"
 
 
 def test_what_cannot_be_a_plugin(songs, tmp_path):

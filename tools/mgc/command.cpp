@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include <sys/resource.h>
+
 #include "mgc/core/allocation.h"
 #include "mgc/core/log.h"
 #include "mgc/core/parallel.h"
@@ -53,6 +55,11 @@ bool Command::parse(std::string what, std::string how, Compute compute) {
 }
 
 nn::Device Command::start(const std::string& device, const std::string& precision) {
+  // Extraction has a file open for each layer of each track in progress.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   nn::Device chosen = nn::select_device(device);
   chosen.precision = nn::precision_named(precision);
   log_info("device: {} ({} kernels{}, {})", chosen.name(), nn::kernel_set(chosen),

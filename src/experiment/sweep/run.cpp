@@ -98,9 +98,13 @@ class SweepRun {
     });
     if (chain.plan->extractor() != nullptr) chain.plan->extractor()->unload();
     // After a fault that may pass, as any of a plug-in may, a rerun goes on from these features.
-    const auto may_pass = [](const Job& job) {
-      return job.fault && (job.fault->kind != Fault::Kind::bad_input ||
-                           find_plugin(job.experiment.features.model));
+    const auto is_plugin = [](const Provenance& model) {
+      return find_plugin(model.model) != nullptr;
+    };
+    const auto may_pass = [&](const Job& job) {
+      return job.fault &&
+             (job.fault->kind != Fault::Kind::bad_input || is_plugin(chain.plan->model()) ||
+              (job.fusion != nullptr && std::ranges::any_of(job.fusion->provenance(), is_plugin)));
     };
     if (std::ranges::none_of(chain.jobs, may_pass)) scratch.remove();
   }
@@ -159,6 +163,8 @@ SweepOutcome run_on_each(SweepFolder folder, const std::vector<nn::Device>& devi
   const auto count = static_cast<int>(devices.size());
   if (count == 1) return SweepRun(std::move(folder), devices[0], {}).run();
   share_memory_among(devices.size());
+  const std::shared_ptr<void> until_the_end(nullptr,
+                                            [](void* /*nothing*/) { share_memory_among(1); });
   std::vector<std::future<SweepOutcome>> runs(devices.size());
   for (int index = 0; index < count; ++index) {
     runs[index] = std::async(std::launch::async, [&, index] {
