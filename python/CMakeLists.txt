@@ -4,8 +4,8 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind 3.1 CONFIG REQUIRED)
 
 # With nanobind's back end in a package of its own, one build serves every Python from 3.10 on.
-nanobind_add_module(mgc_python BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS NOMINSIZE
-  bindings/module.cpp bindings/work.cpp)
+nanobind_add_module(mgc_python BACKEND_MODULE nanobind_backend BACKEND_PYPI nanobind_backend
+  NB_SUPPRESS_WARNINGS NOMINSIZE bindings/module.cpp bindings/work.cpp)
 target_compile_definitions(mgc_python PRIVATE MGC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mgc_python PRIVATE mgc_commands LibTorch::LibTorch)
 set(package "${PROJECT_BINARY_DIR}/python/mgc")

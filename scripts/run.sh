@@ -19,10 +19,9 @@ fi
 
 if needs_only_cpu; then
   venv=$venv-cpu
-  install_libraries install_torch_for_cpu
-else
-  install_libraries
+  torch_installer=install_torch_for_cpu
 fi
+install_libraries
 build_mgc -DMGC_BUILD_TESTS=OFF -DMGC_BUILD_PYTHON=OFF
 out=runs/base
 if [[ -z $data ]]; then

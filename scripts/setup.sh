@@ -8,6 +8,7 @@ venv=${MGC_VENV:-${XDG_CACHE_HOME:-$HOME/.cache}/mgc/venv}
 # The last release whose Python can write TorchScript, which is how users bring their own encoders.
 default_torch=2.15.0
 default_cuda=13.2.2
+torch_installer=install_torch
 libraries=(libarchive-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libhwy-dev liblbfgs-dev
   libmpg123-dev libsamplerate0-dev libsndfile1-dev libsoxr-dev libspdlog-dev libssl-dev libsvm-dev
   libtag1-dev libtbb-dev libutf8proc-dev libxgboost-dev libxxhash-dev libzip-dev nlohmann-json3-dev
@@ -43,7 +44,6 @@ install_python() {
   "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
 }
 
-# Takes the function that installs PyTorch, if that is not install_torch.
 install_libraries() {
   local release
   # shellcheck source=/dev/null
@@ -56,7 +56,7 @@ install_libraries() {
   install_packages build-essential ca-certificates ccache ffmpeg ninja-build python3-dev python3-venv \
     "${libraries[@]}"
   # PyTorch's wheel holds a LibTorch with CUDA, which also runs on machines with no GPU.
-  "${1:-install_torch}"
+  "$torch_installer"
   # Debian's XGBoost gives the header. Its library takes 1.3 times as long as the wheel's.
   compgen -G "$(site_packages)/xgboost_cpu-3.2.0.dist-info" >/dev/null ||
     install_python --no-deps xgboost-cpu==3.2.0
@@ -66,7 +66,7 @@ install_libraries() {
 build_mgc() {
   cmake -S "$root" -B "$build" -G Ninja -U 'LibTorch_*' -DCMAKE_PREFIX_PATH="$(site_packages)/torch" \
     -Dxgboost_LIBRARY="$(site_packages)/xgboost/lib/libxgboost.so" \
-    -DPython_EXECUTABLE="$venv/bin/python" --no-warn-unused-cli "$@" >&2
+    -DPython_EXECUTABLE="$venv/bin/python" -Wno-unused-cli "$@" >&2
   cmake --build "$build" --parallel "$(nproc)" >&2
 }
 

@@ -101,7 +101,7 @@ struct Kept {
         computing{{"device", {device.name()}}, {"threads", {std::to_string(command.threads)}}} {}
 
   template <typename Use>
-  auto use(Use function) const {
+  auto use(const Use& function) const {
     return compute([*this, function] {
       Command command = command_with("", computing);
       if (command.parse("", "", cli::Compute::device)) nn::select_device(command.device);

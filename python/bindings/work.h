@@ -14,7 +14,7 @@ void run_work(std::function<void()> work);
 
 /// The same for work with a result.
 template <typename Work>
-auto compute(Work work) {
+auto compute(const Work& work) {
   const auto result = std::make_shared<std::optional<decltype(work())>>();
   run_work([=] { result->emplace(work()); });
   return std::move(*result).value();

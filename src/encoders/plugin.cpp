@@ -75,7 +75,7 @@ const ModelFacts& Plugin::facts() const {
 
 void Plugin::try_out() const try {
   const InputFormat& input = facts_.input;
-  std::vector<float> noise(input.window > 0 ? input.window : 5 * input.sample_rate);
+  std::vector<float> noise(input.window > 0 ? input.window : int64_t{5} * input.sample_rate);
   Random(0, "plug-in").fill_normal(noise);
   for (float& sample : noise) sample /= 10;
   for (const auto& [layer, frames] : function_(noise)) {

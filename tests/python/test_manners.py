@@ -21,6 +21,7 @@ def test_ctrl_c_ends_a_run_and_other_threads_work_meanwhile(songs, model, tmp_pa
         finally:
             signal.raise_signal(signal.SIGINT)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
         mgc.run(songs, model=model, epochs=10**6, patience=10**6, out=tmp_path / "run")

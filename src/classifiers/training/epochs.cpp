@@ -96,8 +96,9 @@ class AdamTraining {
     const Stopwatch watch;
     if (halves_after_ > 0 && early_stopping_) optimiser_.set_learning_rate(learning_rate());
     training_.shuffle(random_);
-    std::vector figures{settings_.epoch_size > 0 ? train_on(training_.first(settings_.epoch_size))
-                                                 : train_on(training_)};
+    std::vector<at::Tensor> figures;
+    figures.push_back(settings_.epoch_size > 0 ? train_on(training_.first(settings_.epoch_size))
+                                               : train_on(training_));
     if (early_stopping_) {
       const at::Tensor scores = learner_.score(reader_, validation_rows_);
       figures.push_back(learner_.objective.validation_loss(scores, validation_targets_));
