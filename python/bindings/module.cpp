@@ -12,10 +12,12 @@
 #include <nanobind/stl/vector.h>
 
 #include "mgc/core/log.h"
+#include "mgc/core/parallel.h"
 #include "mgc/core/stop.h"
 #include "mgc/encoders/plugin.h"
 #include "mgc/features/embedder.h"
 #include "mgc/io/certificates.h"
+#include "mgc/nn/global_settings.h"
 #include "mgc/prediction/predictor.h"
 #include "mgc/report/outputs.h"
 #include "shared_options.h"
@@ -94,17 +96,14 @@ std::string describe_options() {
 template <typename Model>
 struct Kept {
   std::shared_ptr<Model> model;
-  Arguments computing;
-
-  Kept(std::shared_ptr<Model> model, const Command& command, nn::Device device)
-      : model(std::move(model)),
-        computing{{"device", {device.name()}}, {"threads", {std::to_string(command.threads)}}} {}
+  nn::Device device;
+  int threads = thread_count();
 
   template <typename Use>
   auto use(const Use& function) const {
     return compute([*this, function] {
-      Command command = command_with("", computing);
-      if (command.parse("", "", cli::Compute::device)) nn::select_device(command.device);
+      set_thread_count(threads);
+      nn::set_up_libtorch(device);
       return function(*model);
     });
   }
@@ -118,7 +117,7 @@ Kept<Embedder> open_embedder(const Arguments& arguments, const Plugins& plugins)
     command.add(experiment, cli::describes_features);
     static_cast<void>(command.parse("", "", cli::Compute::device));
     const nn::Device device = Command::start(command.device, experiment.features.precision);
-    return Kept(std::make_shared<Embedder>(experiment.features, device), command, device);
+    return Kept<Embedder>{std::make_shared<Embedder>(experiment.features, device), device};
   });
 }
 
@@ -148,8 +147,8 @@ Kept<Predictor> open_predictor(const Arguments& arguments, const Plugins& plugin
     command.add(cli::model_options(path, choice, encoders));
     static_cast<void>(command.parse("", "", cli::Compute::device));
     const nn::Device device = Command::start(command.device);
-    return Kept(std::make_shared<Predictor>(open_saved_model(path, choice), device, encoders),
-                command, device);
+    return Kept<Predictor>{
+        std::make_shared<Predictor>(open_saved_model(path, choice), device, encoders), device};
   });
 }
 

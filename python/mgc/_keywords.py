@@ -23,7 +23,7 @@ _COMMANDS: dict[str, list[tuple[str, str, str, Any]]] = json.loads(_core.describ
 class Keywords:
     """Those of a `command`, but for the ones that mean nothing in Python."""
 
-    def __init__(self, command: str, keep: Callable[[str], bool] = lambda key: True) -> None:
+    def __init__(self, command: str, keep: Callable[[str], bool]) -> None:
         self.options = [row for row in _COMMANDS[command] if row[0] != "json" and keep(row[0])]
         self.keys = {name: key for key, alias, _, _ in self.options for name in (key, alias) if name}
 

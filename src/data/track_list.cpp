@@ -69,8 +69,7 @@ const Heading& label_heading() {
 }
 
 TrackListReader::TrackListReader(const fs::path& path, Heading name)
-    : path_(path),
-      name_(std::move(name)),
+    : name_(std::move(name)),
       tags_(find_tag_columns(path, name_)),
       csv_(path, tags_.empty() ? std::vector{name_, label_heading()} : std::vector{name_}),
       bonds_(bond_columns(csv_)) {
@@ -97,7 +96,7 @@ std::string TrackListReader::read_label() {
 }
 
 Dataset TrackListReader::dataset_of(std::vector<Track> tracks) const {
-  Dataset dataset = make_dataset(std::move(tracks), path_);
+  Dataset dataset = make_dataset(std::move(tracks), csv_.path());
   if (has_tags_) dataset.allow_several_genres();
   return dataset;
 }

@@ -46,19 +46,6 @@ std::vector<fs::path> list_audio(const std::vector<std::string>& arguments) {
   return files;
 }
 
-// The layers side by side.
-std::vector<float> join_layers(const std::map<Layer, std::vector<float>>& layers, MatrixSize size) {
-  std::vector<float> values;
-  values.reserve(static_cast<size_t>(size.rows * size.width));
-  for (int64_t row = 0; row < size.rows; ++row) {
-    for (const auto& [layer, own] : layers) {
-      const size_t width = own.size() / size.rows;
-      values.append_range(std::span(own).subspan(row * width, width));
-    }
-  }
-  return values;
-}
-
 std::string npy_header(MatrixSize size) {
   std::string header = fmt::format("{}({},{})}}", npy_start, size.rows, size.width);
   header.resize(117, ' ');  // so that the values start at byte 128
@@ -81,7 +68,9 @@ MatrixSize embed_files(const EmbedRequest& request, nn::Device device) {
   const Dataset dataset = embedder.screen(audio, request.skip_bad);
 
   Row header{"file"};
+  std::map<Layer, size_t> first_columns;
   for (const Layer layer : embedder.layers()) {
+    first_columns[layer] = header.size() - 1;
     for (const std::string& moment :
          request.pool == Pool::mean ? Row{"mean"} : Row{"mean", "std"}) {
       for (int64_t column = 0; column < facts.width_of(layer); ++column)
@@ -90,7 +79,10 @@ MatrixSize embed_files(const EmbedRequest& request, nn::Device device) {
   }
   const MatrixSize size{std::ssize(dataset.tracks), std::ssize(header) - 1};
   require_disk_space(fs::absolute(request.out).parent_path(), size.bytes(), "the embeddings");
-  std::vector<float> values = join_layers(embedder.embed(dataset, request.pool), size);
+  std::vector<float> values(static_cast<size_t>(size.rows * size.width));
+  embedder.embed(dataset, request.pool, [&](size_t track, Layer layer, std::span<const float> row) {
+    std::ranges::copy(row, &values[track * size.width + first_columns.at(layer)]);
+  });
 
   std::list<AtomicFile> files;
   const auto append = [&](const auto& bytes) {

@@ -4,6 +4,15 @@
 #include "mgc/data/screening.h"
 
 namespace mgc {
+namespace {
+
+std::vector<Extractor::Source> sources_of(const Dataset& dataset) {
+  std::vector<Extractor::Source> sources;
+  for (const Track& track : dataset.tracks) sources.push_back({track});
+  return sources;
+}
+
+}  // namespace
 
 Embedder::Embedder(const FeatureSettings& settings, nn::Device device)
     : extractor_(make_extractor(settings, device)),
@@ -20,9 +29,7 @@ Dataset Embedder::screen(const std::vector<fs::path>& files, bool skip_bad) cons
 }
 
 std::map<Layer, std::vector<float>> Embedder::embed(const Dataset& screened, Pool pool) {
-  std::vector<Extractor::Source> sources;
-  for (const Track& track : screened.tracks) sources.push_back({track});
-  return embed(sources, pool);
+  return embed(sources_of(screened), pool);
 }
 
 std::map<Layer, std::vector<float>> Embedder::embed(const Recording& recording, Pool pool) {
@@ -44,18 +51,24 @@ std::map<Layer, std::vector<float>> Embedder::embed(std::span<const Extractor::S
       });
     return rows;
   }
-  std::set<Pooling> poolings;
-  for (const Layer layer : layers_) {
-    poolings.emplace(layer, 1);
-    rows[layer].resize(sources.size() * width_of(layer, pool));
-  }
-  pool_tracks(*extractor_, sources, poolings, [&](size_t row, const PooledTrack& pooled) {
-    for (const auto& [pooling, own] : pooled) {
-      const int64_t width = width_of(pooling.first, pool);
-      std::copy_n(own.begin(), width, &rows[pooling.first][row * width]);
-    }
+  for (const Layer layer : layers_) rows[layer].resize(sources.size() * width_of(layer, pool));
+  embed(sources, pool, [&](size_t track, Layer layer, std::span<const float> row) {
+    std::ranges::copy(row, &rows[layer][track * row.size()]);
   });
   return rows;
+}
+
+void Embedder::embed(const Dataset& screened, Pool pool, const Take& take) {
+  embed(sources_of(screened), pool, take);
+}
+
+void Embedder::embed(std::span<const Extractor::Source> sources, Pool pool, const Take& take) {
+  std::set<Pooling> poolings;
+  for (const Layer layer : layers_) poolings.emplace(layer, 1);
+  pool_tracks(*extractor_, sources, poolings, [&](size_t track, const PooledTrack& pooled) {
+    for (const auto& [pooling, own] : pooled)
+      take(track, pooling.first, std::span(own).first(width_of(pooling.first, pool)));
+  });
 }
 
 }  // namespace mgc

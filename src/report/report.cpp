@@ -220,12 +220,9 @@ const std::map<const ReportRow*, PairedTest>& Report::tests() const {
   if (tests_) return *tests_;
   tests_.emplace();
   const auto has_predictions = [&](const Result* entry) {
-    const auto has_its = [&](const Result& own) {
-      return own.can_be_paired() && fs::exists(folder_ / own.run / "predictions.csv");
-    };
-    return entry->candidates == 0 ? has_its(*entry)
+    return entry->candidates == 0 ? has_hits(*entry)
                                   : std::ranges::all_of(entry->folds, [&](auto& fold) {
-                                      return has_its(results_.results[fold.candidate]);
+                                      return has_hits(results_.results[fold.candidate]);
                                     });
   };
   if (shown().size() < 2 || shown().size() > 100 ||

@@ -28,7 +28,6 @@ class TrackListReader {
  private:
   std::string read_label();
 
-  fs::path path_;
   Heading name_;
   std::map<size_t, std::string> tags_;  // by column
   CsvReader csv_;

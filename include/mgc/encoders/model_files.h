@@ -44,8 +44,7 @@ enum class Download {
 };
 
 /// Finds a plug-in, a checkpoint folder, a TorchScript file, or a short name or hub id with an
-/// optional
-/// `@revision`, and downloads it as `download` says.
+/// optional `@revision`, and downloads it as `download` says.
 ModelFiles locate_model(const std::string& model, Download download = Download::if_missing);
 
 /// One spelling for each model, found without the network: a hub id for a short name, and a path

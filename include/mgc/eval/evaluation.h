@@ -74,11 +74,11 @@ struct Figures {
   Baseline majority_baseline;
   std::optional<TagScores> tagging;
 
-  /// For what is the same under every rule.
   /// The sum rule, unless it was not taken.
   [[nodiscard]] std::string main_rule() const {
     return track.contains("sum") ? "sum" : track.begin()->first;
   }
+  /// For what is the same under every rule.
   [[nodiscard]] const Scores& any_rule() const { return track.begin()->second; }
   /// Whether the tracks have several segments to vote on.
   [[nodiscard]] bool has_votes() const {

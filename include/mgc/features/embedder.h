@@ -20,12 +20,16 @@ class Embedder {
   /// For each layer its rows: one for each source, or without a pool their frames, end to end.
   std::map<Layer, std::vector<float>> embed(const Dataset& screened, Pool pool);
   std::map<Layer, std::vector<float>> embed(const Recording& recording, Pool pool);
+  /// With a `pool`, for a caller that has a place for each row.
+  using Take = std::function<void(size_t track, Layer, std::span<const float>)>;
+  void embed(const Dataset& screened, Pool pool, const Take& take);
   [[nodiscard]] int64_t width_of(Layer layer, Pool pool) const {
     return Segmenting{.pool = pool}.loaded({1, facts().width_of(layer)}, 1).width;
   }
 
  private:
   std::map<Layer, std::vector<float>> embed(std::span<const Extractor::Source> sources, Pool pool);
+  void embed(std::span<const Extractor::Source> sources, Pool pool, const Take& take);
 
   std::unique_ptr<Extractor> extractor_;
   std::vector<Layer> layers_;

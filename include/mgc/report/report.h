@@ -119,6 +119,10 @@ class Report {
   /// Sentences on how they were made: the head, the split, each deviation of the published code,
   /// what leaks, what was selected, and what is unfinished.
   [[nodiscard]] std::vector<std::string> notes() const;
+  /// Whether `read_hits` can read this result, which is no selection.
+  [[nodiscard]] bool has_hits(const Result& result) const {
+    return result.can_be_paired() && fs::exists(folder_ / result.run / "predictions.csv");
+  }
 
  private:
   void collect_rows();

@@ -22,8 +22,7 @@ Hits hits_on_clean_tracks(const Report& report) {
   Entries entries;
   for (const ReportRow& row : report.shown()) {
     std::ranges::copy_if(row.entries, std::back_inserter(entries), [&](const Result* entry) {
-      return entry->is_clean() && entry->can_be_paired() &&
-             fs::exists(report.folder() / entry->run / "predictions.csv");
+      return entry->is_clean() && report.has_hits(*entry);
     });
   }
   return entries.empty() ? Hits()
