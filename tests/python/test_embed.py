@@ -1,4 +1,6 @@
+import multiprocessing
 import shutil
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +74,7 @@ def test_a_model_stays_loaded_until_its_files_change(model, checkpoints, caplog)
     assert not np.allclose(mgc.embed(sound(4000), 16000, model=model)["final"], first)
 
 
-def test_memory_is_flat_over_a_thousand_calls(model):
+def growth_over_a_thousand_calls(model):
     def resident_after(calls):
         for call in range(calls):
             mgc.embed(wave[: 8000 + 7 * call], 22050, model=model, layers="all")
@@ -80,4 +82,12 @@ def test_memory_is_flat_over_a_thousand_calls(model):
 
     wave = sound(16_000)
     before = resident_after(1000)
-    assert resident_after(1000) - before < 5e6  # the results alone are 25 MB
+    return resident_after(1000) - before
+
+
+def test_memory_is_flat_over_a_thousand_calls(model):
+    # In a process of its own, whose memory holds nothing of other tests.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        assert (
+            process.submit(growth_over_a_thousand_calls, model).result() < 5e6
+        )  # the results alone are 25 MB
