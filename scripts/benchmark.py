@@ -27,7 +27,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 import peers
 from engines import Cut, OneLayer, export_ctranslate2, export_onnx, make_batches
-from families import LARGER_CLAP, MAEST, MUQ, write_random_checkpoint
+from families import LARGE, LARGER_CLAP, MAEST, MUQ, write_random_checkpoint
 from peers import Measurement
 from reference import AST, distance
 
@@ -38,14 +38,7 @@ PRECISIONS = ["exact", "fast"]
 PEERS = [("transformers", "fp32"), ("ONNX Runtime", "fp32"), ("OpenVINO", "fp32"), ("ONNX Runtime", "int8")]
 if "avx512_bf16" in Path("/proc/cpuinfo").read_text(encoding="utf-8"):  # elsewhere it is emulated
     PEERS += [("transformers", "bf16"), ("OpenVINO", "bf16")]
-WAVLM_LARGE = {
-    "hidden_size": 1024,
-    "num_attention_heads": 16,
-    "intermediate_size": 4096,
-    "num_hidden_layers": 10,  # of 24; no one reads the rest
-    "feat_extract_norm": "layer",
-    "do_stable_layer_norm": True,
-}
+WAVLM_LARGE = LARGE | {"num_hidden_layers": 10}  # of 24; no one reads the rest
 SHALLOW_QWEN: tuple[dict[str, Any], ...] = (
     {
         "audio_config": {"encoder_layers": 4},

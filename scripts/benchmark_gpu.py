@@ -21,24 +21,13 @@ from typing import Any
 
 import torch
 
-from benchmark import SCRIPTS, WAVLM_LARGE
+from benchmark import SCRIPTS
 from engines import Cut, OneLayer, make_batches, save_features
-from families import write_random_checkpoint
+from families import TABLE_1, write_random_checkpoint
 from peers import fit_for, load_third
 from reference import AST
 
-LARGE = WAVLM_LARGE | {"num_hidden_layers": 24}
-# All but the last are the builds of Table I, in the order of configs/table1.json.
-MODELS: dict[str, tuple[str, dict[str, Any]]] = {
-    "hubert-large": ("hubert", LARGE),
-    "wav2vec2-large-st": ("wav2vec2", LARGE),
-    "wav2vec2-large": ("wav2vec2", LARGE | {"feat_extract_norm": "group", "do_stable_layer_norm": False}),
-    "wav2vec2-base": ("wav2vec2", {}),
-    "wavlm-large": ("wavlm", LARGE),
-    "wavlm-base-plus": ("wavlm", {}),
-    "wavlm-base": ("wavlm", {}),
-    "ast": (AST, {}),
-}
+MODELS = TABLE_1 | {"ast": (AST, {})}
 EXTRACTION_AIMS = {"wavlm-large": 2, "hubert-large": 1.5, "wav2vec2-base": 1.5, "ast": 1.5}
 BATCH = 8
 
@@ -212,7 +201,7 @@ class GpuBench:
 
     def table(self) -> None:
         config = json.loads((SCRIPTS.parent / "configs/table1.json").read_text(encoding="utf-8"))
-        for model, name in zip(config["models"], MODELS, strict=False):
+        for model, name in zip(config["models"], TABLE_1, strict=True):
             model["model"] = str(self.work / name)
         epochs = self.options.epochs
         config |= {"splits": ["3fold"], "precision": "fast", "epochs": epochs, "patience": epochs}

@@ -33,6 +33,24 @@ MAEST: tuple[Settings, Settings] = (
     }
     | {"log_compression": "logC", "mean": 2.06755686098554, "std": 1.268292820667291},
 )
+LARGE: Settings = {
+    "hidden_size": 1024,
+    "num_attention_heads": 16,
+    "intermediate_size": 4096,
+    "num_hidden_layers": 24,
+    "feat_extract_norm": "layer",
+    "do_stable_layer_norm": True,
+}
+# The builds of configs/table1.json, in its order.
+TABLE_1: dict[str, tuple[str, Settings]] = {
+    "hubert-large": ("hubert", LARGE),
+    "wav2vec2-large-st": ("wav2vec2", LARGE),
+    "wav2vec2-large": ("wav2vec2", LARGE | {"feat_extract_norm": "group", "do_stable_layer_norm": False}),
+    "wav2vec2-base": ("wav2vec2", {}),
+    "wavlm-large": ("wavlm", LARGE),
+    "wavlm-base-plus": ("wavlm", {}),
+    "wavlm-base": ("wavlm", {}),
+}
 LARGER_CLAP: tuple[Settings, Settings] = (
     {
         "audio_config": {"patch_embeds_hidden_size": 128, "hidden_size": 1024, "depths": [2, 2, 12, 2]},

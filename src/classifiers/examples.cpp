@@ -48,6 +48,22 @@ at::Tensor SegmentReader::operator()(std::span<const int64_t> rows) const {
   return nn::to_device(segments, device_);
 }
 
+SegmentReader::Batches SegmentReader::batches(std::span<const int64_t> rows, int64_t size) const {
+  Batches all{std::ssize(rows) / size,
+              {size, features_.window.length * features_.width},
+              at::kFloat,
+              [=, this](int64_t index, at::Tensor& to) {
+                to.copy_((*this)(rows.subspan(index * size, size)));
+              }};
+  if (!plain_.defined() || plain_.device() != device_) return all;
+  all.type = plain_.scalar_type();
+  all.read = [size, this, there = nn::to_device(nn::view_of(rows), device_)](int64_t index,
+                                                                             at::Tensor& to) {
+    at::index_select_out(to, plain_, 0, there.narrow(0, index * size, size));
+  };
+  return all;
+}
+
 Examples::Examples(const SegmentMatrix& features, const std::vector<LabelledTrack>& tracks,
                    const TrainingTask& task)
     : by_track_(Objective{task.kind}.targets(tracks, task.classes)) {

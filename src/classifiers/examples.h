@@ -24,6 +24,16 @@ class SegmentReader {
   /// [segments, a segment's values], on the device. It may be a view.
   at::Tensor operator()(std::span<const int64_t> rows) const;
 
+  /// Reads the `index`th of some batches into a tensor of `type`.
+  struct Batches {
+    int64_t count;
+    MatrixSize size;
+    at::ScalarType type;
+    std::function<void(int64_t index, at::Tensor& to)> read;
+  };
+  /// The full ones that `rows` make, which must outlive them.
+  [[nodiscard]] Batches batches(std::span<const int64_t> rows, int64_t size) const;
+
   [[nodiscard]] const SegmentMatrix& features() const { return features_; }
 
  private:

@@ -65,24 +65,39 @@ class Mlp : public Network {
   }
 
   at::Tensor forward(const Batch& batch, Random* training) const override {
-    at::Tensor x;
-    for (const Stage& layer : layers_) {
-      const auto activation = [&] {
-        return &layer != &layers_.back() ? relu_and_dropout(dropout_, training)
-                                         : nn::DenseOptions();
-      };
-      const auto linear = [&](const at::Tensor& rows) {
-        nn::DenseOptions options = layer.norm ? nn::DenseOptions() : activation();
-        // Nearly all the work is in the first layer.
-        if (&layer == layers_.data())
-          options.lowest = nn::allowed(precision_, nn::Arithmetic::int8);
-        return layer(rows, options);
-      };
-      x = x.defined() ? linear(x)
-                      : batch.map([&](const at::Tensor& rows) { return linear(mixed(rows)); });
-      if (layer.norm) x = (*layer.norm)(x, training != nullptr, activation());
+    return logits([&](const Step& first) { return batch.map(first); },
+                  [&](int64_t /*width*/) { return relu_and_dropout(dropout_, training); },
+                  training != nullptr);
+  }
+
+  [[nodiscard]] std::string stack_key() const override {
+    return fmt::format("mlp {} {} {}", dropout_, mix_gain_, layers_[0].norm.has_value());
+  }
+
+  [[nodiscard]] StackedNetwork stacked(const StackOf& stack_of, int64_t rows) const override {
+    Mlp all = *this;
+    int64_t widest = 0;
+    for (Stage& layer : all.layers_) {
+      widest = std::max(widest, layer.bias.size(0));
+      layer.weight = stack_of(layer.weight);
+      layer.bias = stack_of(layer.bias);
+      if (auto& norm = layer.norm) {
+        norm = {stack_of(norm->scale), stack_of(norm->shift), stack_of(norm->running_mean),
+                stack_of(norm->running_variance)};
+      }
     }
-    return x;
+    if (mix_.defined()) all.mix_ = stack_of(mix_);
+    const nn::DropoutMasks masks(dropout_, rows * widest, layers_[0].weight.device());
+    return [all, masks, rows](const at::Tensor& x, std::span<Random* const> training) {
+      return all.logits([&](const Step& first) { return first(x); },
+                        [&](int64_t width) {
+                          std::vector<uint32_t> seeds;
+                          for (Random* own : training)
+                            seeds.push_back(relu_and_dropout(all.dropout_, own).seed);
+                          return nn::DenseOptions{.relu = true, .mask = masks(seeds, rows, width)};
+                        },
+                        true);
+    };
   }
 
   [[nodiscard]] Findings findings() const override {
@@ -93,11 +108,36 @@ class Mlp : public Network {
   }
 
  private:
-  [[nodiscard]] at::Tensor shares() const { return (mix_gain_ * mix_).softmax(0); }
+  using Step = std::function<at::Tensor(const at::Tensor&)>;
+
+  // `on_input` applies the first layer to the batch, and `hidden` says what follows a hidden layer.
+  at::Tensor logits(const std::function<at::Tensor(const Step&)>& on_input,
+                    const std::function<nn::DenseOptions(int64_t width)>& hidden,
+                    bool is_training) const {
+    at::Tensor x;
+    for (const Stage& layer : layers_) {
+      const auto activation = [&] {
+        return &layer != &layers_.back() ? hidden(layer.bias.size(-1)) : nn::DenseOptions();
+      };
+      const auto linear = [&](const at::Tensor& rows) {
+        nn::DenseOptions options = layer.norm ? nn::DenseOptions() : activation();
+        // Nearly all the work is in the first layer.
+        if (&layer == layers_.data())
+          options.lowest = nn::allowed(precision_, nn::Arithmetic::int8);
+        return layer(rows, options);
+      };
+      x = x.defined() ? linear(x)
+                      : on_input([&](const at::Tensor& rows) { return linear(mixed(rows)); });
+      if (layer.norm) x = (*layer.norm)(x, is_training, activation());
+    }
+    return x;
+  }
+
+  [[nodiscard]] at::Tensor shares() const { return (mix_gain_ * mix_).softmax(-1); }
 
   [[nodiscard]] at::Tensor mixed(const at::Tensor& rows) const {
     if (!mix_.defined()) return rows;
-    return (rows.unflatten(1, {mix_.size(0), -1}) * shares().unsqueeze(1)).sum(1);
+    return (rows.unflatten(-1, {mix_.size(-1), -1}) * shares().unsqueeze(-1).unsqueeze(-3)).sum(-2);
   }
 
   struct Stage : Dense {

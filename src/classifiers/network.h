@@ -48,6 +48,12 @@ struct Dense {
 /// For a hidden layer. `training` is that of Network::forward.
 nn::DenseOptions relu_and_dropout(double dropout, Random* training);
 
+/// Heads of one shape in training, as one model. From [heads, rows, width] it gives their logits.
+/// Each head draws its dropout from its own Random, which is null where there is no head.
+using StackedNetwork = std::function<at::Tensor(const at::Tensor&, std::span<Random* const>)>;
+/// From one of a network's tensors to the stack of that tensor of every head.
+using StackOf = std::function<at::Tensor(const at::Tensor&)>;
+
 /// A neural head, as the one trainer sees it.
 class Network {
  public:
@@ -56,6 +62,13 @@ class Network {
   virtual at::Tensor forward(const Batch& batch, Random* training) const = 0;
   [[nodiscard]] const nn::Parameters& parameters() const { return parameters_; }
   [[nodiscard]] virtual Findings findings() const { return {}; }
+  /// All that heads must share to be stacked, but for their tensors' sizes. Empty if they cannot
+  /// be.
+  [[nodiscard]] virtual std::string stack_key() const { return {}; }
+  [[nodiscard]] virtual StackedNetwork stacked(const StackOf& /*stack_of*/,
+                                               int64_t /*rows*/) const {
+    return {};
+  }
 
  protected:
   /// Its weights start uniform from -`bound` to `bound`, by default as those of PyTorch's Linear.

@@ -19,19 +19,23 @@ FrontEnd load_ast_embedding(const Weights& weights, const Spectrogram& input, in
   const at::Tensor special =
       at::cat({weights.get("embeddings.cls_token", {1, 1, width})[0],
                weights.get("embeddings.distillation_token", {1, 1, width})[0]});
-  return
-      [input, size,
-       project = nn::Linear(kernel.flatten(1), weights.get(projection + "bias", {width}),
-                            weights.allow(nn::Arithmetic::int16)),
-       special_tokens = special + positions.slice(0, 0, input.special_tokens),
-       patch_positions = positions.slice(0, input.special_tokens)](const at::Tensor& spectrogram) {
-        const at::Tensor patches = nn::to_device(spectrogram, special_tokens.device())
-                                       .t()
-                                       .unfold(0, size, input.frequency_stride)
-                                       .unfold(1, size, input.time_stride);
-        const at::Tensor rows = patches.reshape({-1, size * size}).contiguous();
-        return at::cat({special_tokens, project(rows, nn::Activation::none, patch_positions)});
-      };
+  return [input, size,
+          project = nn::Linear(kernel.flatten(1), weights.get(projection + "bias", {width}),
+                               weights.allow(nn::Arithmetic::int16)),
+          special_tokens = special + positions.slice(0, 0, input.special_tokens),
+          patch_positions = positions.slice(0, input.special_tokens)](at::TensorList spectrograms,
+                                                                      Sequences& sequences) {
+    const int64_t count = std::ssize(spectrograms);
+    const at::Tensor patches = nn::to_device(at::stack(spectrograms), special_tokens.device())
+                                   .mT()
+                                   .unfold(1, size, input.frequency_stride)
+                                   .unfold(2, size, input.time_stride);
+    const at::Tensor rows = project(patches.reshape({-1, size * size}).contiguous(),
+                                    nn::Activation::none, patch_positions.repeat({count, 1}));
+    sequences.lengths.assign(count, input.tokens());
+    return at::cat({special_tokens.expand({count, -1, -1}), rows.unflatten(0, {count, -1})}, 1)
+        .flatten(0, 1);
+  };
 }
 
 // transformers 5 renamed the parts.

@@ -29,7 +29,7 @@ at::Tensor by_window(const at::Tensor& grid, int64_t size) {
   return grid.unfold(0, size, size).unfold(1, size, size).reshape({-1, size * size});
 }
 
-FrontEnd load_front_end(const Weights& weights, const Tower& tower) {
+Step load_front_end(const Weights& weights, const Tower& tower) {
   const std::string embed = encoder + "patch_embed.";
   const int64_t patch = tower.patch;
   return [tower, patch, bands = weights.batch_norm(encoder + "batch_norm", tower.mel.mels),
@@ -195,7 +195,8 @@ Architecture clap_architecture(const ConfigReader& whole, const ConfigReader& pr
                 .framing = {tower.mel.fft, tower.mel.hop},
                 .window = tower.samples},
       .anchor = "audio_projection.linear1.weight",
-      .front_end = [=](const Weights& weights) { return load_front_end(weights, tower); },
+      .front_end =
+          [=](const Weights& weights) { return for_each_window(load_front_end(weights, tower)); },
       .block = [=](const Weights& weights, int stage) { return load_stage(weights, tower, stage); },
       .output = [=](const Weights& weights) { return load_projection(weights, tower); },
       .resumable = false};

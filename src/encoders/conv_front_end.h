@@ -1,7 +1,6 @@
 #pragma once
 
-#include "encoders/config_reader.h"
-#include "encoders/weights.h"
+#include "encoders/native.h"
 #include "mgc/audio/windows.h"
 
 namespace mgc {
@@ -18,15 +17,16 @@ struct ConvConfig {
   [[nodiscard]] Framing framing() const;
 };
 
-/// wav2vec2's stack of strided convolutions, from [samples] to [frames, channels].
+/// wav2vec2's stack of strided convolutions, as a FrontEnd from [samples] to [frames, channels].
 class ConvFrontEnd {
  public:
   ConvFrontEnd(const Weights& weights, const ConvConfig& config);
 
-  at::Tensor operator()(const at::Tensor& samples) const;
+  at::Tensor operator()(at::TensorList windows, Sequences& sequences) const;
 
  private:
-  [[nodiscard]] nn::Conv1d first_with_group_norm(const at::Tensor& samples) const;
+  [[nodiscard]] nn::Conv1d first_with_group_norm(const at::Tensor& samples,
+                                                 std::span<const int64_t> lengths) const;
 
   ConvConfig config_;
   nn::Activation gelu_;

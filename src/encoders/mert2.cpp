@@ -49,7 +49,7 @@ Step load_convnext(const Weights& weights, const std::string& name, int64_t widt
   };
 }
 
-FrontEnd load_front_end(const Weights& weights, const Subsampling& config) {
+Step load_front_end(const Weights& weights, const Subsampling& config) {
   std::vector<Step> steps;
   for (size_t stage = 0; stage < config.widths.size(); ++stage) {
     const std::string name = fmt::format("subsampling_module.{}.", stage);
@@ -116,7 +116,9 @@ Architecture mert2_architecture(const ConfigReader& config, const ConfigReader& 
   Architecture mert = conformer_architecture(conformer, frames);
   mert.input = {.sample_rate = mel.rate, .framing = frames, .least_samples = mel.fft / 2 + 1};
   mert.anchor = "layers.0.attn.query_proj.weight";
-  mert.front_end = [=](const Weights& weights) { return load_front_end(weights, subsampling); };
+  mert.front_end = [=](const Weights& weights) {
+    return for_each_window(load_front_end(weights, subsampling));
+  };
   return mert;
 }
 

@@ -38,8 +38,8 @@ class ResidualModule {
   std::vector<nn::Conv2d> layers_;
 };
 
-FrontEnd load_front_end(const Weights& weights, int64_t channels, int64_t width, double mean,
-                        double deviation) {
+Step load_front_end(const Weights& weights, int64_t channels, int64_t width, double mean,
+                    double deviation) {
   constexpr int64_t bands = spectrogram.mels / subsampling;
   const at::Tensor by_channel = weights.get("conv.linear.weight", {width, channels * bands});
   return
@@ -107,7 +107,7 @@ Architecture muq_architecture(const ConfigReader& config, const ConfigReader& /*
   muq.front_end = [width = conformer.width, channels = config.count("conv_dim", 512),
                    mean = statistics.get<double>("melspec_2048_mean"),
                    deviation = statistics.get<double>("melspec_2048_std")](const Weights& weights) {
-    return load_front_end(weights, channels, width, mean, deviation);
+    return for_each_window(load_front_end(weights, channels, width, mean, deviation));
   };
   muq.output = final_norm("conformer.layer_norm", conformer.width, final_epsilon);
   return muq;

@@ -10,11 +10,11 @@
 namespace mgc {
 namespace {
 
-at::Tensor one_after_another(const std::vector<at::Tensor>& windows,
-                             std::vector<int64_t>& lengths) {
-  lengths.clear();
-  for (const at::Tensor& window : windows) lengths.push_back(window.size(0));
-  return windows.size() == 1 ? windows[0] : at::cat(windows);
+FrontEnd one_at_a_time(FrontEnd front_end) {
+  return for_each_window([front_end = std::move(front_end)](const at::Tensor& window) {
+    Sequences alone;
+    return front_end(window, alone);
+  });
 }
 
 class NativeEncoder : public Encoder {
@@ -31,6 +31,7 @@ class NativeEncoder : public Encoder {
         blocks_[job - 1] = architecture.block(weights, first_.index + static_cast<int>(job) - 1);
       } else if (!pass.start) {
         front_end_ = architecture.front_end(weights);
+        if (!nn::takes_batches(device_)) front_end_ = one_at_a_time(front_end_);
       }
     };
     if (!weights.is_tuned()) parallel_jobs(std::ssize(blocks_) + 1, 4, load);
@@ -51,12 +52,8 @@ class NativeEncoder : public Encoder {
     const auto as_stored = [&](const at::Tensor& state) {
       return precision_ == nn::Precision::fast ? nn::round_to_half(state) : state;
     };
-    // One window after another: in a front end one has more rows than a whole batch has later.
-    std::vector<at::Tensor> states = windows;
-    for (at::Tensor& state : states)
-      state = front_end_ ? front_end_(state) : nn::to_device(state, device_);
-    at::Tensor state = one_after_another(std::exchange(states, {}), sequences.lengths);
-    if (front_end_) state = as_stored(state);
+    at::Tensor state = front_end_ ? as_stored(front_end_(windows, sequences))
+                                  : nn::to_device(sequences.join(windows), device_);
     Layer layer = first_;
     offer(layer, state);
     if (positions_) sequences.positions = positions_(sequences.lengths);
@@ -138,10 +135,24 @@ class NativeModel : public Model {
 
 }  // namespace
 
+at::Tensor Sequences::join(at::TensorList windows) {
+  lengths.clear();
+  for (const at::Tensor& window : windows) lengths.push_back(window.size(0));
+  return windows.size() == 1 ? windows[0] : at::cat(windows);
+}
+
 at::Tensor Sequences::for_each(const at::Tensor& rows, const Step& change) {
   std::vector<at::Tensor> windows = rows.split_with_sizes(lengths);
   for (at::Tensor& window : windows) window = change(window);
-  return one_after_another(windows, lengths);
+  return join(windows);
+}
+
+FrontEnd for_each_window(Step step) {
+  return [step = std::move(step)](at::TensorList windows, Sequences& sequences) {
+    std::vector<at::Tensor> rows = windows.vec();
+    for (at::Tensor& window : rows) window = step(window);
+    return sequences.join(rows);
+  };
 }
 
 std::function<Block(const Weights&)> final_norm(const std::string& name, int64_t width,

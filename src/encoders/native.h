@@ -24,12 +24,18 @@ struct Sequences {
   /// What Architecture::positions gives for them, if anything.
   at::Tensor positions;
 
+  /// Puts the windows end to end, and takes their lengths.
+  at::Tensor join(at::TensorList windows);
   /// `change` may give another number of rows.
   at::Tensor for_each(const at::Tensor& rows, const Step& change);
 };
 
-/// From one window of input, which is on the CPU, to layer 0 on the weights' device.
-using FrontEnd = std::function<at::Tensor(const at::Tensor&)>;
+/// From windows of input, which are on the CPU, to their rows of layer 0 on the weights' device. It
+/// sets their lengths. The CPU's kernels get one window at a time.
+using FrontEnd = std::function<at::Tensor(at::TensorList windows, Sequences&)>;
+/// A front end that takes the windows in turn.
+FrontEnd for_each_window(Step step);
+
 /// From the rows of one layer to those of the next.
 using Block = std::function<at::Tensor(const at::Tensor&, Sequences&)>;
 /// From the windows' lengths to a table that all blocks share.

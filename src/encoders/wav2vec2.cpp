@@ -5,7 +5,6 @@
 #include "encoders/conv_front_end.h"
 #include "encoders/families.h"
 #include "encoders/transformer.h"
-#include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
@@ -41,16 +40,17 @@ FrontEnd load_embedding(const Weights& weights, const EmbeddingConfig& config,
   const at::Tensor position_weight = positional_weight(
       weights, position, {width, width / config.position_groups, config.position_taps});
   return
-      [device = weights.device(), front_end = ConvFrontEnd(weights, config.convolutions),
+      [front_end = ConvFrontEnd(weights, config.convolutions),
        projection_norm = norm_if(config.projection_norm, "feature_projection.layer_norm", channels),
        projection =
            weights.linear("feature_projection.projection", channels, width, nn::Arithmetic::int16),
        add_position = nn::PositionalConv(position_weight, weights.get(position + "bias", {width})),
        // Pre-norm models apply this norm after their last block instead.
-       input_norm =
-           norm_if(!transformer.pre_norm, "encoder.layer_norm", width)](const at::Tensor& samples) {
-        at::Tensor x = front_end(nn::to_device(samples, device));
-        x = add_position(projection(projection_norm ? (*projection_norm)(x) : x));
+       input_norm = norm_if(!transformer.pre_norm, "encoder.layer_norm", width)](
+          at::TensorList windows, Sequences& sequences) {
+        at::Tensor x = front_end(windows, sequences);
+        x = add_position(projection(projection_norm ? (*projection_norm)(x) : x),
+                         sequences.lengths);
         return input_norm ? (*input_norm)(x) : x;
       };
 }

@@ -4,6 +4,7 @@
 
 #include "encoders/families.h"
 #include "encoders/transformer.h"
+#include "mgc/core/parallel.h"
 #include "mgc/dsp/mel_spectrogram.h"
 #include "mgc/nn/tensors.h"
 
@@ -32,13 +33,22 @@ FrontEnd load_front_end(const Weights& weights, const Input& input, int64_t widt
           second = convolution("conv2", width, 2),
           positions = weights.get("embed_positions.weight", {input.frames, width}),
           mel = dsp::MelSpectrogram(input.mel, dsp::MelSpectrogram::Edges::mirrored, at::kFloat)](
-             const at::Tensor& samples) {
-    const at::Tensor padded = at::constant_pad_nd(samples, {0, input.samples() - samples.size(0)});
-    const at::Tensor decibels = dsp::top_decibels_of(mel(padded).slice(0, 0, -1));
-    at::Tensor x = nn::to_device(decibels.div_(40).add_(1), positions.device());
-    for (const nn::Conv1d* layer : {&first, &second})
-      x = (*layer)(at::constant_pad_nd(x, {0, 0, 1, 1}), gelu);
-    return x + positions;
+             at::TensorList windows, Sequences& sequences) {
+    std::vector<at::Tensor> decibels = windows.vec();
+    parallel_for(std::ssize(windows), [&](size_t at) {
+      const at::Tensor padded =
+          at::constant_pad_nd(windows[at], {0, input.samples() - windows[at].size(0)});
+      decibels[at] = dsp::top_decibels_of(mel(padded).slice(0, 0, -1)).div_(40).add_(1);
+    });
+    at::Tensor x = nn::to_device(at::stack(decibels), positions.device());
+    // The windows lie end to end, each with its padding, and the frames at the seams are dropped.
+    for (const auto& [layer, stride] : {std::pair{&first, 1}, {&second, 2}}) {
+      x = (*layer)(at::constant_pad_nd(x, {0, 0, 1, 1}).flatten(0, 1), gelu)
+              .unfold(0, x.size(1) / stride, (x.size(1) + 2) / stride)
+              .mT();
+    }
+    sequences.lengths.assign(windows.size(), input.frames);
+    return (x + positions).flatten(0, 1);
   };
 }
 
@@ -110,8 +120,12 @@ Architecture qwen2_audio_architecture(const ConfigReader& config,
   for (LayerShape& shape : tower.shapes) shape.tokens = 0;
   tower.shapes.back().framing = {heard.hop + 1, 2 * heard.hop};
   tower.front_end = [heard, whisper = tower.front_end](const Weights& weights) -> FrontEnd {
-    return [heard, whole = whisper(weights)](const at::Tensor& samples) {
-      return whole(samples).narrow(0, 0, heard.frames(samples.size(0)));
+    return [heard, whole = whisper(weights)](at::TensorList windows, Sequences& sequences) {
+      const at::Tensor rows = whole(windows, sequences);
+      const at::Tensor* window = windows.begin();
+      return sequences.for_each(rows, [&](const at::Tensor& own) {
+        return own.narrow(0, 0, heard.frames((window++)->size(0)));
+      });
     };
   };
   tower.output = [whisper = tower.output](const Weights& weights) -> Block {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "experiment/ahead.h"
 #include "mgc/classifiers/projection.h"
 #include "mgc/core/allocation.h"
 #include "mgc/core/hash.h"
@@ -186,7 +187,7 @@ void LayerFolds::train_folds(const std::vector<size_t>& pending) {
   Progress progress(
       "training", std::ssize(pending) * (most + 1),
       plan_.head().needs_validation ? Progress::Total::upper_bound : Progress::Total::exact);
-  parallel_jobs(std::ssize(pending), at_once, [&](int64_t job) {
+  const auto train_one = [&](size_t job) {
     TrainingTask task = task_for(pending[job]);
     task.threads = thread_count() / at_once;
     std::optional<int64_t> shown;
@@ -199,7 +200,11 @@ void LayerFolds::train_folds(const std::vector<size_t>& pending) {
     train_fold(matrix, pending[job], task);
     progress.drop(most - shown.value_or(0));
     progress.advance();
-  });
+  };
+  if (!matrix.on_device) return parallel_jobs(std::ssize(pending), at_once, train_one);
+  // These mostly wait for each other, so their number does not go by the cores.
+  Ahead<void> folds(pending.size(), heads_in_stack, train_one);
+  for (size_t job = 0; job < pending.size(); ++job) folds.take(job);
 }
 
 void LayerFolds::train_fold(const SegmentMatrix& matrix, size_t index, TrainingTask task) {

@@ -23,9 +23,6 @@ RelationsSummary summary_of(const Relations& relations, const Dataset& dataset) 
   return summary;
 }
 
-// One head fills a small part of a GPU, and leaves it idle while the host shuffles or scores.
-constexpr size_t heads_at_once = 15;
-
 // Whether the job's heads need nothing but one model's clean rows on the GPU, and so can train
 // beside others.
 bool shares_gpu(const Job& job, nn::Device device) {
@@ -36,7 +33,7 @@ bool shares_gpu(const Job& job, nn::Device device) {
 // Each holds this many `bytes` more, as does the host.
 size_t layers_at_once(const Job& job, uint64_t bytes, nn::Device device) {
   const uint64_t room = std::min(memory_limit(), nn::free_memory(device)) / 4 * 3;
-  return std::min(heads_at_once / job.split->size(), room / bytes);
+  return std::min(heads_in_stack / job.split->size(), room / bytes);
 }
 
 // Folds that an earlier run finished with the same features and settings are not trained again.

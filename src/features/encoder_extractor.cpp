@@ -62,7 +62,7 @@ class EncoderExtractor : public Extractor {
     // Tracks go in order of genre, so a layer of mixed rounding would hint at their labels.
     if (facts_.half) facts_.recipe["arithmetic"] = nn::lowest_precision(device);
     if (model.backend != "native") return;
-    const bool batches = nn::takes_batches(device);
+    const bool batches = nn::takes_batches(nn::torch_device(device));
     facts_.calls_at_once = batches ? batches_at_once : native_tracks_at_once;
     facts_.tracks_in_batch = batches ? tracks_in_batch : 1;
   }

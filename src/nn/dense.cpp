@@ -110,8 +110,8 @@ struct CpuDropout : torch::autograd::Function<CpuDropout> {
 // May overwrite `x`.
 at::Tensor activate_and_drop(const at::Tensor& x, const DenseOptions& options) {
   if (uses_cpu_kernels(x.device())) return CpuActivation::apply(x, options);
-  return drop_out(activate(x, options.relu ? Activation::relu : Activation::none), options.dropout,
-                  options.seed);
+  const at::Tensor y = activate(x, options.relu ? Activation::relu : Activation::none);
+  return options.mask.defined() ? y * options.mask : drop_out(y, options.dropout, options.seed);
 }
 
 }  // namespace
@@ -131,7 +131,21 @@ at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor
                  const DenseOptions& options) {
   TORCH_CHECK(options.relu || options.dropout == 0, "dense: dropout needs relu");
   if (uses_cpu_kernels(x.device())) return CpuDense::apply(x, weight, bias, options);
-  return activate_and_drop(at::addmm(bias, x, weight), options);
+  return activate_and_drop(
+      x.dim() == 2 ? at::addmm(bias, x, weight) : at::baddbmm(bias.unsqueeze(1), x, weight),
+      options);
+}
+
+DropoutMasks::DropoutMasks(double rate, int64_t most, at::Device device) {
+  if (rate > 0) all_ = drop_out(at::ones({starts + most}, device), rate, 0);
+}
+
+at::Tensor DropoutMasks::operator()(std::span<const uint32_t> seeds, int64_t rows,
+                                    int64_t width) const {
+  if (!all_.defined()) return {};
+  std::vector<at::Tensor> masks;
+  for (const uint32_t seed : seeds) masks.push_back(all_.narrow(0, seed % starts, rows * width));
+  return at::cat(masks).view({-1, rows, width});
 }
 
 BatchNorm BatchNorm::create(int64_t width, at::Device device) {
@@ -141,6 +155,12 @@ BatchNorm BatchNorm::create(int64_t width, at::Device device) {
 
 at::Tensor BatchNorm::operator()(const at::Tensor& x, bool training,
                                  const DenseOptions& options) const {
+  if (x.dim() == 3) {  // the heads' units, side by side, are those of one wide layer
+    const BatchNorm wide{scale.flatten(), shift.flatten(), running_mean.view(-1),
+                         running_variance.view(-1)};
+    const at::Tensor y = wide(x.transpose(0, 1).flatten(1), training, {});
+    return activate_and_drop(y.unflatten(1, scale.sizes()).transpose(0, 1), options);
+  }
   // An epoch's last batch may be a single row, which has no variance.
   const bool own_statistics = training && x.size(0) > 1;
   const bool running = !own_statistics || at::GradMode::is_enabled();

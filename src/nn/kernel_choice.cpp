@@ -47,8 +47,8 @@ std::string kernel_set(Device device) {
   return device.is_cpu() ? cpu_kernels() : "libtorch";
 }
 
-bool takes_batches(Device device) {
-  return !uses_cpu_kernels(torch_device(device));
+bool takes_batches(at::Device device) {
+  return !uses_cpu_kernels(device);
 }
 
 std::string lowest_precision(Device device) {

@@ -110,9 +110,9 @@ at::Tensor LayerNorm::operator()(const at::Tensor& x, Activation activation) con
 }
 
 Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride, Arithmetic lowest)
-    : taps_(weight.size(2)), stride_(stride), bias_(bias) {
-  if (!uses_cpu_kernels(weight.device()) && weight.size(1) == 1) {
-    filters_ = weight.squeeze(1).t().contiguous();
+    : taps_(weight.size(-1)), stride_(stride), bias_(bias) {
+  if (!uses_cpu_kernels(weight.device()) && weight.size(-2) == 1) {
+    filters_ = weight.squeeze(-2).mT().contiguous();
     return;
   }
   // Winograd's sums and differences would magnify the rounding of 8 bits.
@@ -127,28 +127,29 @@ Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride,
 
 at::Tensor Conv1d::operator()(const at::Tensor& x, Activation activation, const LayerNorm* norm,
                               Arithmetic feeds) const {
-  const int64_t length = (x.size(0) - taps_) / stride_ + 1;
-  const auto patches = [&] {
-    return x.contiguous().as_strided({length, taps_ * x.size(1)}, {stride_ * x.size(1), 1});
-  };
   if (filters_.defined()) {
-    at::Tensor y = patches().mm(filters_);
-    if (bias_.defined()) y = y + bias_;
+    at::Tensor y = x.squeeze(-1).unfold(-1, taps_, stride_).matmul(filters_);
+    y = (bias_.defined() ? y + bias_.unsqueeze(-2) : y).flatten(0, -2);
     return activate(norm != nullptr ? normalise(y, *norm) : y, activation)
         .to(type_for(feeds, x.device()));
   }
   if (norm != nullptr) return (*norm)((*this)(x, Activation::none), activation);
-  if (!winograd_) return on_patches_(patches(), activation);
+  const int64_t length = (x.size(0) - taps_) / stride_ + 1;
+  if (!winograd_) {
+    return on_patches_(
+        x.contiguous().as_strided({length, taps_ * x.size(1)}, {stride_ * x.size(1), 1}),
+        activation);
+  }
   at::Tensor y = new_matrix(length, winograd_->odd.columns);
   cpu::winograd_convolve(as_matrix(x), *winograd_, as_output(y),
                          {.bias = data_or_null(bias_), .activation = activation});
   return y;
 }
 
-void for_front_end_tiles(at::Device device, int64_t frames,
+void for_front_end_tiles(at::Device device, int64_t windows, int64_t frames,
                          const std::function<void(int64_t, int64_t)>& body) {
   if (device.is_cpu()) return parallel_pieces(frames, 72, body);
-  constexpr int64_t tile = 4096;
+  const int64_t tile = divide_up(4096, windows);  // which bounds the memory
   for (int64_t begin = 0; begin < frames; begin += tile)
     body(begin, std::min(frames, begin + tile));
 }

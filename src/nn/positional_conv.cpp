@@ -1,6 +1,7 @@
 // With 128 taps, overlap-save by FFT takes a thirtieth of the multiplications.
 
 #include <bit>
+#include <ranges>
 
 #include "mgc/core/parallel.h"
 #include "mgc/nn/layers.h"
@@ -57,6 +58,21 @@ at::Tensor PositionalConv::operator()(const at::Tensor& x) const {
                  .residual = data_or_null(x) + first});
   });
   return y;
+}
+
+// Zeros keep the sequences so far apart that no block of the FFT sees two of them.
+at::Tensor PositionalConv::operator()(const at::Tensor& x, at::IntArrayRef lengths) const {
+  if (lengths.size() == 1) return (*this)(x);
+  const at::Tensor zeros = x.new_zeros({2 * hop(), x.size(1)});
+  std::vector<at::Tensor> parts;
+  std::vector<int64_t> sizes;
+  for (const at::Tensor& sequence : x.split_with_sizes(lengths)) {
+    const int64_t gap = (divide_up(sequence.size(0), hop()) + 1) * hop() - sequence.size(0);
+    parts.insert(parts.end(), {sequence, zeros.narrow(0, 0, gap)});
+    sizes.insert(sizes.end(), {sequence.size(0), gap});
+  }
+  parts = (*this)(at::cat(parts)).split_with_sizes(sizes);
+  return at::cat(parts | std::views::stride(2) | std::ranges::to<std::vector>());
 }
 
 }  // namespace mgc::nn

@@ -57,10 +57,11 @@ at::Tensor log_softmax(const at::Tensor& logits) {
 
 at::Tensor cross_entropy(const at::Tensor& logits, const at::Tensor& labels, double smoothing) {
   constexpr int64_t no_ignored_label = -100;
-  return uses_cpu_kernels(logits.device())
-             ? CpuCrossEntropy::apply(logits, labels, smoothing)
-             : at::cross_entropy_loss(logits, labels, {}, at::Reduction::Mean, no_ignored_label,
-                                      smoothing);
+  if (uses_cpu_kernels(logits.device())) return CpuCrossEntropy::apply(logits, labels, smoothing);
+  return at::cross_entropy_loss(logits.flatten(0, -2), labels.flatten(), {}, at::Reduction::None,
+                                no_ignored_label, smoothing)
+      .view_as(labels)
+      .mean(-1);
 }
 
 }  // namespace mgc::nn

@@ -68,9 +68,8 @@ at::Tensor to_host(const at::Tensor& tensor) {
 at::Tensor to_device_if_room(const at::Tensor& matrix, at::Device device, at::ScalarType type) {
   if (device.is_cpu()) return matrix.to(type);
   try {
-    // Features that only just fit would leave no room to train.
-    const at::Tensor headroom = at::empty({1 << 28}, device);
     at::Tensor copy = at::empty(matrix.sizes(), at::device(device).dtype(type));
+    at::empty({1 << 28}, device);  // features that only just fit would leave no room to train
     const int64_t piece = divide_up(1 << 24, matrix.size(1));  // which bounds the pinned memory
     for (int64_t row = 0; row < matrix.size(0); row += piece)
       copy.slice(0, row, row + piece).copy_(to_device(matrix.slice(0, row, row + piece), device));

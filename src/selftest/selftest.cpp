@@ -154,8 +154,8 @@ void run_selftest(nn::Device device, const Report& report) {
   for (const auto& [name, config] : encoder_configs())
     try_encoder(name, *random_model(config), device, report);
   for (const HeadCase& head : std::initializer_list<HeadCase>{
-           {"mlp", {1499, 768}, 1500, Kind::embeddings, true},
-           {"paper-mlp", {1499, 1024}, 1500, Kind::embeddings, true},
+           {"mlp", {600, 768}, 1500, Kind::embeddings, true},
+           {"paper-mlp", {600, 1024}, 1500, Kind::embeddings, true},
            {"logreg:c=0.01", {100, 64}, 1},
            {"layer-sum", {100, 64}, 200},
            {"stats-pool", {100, 64}, 3},

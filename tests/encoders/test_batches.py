@@ -8,12 +8,12 @@ from reference import distance
 BATCHED = {"MGC_KERNELS": "libtorch"}
 
 
-@pytest.mark.parametrize("name", ["wav2vec2-group-post", "wavlm-layer-pre", "ast"])
+@pytest.mark.parametrize("name", ["wav2vec2-group-post", "wavlm-layer-pre", "ast", "whisper"])
 def test_a_track_in_a_batch_has_the_features_that_it_has_alone(name, checkpoints, tmp_path):
     lengths = [4000] * 10 + [40_000, 5000, 40_000]  # with a full batch, and with several windows
     for index, samples in enumerate(lengths):
         write_audio(tmp_path / f"data/a/{index}.wav", samples, seed=index)
-    window = [] if name == "ast" else ["--window", 1]
+    window = [] if name in ("ast", "whisper") else ["--window", 1]
     arguments = ["extract", tmp_path / "data", "--model", checkpoints(name), *window, "--layers"]
     mgc(*arguments, "1,final", "--device", "cpu", "--out", tmp_path / "alone")
     mgc(*arguments, "1,final", "--out", tmp_path / "batched", env=BATCHED)

@@ -100,35 +100,75 @@ TEST_F(Cuda, AttentionWithAndWithoutBias) {
   }
 }
 
-at::Tensor train_and_test() {
-  constexpr int classes = 10;
-  constexpr int64_t tracks = 22;
-  constexpr int64_t rows = 91;
-  constexpr int64_t width = 200;
-  std::vector<float> values(tracks * rows * width);
-  Random(0, "test").fill_normal(values);
-  for (int64_t at = 0; at < std::ssize(values); ++at)
-    values[at] += at % classes == at / (rows * width) % classes ? 1 : 0;
-  SegmentMatrix features = matrix_of_rows(std::move(values), tracks * rows);
-  features.offsets.resize(tracks + 1);
-  for (int64_t& offset : features.offsets) offset *= rows;
-  TrainingTask task{.classes = classes};
-  for (int track = 0; track < tracks; ++track)
-    (track < 11 ? task.train : task.validation)
-        .push_back({static_cast<size_t>(track), {track % classes}});
-  HeadSettings settings{.name = "paper-mlp"};
-  settings.epochs = 5;
-  settings.batch_size = 300;
-  const std::unique_ptr<Classifier> head = find_head(settings).make(gpu);
-  head->fit(features, task);
-  return view_of(head->predict(features, {20, 21}, false), classes).clone();
+struct Training {
+  const char* head;
+  Task kind = Task::single_label;
+  /// It also varies the data, the number of steps and the epoch at which the head stops.
+  int seed = 0;
+  double dropout = 0.4;
+
+  [[nodiscard]] std::pair<at::Tensor, TrainingLog> run(Device device) const {
+    constexpr int classes = 10;
+    constexpr int64_t tracks = 22;
+    constexpr int64_t width = 200;
+    const int64_t rows = 91 + 20 * (seed % 3);
+    std::vector<float> values(tracks * rows * width);
+    Random(seed, "test").fill_normal(values);
+    for (int64_t at = 0; at < std::ssize(values); ++at)
+      values[at] += at % classes == at / (rows * width) % classes ? 0.1F * (seed % 4) : 0;
+    SegmentMatrix features = matrix_of_rows(std::move(values), tracks * rows);
+    features.offsets.resize(tracks + 1);
+    for (int64_t& offset : features.offsets) offset *= rows;
+    features.form.parts = {{"a", width / 2}, {"b", width / 2}};
+    TrainingTask task{.classes = classes, .kind = kind, .seed = static_cast<uint64_t>(seed)};
+    for (int track = 0; track < tracks; ++track)
+      (track < 11 ? task.train : task.validation)
+          .push_back({static_cast<size_t>(track), {track % classes}});
+    HeadSettings settings{.name = head};
+    settings.epochs = 5;
+    settings.patience = 1;
+    settings.batch_size = 300;
+    settings.dropout = dropout;
+    const std::unique_ptr<Classifier> classifier = find_head(settings).make(device);
+    const TrainingLog log = classifier->fit(features, task);
+    return {view_of(classifier->predict(features, {20, 21}, false), classes).clone(), log};
+  }
+};
+
+TEST_F(Cuda, AHeadInAStackHasTheBitsThatItHasAlone) {
+  std::vector<Training> heads;
+  for (int seed = 0; seed < heads_in_stack + 6; ++seed)
+    heads.push_back({seed % 10 == 9 ? "mlp" : "paper-mlp", Task::single_label, seed});
+  std::vector<std::future<std::pair<at::Tensor, TrainingLog>>> together;
+  together.reserve(heads.size());
+  for (const Training& head : heads)
+    together.push_back(std::async(std::launch::async, [&] { return head.run(gpu); }));
+  for (const auto& one : together) one.wait();
+  std::set<size_t> epochs;
+  for (const size_t index : {0, 3, 9, 14, 23, 28}) {
+    const auto [probabilities, log] = together[index].get();
+    EXPECT_TRUE(probabilities.equal(heads[index].run(gpu).first)) << index;
+    epochs.insert(log.epochs.size());
+  }
+  EXPECT_GT(epochs.size(), 1);
 }
 
-TEST_F(Cuda, AHeadBesideOthersHasTheBitsThatItHasAlone) {
-  const at::Tensor alone = train_and_test();
-  std::vector<std::future<at::Tensor>> others(20);
-  for (auto& other : others) other = std::async(std::launch::async, train_and_test);
-  for (auto& other : others) EXPECT_TRUE(other.get().equal(alone));
+TEST_F(Cuda, AStackLearnsWhatTheCpuDoes) {
+  for (const Training& head : {Training{"paper-mlp", Task::single_label, 3, 0},
+                               {"mlp:alpha=5", Task::single_label, 3, 0},
+                               {"mlp", Task::tagging, 3, 0},
+                               {"layer-sum", Task::single_label, 3, 0},
+                               {"paper-mlp", Task::single_label, 3, 0.4}}) {
+    const auto [there, log] = head.run(gpu);
+    const auto [here, expected] = head.run({});
+    // Dropout's masks depend on the device.
+    if (head.dropout == 0) {
+      EXPECT_LT(error_of(there, here), 0.01) << head.head;
+    }
+    EXPECT_NEAR(log.epochs.back().train_loss, expected.epochs.back().train_loss,
+                head.dropout == 0 ? 1e-3 : 0.06)
+        << head.head;
+  }
 }
 
 }  // namespace

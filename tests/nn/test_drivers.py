@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -67,12 +68,19 @@ def test_a_job_that_cannot_use_its_gpu_stops_with_the_reason(driver, data, model
     mgc(*arguments, "--device", "cpu", env=old | {"CUDA_VISIBLE_DEVICES": "0"})
 
 
-@pytest.mark.parametrize("place", ["build", "installation"])
+@pytest.mark.parametrize("place", ["build", "installation", "wheel"])
 def test_all_of_nvrtc_loads_with_no_toolkit(place, driver, tmp_path):
     program = MGC
     if place == "installation":
         subprocess.run(["cmake", "--install", MGC.parent, "--prefix", tmp_path / "installed"], check=True)
         program = tmp_path / "installed/bin/mgc"
+    if place == "wheel":
+        wheels = sorted(ROOT.glob("dist/*.whl")) or pytest.skip("scripts/wheel.sh has not been run")
+        subprocess.run([sys.executable, "-m", "zipfile", "-e", wheels[-1], tmp_path / "site"], check=True)
+        for package in ("torch", "nvidia"):  # where pip puts them
+            (tmp_path / "site" / package).symlink_to(Path(torch.__file__).parents[1] / package)
+        program = tmp_path / "site/mgc/mgc"
+        program.chmod(0o755)
     loader = re.search(r"^\t(/\S+/ld-\S+)", subprocess.check_output(["ldd", program], text=True), re.M)[1]
     environment = {"LD_LIBRARY_PATH": driver(99000)["LD_LIBRARY_PATH"], "LD_DEBUG": "files"}
     # Without the loader's cache, the system's toolkit is not found.
@@ -84,6 +92,4 @@ def test_all_of_nvrtc_loads_with_no_toolkit(place, driver, tmp_path):
     ).stderr
     assert "CUDA finds none" in log
     (builtins,) = re.findall(r"calling init: (\S+/libnvrtc-builtins\S+)", log)
-    assert (
-        builtins.startswith(str(tmp_path)) == (place == "installation") and "/usr/local/cuda" not in builtins
-    )
+    assert builtins.startswith(str(tmp_path)) == (place != "build") and "/usr/local/cuda" not in builtins

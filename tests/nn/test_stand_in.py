@@ -5,8 +5,10 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas
 import pytest
 
+from estimate_gpu import between_steps, counts_of
 from helpers import (
     MGC,
     TINY_NETWORKS,
@@ -34,7 +36,7 @@ def on_stand_in(tmp_path):
         counts = tmp_path / "counts"
         settings = {f"STAND_IN_{name.upper()}": value for name, value in settings.items()}
         log = mgc(*arguments, env={"LD_PRELOAD": LIBRARY, "STAND_IN_COUNTS": counts} | settings).stderr
-        return {"log": log} | {name: int(count) for name, count in map(str.split, counts.open())}
+        return {"log": log} | pandas.read_csv(counts).iloc[-1].to_dict()
 
     return run
 
@@ -87,16 +89,45 @@ def test_fast_takes_the_type_that_the_card_has(
     assert 1e-4 < error < (0.05 if arithmetic == "bfloat16" else 0.01)
 
 
-def test_tracks_of_any_lengths_fill_the_batches(checkpoints, on_stand_in, tmp_path):
-    def operations_of_a_block(name, lengths):
-        for index, samples in enumerate(lengths):
-            write_audio(tmp_path / f"{name}/a/{index}.wav", samples, seed=index)
-        arguments = ["extract", tmp_path / name, "--model", checkpoints("wav2vec2-layer-pre"), "--layers"]
-        fewer, more = (on_stand_in(*arguments, n, "--out", tmp_path / f"{name}{n}") for n in (1, 2))
-        return more["operations"] - fewer["operations"]
+def test_the_counts_of_a_known_multiplication(tmp_path):
+    script = f"""
+import ctypes, torch, types
+ctypes.CDLL({str(LIBRARY)!r})
+torch._register_device_module("standin", types.ModuleType("standin"))
+torch.empty(3, 5, device="standin:0") @ torch.empty(5, 7, device="standin:0")
+"""
+    subprocess.run([sys.executable, "-c", script], env={"STAND_IN_COUNTS": tmp_path / "counts"}, check=True)
+    counts = pandas.read_csv(tmp_path / "counts").iloc[-1]
+    assert [counts.operations, counts.flops_32, counts.bytes_touched] == [1, 2 * 105, 4 * (15 + 35 + 21)]
 
-    # As in GTZAN, lengths differ by a few samples, and so two batches take two rounds of operations.
-    assert operations_of_a_block("many", range(4000, 4016)) <= 2 * operations_of_a_block("one", [4000])
+
+@pytest.mark.parametrize("name", ["wav2vec2-group-post", "wavlm-layer-pre", "ast", "whisper"])
+def test_a_batch_takes_few_more_operations_than_one_track(name, checkpoints, on_stand_in, tmp_path):
+    def operations(tracks):
+        data = tmp_path / f"data{tracks}"
+        for index in range(tracks):  # as in GTZAN, lengths differ by a few samples
+            write_audio(data / f"a/{index}.wav", 4000 + index, seed=index)
+        return on_stand_in("extract", data, "--model", checkpoints(name), "--out", tmp_path / str(tracks))[
+            "operations"
+        ]
+
+    # What is left for each track is to round, check and fetch its features.
+    assert operations(8) - operations(1) <= 7 * 16
+
+
+def test_gtzans_lengths_fill_the_batches(real_data, checkpoints, on_stand_in, tmp_path):
+    files = sorted((real_data / "gtzan-mp3").rglob("*.mp3"))[::25]
+    for path in files:
+        (tmp_path / "data" / path.parent.name).mkdir(parents=True, exist_ok=True)
+        (tmp_path / "data" / path.parent.name / path.name).symlink_to(path)
+    flags = ["--model", checkpoints("wav2vec2-layer-pre"), "--layers", 0, "--out"]
+    write_audio(tmp_path / "one/a/0.wav", 480_000)
+    batched, alone = (
+        on_stand_in("extract", tmp_path / name, *flags, tmp_path / f"{name}-out") for name in ("data", "one")
+    )
+    # Padding would show as multiplications, and a half-empty batch as operations.
+    assert batched["flops_32"] < len(files) * alone["flops_32"] / 0.9
+    assert batched["operations"] < len(files) * alone["operations"] / 2
 
 
 def test_features_leave_the_device_once_in_the_stored_type(data, model, on_stand_in, tmp_path):
@@ -126,6 +157,21 @@ def sweep(checkpoints, tmp_path):
         return "sweep", write_json(tmp_path / "sweep.json", config), "--data", data, "--out"
 
     return arguments
+
+
+def test_a_step_of_24_heads_takes_at_most_twice_the_operations_of_one(model, tmp_path):
+    data = write_genres(tmp_path / "data", samples=16_080)  # 50 frames
+    config = {"models": [str(model)], "heads": ["paper-mlp"], "epochs": 9, "patience": 9, "batch_size": 10}
+
+    def steps(name, **keys):
+        path = write_json(tmp_path / f"{name}.json", config | keys)
+        return between_steps(counts_of(MGC, "sweep", path, "--data", data, "--out", tmp_path / name))
+
+    one = steps("one", layers=[1], splits=["holdout:34/33/33"])
+    many = steps("many", layers=[1, 2], seeds=[0, 1, 2, 3], splits=["3fold"])
+    assert len(many) < 2 * len(one)  # they do take their steps together
+    assert many.operations.max() > many.operations.median() > one.operations.median()
+    assert many.operations.median() <= 2 * one.operations.median()
 
 
 def assert_same_heads(first, second):

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstring>
 #include <fstream>
+#include <mutex>
 
 #include "stand_in.h"
 
@@ -130,14 +131,25 @@ struct Registration {
   }
 
   ~Registration() {
-    const char* path = std::getenv("STAND_IN_COUNTS");
-    if (path == nullptr || counts.operations == 0) return;  // as in a child process
-    std::ofstream(path) << "operations " << counts.operations << "\nwaits " << counts.waits
-                        << "\nbytes_up " << counts.bytes_up << "\nbytes_down " << counts.bytes_down;
+    if (counts.operations > 0) counts.write();  // a child process has none
   }
 } const registration;
 
 }  // namespace
+
+void Counts::write() const {
+  const char* path = std::getenv("STAND_IN_COUNTS");
+  if (path == nullptr) return;
+  static std::mutex mutex;
+  static bool is_new = true;
+  const std::lock_guard lock(mutex);
+  if (std::exchange(is_new, false))
+    std::ofstream(path) << "operations,waits,bytes_up,bytes_down,bytes_touched,flops_32,flops_16\n";
+  std::ofstream(path, std::ios::app)
+      << operations << ',' << waits << ',' << bytes_up << ',' << bytes_down << ',' << bytes_touched
+      << ',' << flops_32 << ',' << flops_16 << '\n';
+}
+
 }  // namespace stand_in
 
 // mgc asks the driver for the major compute capability.

@@ -4,6 +4,7 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
 #include <c10/core/CPUAllocator.h>
+#include <c10/util/ScopeExit.h>
 #include <torch/library.h>
 
 #include <cstring>
@@ -54,6 +55,23 @@ bool is_written(const c10::Argument& argument) {
   return argument.alias_info() != nullptr && argument.alias_info()->isWrite();
 }
 
+/// Within what a card runs as one kernel, nothing is counted.
+thread_local bool is_fused = false;
+
+void count(at::TensorList touched) {
+  if (is_fused) return;
+  ++counts.operations;
+  for (const at::Tensor& tensor : touched) {
+    if (tensor.defined())  // an expanded one is smaller than it seems
+      counts.bytes_touched +=
+          static_cast<int64_t>(std::min(tensor.nbytes(), tensor.storage().nbytes()));
+  }
+}
+
+void count_flops(const at::Tensor& factor, int64_t products) {
+  if (!is_fused) (factor.element_size() == 2 ? counts.flops_16 : counts.flops_32) += 2 * products;
+}
+
 // Most processors multiply 16 bits very slowly. A card adds them up in float32 too.
 bool is_product(const c10::FunctionSchema& schema) {
   static const std::set<std::string> names{"aten::_addmm_activation", "aten::addmm", "aten::bmm",
@@ -67,8 +85,6 @@ class Call {
   explicit Call(const c10::FunctionSchema& schema)
       : name_(schema.name()), widens_(is_product(schema)) {}
 
-  [[nodiscard]] bool only_allocates() const { return name_.starts_with("aten::empty"); }
-
   c10::IValue take(const c10::IValue& value, const c10::Argument& argument) {
     if (value.isDevice()) {
       meet(value.toDevice());
@@ -81,6 +97,7 @@ class Call {
       const bool is_index = tensor.is_cpu() && value.isOptionalTensorList();
       if (is_index) ++counts.waits;
       if (!is_number && !is_index) meet(tensor.device());
+      touched_.push_back(tensor);
       at::Tensor own = on_host(tensor);
       if (is_written(argument)) written_.emplace_back(own, tensor);
       if (widens_ && own.element_size() == 2) {
@@ -102,14 +119,30 @@ class Call {
     }
   }
 
-  [[nodiscard]] at::Tensor give(const at::Tensor& result) const {
+  [[nodiscard]] at::Tensor give(const at::Tensor& result) {
     for (const auto& [own, original] : written_) {
       if (own.is_same(result)) return original;
     }
-    return copy_onto(device_, narrow_ ? result.to(*narrow_) : result, !only_allocates());
+    return touched_.emplace_back(
+        copy_onto(device_, narrow_ ? result.to(*narrow_) : result, !only_allocates()));
+  }
+
+  /// After `give`.
+  void add_to_counts() {
+    if (only_allocates()) return;
+    if (name_ == "aten::index_select") touched_[0] = touched_.back();  // it reads no more than that
+    count(touched_);
+    if (name_.ends_with("mm") ||
+        name_.contains("addmm")) {  // the factors follow a bias, if there is one
+      const auto left = touched_.begin() + (name_.contains("add") ? 1 : 0);
+      count_flops(*left, left->numel() * left[1].size(-1));
+    }
+    if (name_ == "aten::_fused_adam_") counts.write();
   }
 
  private:
+  [[nodiscard]] bool only_allocates() const { return name_.starts_with("aten::empty"); }
+
   void meet(c10::Device device) {
     TORCH_CHECK(!has_device_ || device == device_, name_, " is given tensors on two devices, ",
                 device_, " and ", device);
@@ -123,6 +156,7 @@ class Call {
   bool has_device_ = false;
   c10::Device device_ = c10::kCPU;
   std::vector<std::pair<at::Tensor, at::Tensor>> written_;
+  std::vector<at::Tensor> touched_;
 };
 
 void run(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
@@ -136,7 +170,6 @@ void run(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
   if (std::ranges::any_of(schema.returns(), is_view)) return operation.redispatchBoxed(cpu, stack);
   if (waiting.contains(schema.name())) ++counts.waits;
   Call call(schema);
-  if (!call.only_allocates()) ++counts.operations;
   const size_t first = stack->size() - schema.arguments().size();
   for (size_t at = first; at < stack->size(); ++at)
     (*stack)[at] = call.take((*stack)[at], schema.arguments()[at - first]);
@@ -144,10 +177,11 @@ void run(const c10::OperatorHandle& operation, torch::jit::Stack* stack) {
   call.update_written();
   for (size_t at = first; at < stack->size(); ++at)
     (*stack)[at] = with_tensors((*stack)[at], [&](const auto& one) { return call.give(one); });
+  call.add_to_counts();
 }
 
 at::Tensor copy(const at::Tensor& from, const at::Tensor& to, bool non_blocking) {
-  ++counts.operations;
+  count({from, to});
   if (from.is_cpu() || to.is_cpu()) {
     // The type changes on the host.
     const at::Tensor& there = from.is_cpu() ? to : from;
@@ -159,6 +193,17 @@ at::Tensor copy(const at::Tensor& from, const at::Tensor& to, bool non_blocking)
   const at::Tensor source = from.is_conj() && !from.is_cpu() ? on_host(from).conj() : on_host(from);
   on_host(to).copy_(source);
   return to;
+}
+
+at::Tensor attention(const at::Tensor& query, const at::Tensor& key, const at::Tensor& value,
+                     const std::optional<at::Tensor>& mask, double dropout, bool is_causal,
+                     std::optional<double> scale, bool /*grouped*/) {
+  count({query, key, value, mask.value_or(at::Tensor()), query});
+  count_flops(query, 2 * query.numel() * key.size(-2));
+  is_fused = true;
+  const auto end = c10::make_scope_exit([] { is_fused = false; });
+  return std::get<0>(at::_scaled_dot_product_attention_math(query, key, value, mask, dropout,
+                                                            is_causal, {}, scale));
 }
 
 // These two have a kernel for CUDA and none for the CPU.
@@ -200,6 +245,8 @@ void register_operations() {
   }
   operations->impl("_copy_from", copy);
   operations->impl("mm.dtype", mm_into_type);
+  differentiable->impl("scaled_dot_product_attention", attention);
+  operations->impl("scaled_dot_product_attention", attention);
   differentiable->impl("_thnn_fused_gru_cell", gru_cell);
 }
 

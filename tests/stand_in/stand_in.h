@@ -5,7 +5,7 @@
 //
 //   STAND_IN_BYTES        each device's memory
 //   STAND_IN_CAPABILITY   as in sm_90
-//   STAND_IN_COUNTS       a file for the counts, which is written at exit
+//   STAND_IN_COUNTS       a CSV file of the counts so far, at each step of Adam and at exit
 
 #include <atomic>
 #include <cstdint>
@@ -18,6 +18,14 @@ struct Counts {
   std::atomic<int64_t> waits;
   std::atomic<int64_t> bytes_up;
   std::atomic<int64_t> bytes_down;
+  /// Read or written by operations, in the device's own memory.
+  std::atomic<int64_t> bytes_touched;
+  /// Of matrix multiplications, by their type.
+  std::atomic<int64_t> flops_32;
+  std::atomic<int64_t> flops_16;
+
+  /// Adds a row to the file.
+  void write() const;
 };
 
 inline Counts counts;

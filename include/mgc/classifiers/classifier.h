@@ -10,6 +10,9 @@
 
 namespace mgc {
 
+/// On a GPU, up to this many heads of one shape train as one model, if they are fitted at one time.
+inline constexpr int heads_in_stack = 24;
+
 /// What a head is built for.
 struct HeadShape {
   /// A segment's rows, and their width.

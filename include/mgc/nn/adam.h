@@ -2,30 +2,26 @@
 
 #include <ATen/core/Tensor.h>
 
-#include <map>
-#include <string>
 #include <vector>
 
 namespace mgc::nn {
 
 /// Adam with PyTorch's defaults, as one fused operation for all parameters.
-class Adam {
- public:
-  Adam(std::vector<at::Tensor> parameters, double learning_rate);
+struct Adam {
+  /// Before its first step.
+  static Adam create(std::vector<at::Tensor> parameters, double learning_rate);
 
   /// Differentiates `loss` and takes one step.
-  void minimise(const at::Tensor& loss);
-  void set_learning_rate(double rate) { learning_rate_ = rate; }
+  void minimise(const at::Tensor& loss) const;
+  /// The gradients are contiguous.
+  void step(at::TensorList gradients) const;
 
-  /// Views of all that it has gathered, by name.
-  [[nodiscard]] std::map<std::string, at::Tensor> state() const;
-
- private:
-  std::vector<at::Tensor> parameters_;
-  std::vector<at::Tensor> means_;
-  std::vector<at::Tensor> variances_;
-  at::Tensor step_;
-  double learning_rate_;
+  std::vector<at::Tensor> parameters;
+  std::vector<at::Tensor> means;
+  std::vector<at::Tensor> variances;
+  /// How many it has taken: one number, or one for each of the parameters.
+  at::Tensor steps;
+  double learning_rate = 0;
 };
 
 }  // namespace mgc::nn

@@ -3,6 +3,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <cstdint>
+#include <span>
 
 #include "mgc/nn/precision.h"
 
@@ -16,16 +17,35 @@ struct DenseOptions {
   uint32_t seed = 0;
   /// For the matrix multiplication. The gradients take at least 16 bits.
   Arithmetic lowest = Arithmetic::float32;
+  /// For a stack of heads, in place of `dropout`: see DropoutMasks.
+  at::Tensor mask;
 };
 
-/// dropout(relu(x × weight + bias)) as one differentiable step: [batch, in] × [in, out].
+/// dropout(relu(x × weight + bias)) as one differentiable step: [batch, in] × [in, out]. Off the
+/// CPU's kernels it also takes a stack of heads, in which every tensor has a first dimension more.
 at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
                  const DenseOptions& options);
 
 /// Zeroes a share `rate` of the values, and scales the others up. See DenseOptions for `seed`.
 at::Tensor drop_out(const at::Tensor& x, double rate, uint32_t seed);
 
-/// PyTorch's BatchNorm1d with its defaults, on [batch, width].
+/// Dropout for a stack of heads. A generator for each would take an operation for each, so a head's
+/// mask is the stretch of one long mask that starts where its seed says.
+class DropoutMasks {
+ public:
+  /// No head's mask has more than `most` values.
+  DropoutMasks(double rate, int64_t most, at::Device device);
+
+  /// [seeds, rows, width], or undefined at a rate of 0.
+  [[nodiscard]] at::Tensor operator()(std::span<const uint32_t> seeds, int64_t rows,
+                                      int64_t width) const;
+
+ private:
+  static constexpr int64_t starts = 1 << 20;
+  at::Tensor all_;
+};
+
+/// PyTorch's BatchNorm1d with its defaults, on [batch, width] or a stack of those.
 struct BatchNorm {
   static constexpr double momentum = 0.1;
   static constexpr double epsilon = 1e-5;

@@ -27,9 +27,6 @@ Device select_device(const std::string& request);
 /// CPU it is the best there is, unless MGC_KERNELS names another.
 std::string kernel_set(Device device);
 
-/// Whether an encoder gains there from several tracks at a time.
-bool takes_batches(Device device);
-
 /// "float32", "bfloat16", "float16", "int16" or "int8": the lowest precision of an encoder's matrix
 /// multiplications there.
 std::string lowest_precision(Device device);

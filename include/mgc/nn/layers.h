@@ -65,7 +65,8 @@ class Conv1d {
          Arithmetic lowest = Arithmetic::float32);
 
   /// activation(norm(convolution)), from [time, in] to [(time - taps) / stride + 1, out]. Off the
-  /// CPU's kernels, raw samples are filtered in float32, and `feeds` is as for a LayerNorm.
+  /// CPU's kernels, raw samples are filtered in float32, and `feeds` is as for a LayerNorm. Those
+  /// may be [windows, time, 1], with the same weights or a stack of them, and come out end to end.
   at::Tensor operator()(const at::Tensor& x, Activation activation, const LayerNorm* norm = nullptr,
                         Arithmetic feeds = Arithmetic::float32) const;
 
@@ -111,6 +112,8 @@ class PositionalConv {
   PositionalConv(const at::Tensor& weight, at::Tensor bias);
 
   at::Tensor operator()(const at::Tensor& x) const;
+  /// The rows are those of sequences of these `lengths`, one after another.
+  at::Tensor operator()(const at::Tensor& x, at::IntArrayRef lengths) const;
 
  private:
   [[nodiscard]] int64_t hop() const { return fft_size_ - taps_ + 1; }
@@ -141,9 +144,10 @@ at::Tensor attention(const at::Tensor& qkv, int64_t heads, const RelativeBias& b
 /// run, the same].
 at::Tensor windowed_attention(const at::Tensor& qkv, const at::Tensor& bias);
 
-/// Runs `body(begin, end)` over the frames of a convolutional front end. On the CPU the tiles run
-/// side by side, and are so small that the first, widest activations stay in cache.
-void for_front_end_tiles(at::Device device, int64_t frames,
+/// Runs `body(begin, end)` over the frames of a convolutional front end, for so many `windows` at
+/// once. On the CPU the tiles run side by side, and are so small that the first, widest activations
+/// stay in cache.
+void for_front_end_tiles(at::Device device, int64_t windows, int64_t frames,
                          const std::function<void(int64_t, int64_t)>& body);
 
 }  // namespace mgc::nn

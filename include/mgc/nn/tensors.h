@@ -11,6 +11,9 @@ namespace mgc::nn {
 
 at::Device torch_device(Device device);
 
+/// Whether an encoder gains there from several tracks at a time.
+bool takes_batches(at::Device device);
+
 /// A stored tensor of any floating type, as contiguous float32 on the CPU.
 at::Tensor load_tensor(const TensorFile& file, const std::string& name);
 

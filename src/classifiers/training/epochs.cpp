@@ -1,9 +1,8 @@
 // Adam on shuffled batches, with early stopping.
 
 #include "classifiers/training/checkpoint.h"
-#include "classifiers/training/learner.h"
+#include "classifiers/training/cohort.h"
 #include "mgc/core/parallel.h"
-#include "mgc/nn/adam.h"
 #include "mgc/nn/tensors.h"
 
 namespace mgc {
@@ -20,7 +19,8 @@ class AdamTraining {
         halves_after_(solver.halves_after),
         random_(random),
         reader_(features, learner.device),
-        optimiser_(learner.network->parameters().trained(), settings_.learning_rate),
+        optimiser_(
+            nn::Adam::create(learner.network->parameters().trained(), settings_.learning_rate)),
         training_(features, task.train, task) {
     if (training_.size() > std::ssize(task.train) && !learner.objective.is_tagging()) {
       smoothing_ = solver.label_smoothing;
@@ -45,9 +45,16 @@ class AdamTraining {
       state.tensors["weights." + name] = tensor;
       state.tensors["best." + name] = best[name] = at::empty_like(tensor);
     }
-    for (const auto& [name, tensor] : optimiser_.state()) state.tensors["adam." + name] = tensor;
+    state.tensors["adam.step"] = optimiser_.steps;
+    for (size_t index = 0; index < optimiser_.means.size(); ++index) {
+      state.tensors[fmt::format("adam.mean.{}", index)] = optimiser_.means[index];
+      state.tensors[fmt::format("adam.variance.{}", index)] = optimiser_.variances[index];
+    }
     Checkpoint checkpoint(task_.checkpoint, state);
     checkpoint.resume();
+    if (!learner_.device.is_cpu() && !learner_.network->stack_key().empty() &&
+        epoch_size() >= settings_.batch_size)
+      cohort_.emplace(learner_.device);
     while (goes_on()) {
       const Epoch& epoch = log_.epochs.emplace_back(run_epoch());
       if (!early_stopping_ || log_.best_epoch == 0 ||
@@ -63,6 +70,10 @@ class AdamTraining {
 
  private:
   [[nodiscard]] int done() const { return static_cast<int>(log_.epochs.size()); }
+  [[nodiscard]] int64_t epoch_size() const {
+    return settings_.epoch_size > 0 ? std::min<int64_t>(settings_.epoch_size, training_.size())
+                                    : training_.size();
+  }
   [[nodiscard]] std::pair<double, double> merit(const Epoch& epoch) const {
     if (halves_after_ > 0 && !learner_.objective.is_tagging())
       return {epoch.validation_accuracy, 0};
@@ -94,11 +105,10 @@ class AdamTraining {
 
   Epoch run_epoch() {
     const Stopwatch watch;
-    if (halves_after_ > 0 && early_stopping_) optimiser_.set_learning_rate(learning_rate());
+    if (halves_after_ > 0 && early_stopping_) optimiser_.learning_rate = learning_rate();
     training_.shuffle(random_);
     std::vector<at::Tensor> figures;
-    figures.push_back(settings_.epoch_size > 0 ? train_on(training_.first(settings_.epoch_size))
-                                               : train_on(training_));
+    figures.push_back(train_on(training_.first(epoch_size())));
     if (early_stopping_) {
       const at::Tensor scores = learner_.score(reader_, validation_rows_);
       figures.push_back(learner_.objective.validation_loss(scores, validation_targets_));
@@ -122,7 +132,18 @@ class AdamTraining {
     const at::Tensor targets = nn::to_device(examples.targets(), learner_.device);
     const int64_t count = std::ssize(rows);
     at::Tensor total = at::zeros({}, at::TensorOptions(learner_.device).dtype(at::kDouble));
-    for (int64_t begin = 0; begin < count; begin += settings_.batch_size) {
+    const auto report = [&](int64_t end) {
+      if (task_.on_progress)
+        task_.on_progress(done() + static_cast<double>(end) / static_cast<double>(count));
+    };
+    // A last, smaller batch would need a stack of another shape, so the head takes it alone.
+    const int64_t stacked = cohort_ ? count - count % settings_.batch_size : 0;
+    if (cohort_) {
+      cohort_->take({learner_, optimiser_, random_, smoothing_,
+                     reader_.batches(rows, settings_.batch_size), targets, total});
+      report(stacked);
+    }
+    for (int64_t begin = stacked; begin < count; begin += settings_.batch_size) {
       const int64_t size = std::min<int64_t>(settings_.batch_size, count - begin);
       const at::Tensor logits =
           learner_.network->forward({reader_, std::span(rows).subspan(begin, size)}, &random_);
@@ -130,8 +151,7 @@ class AdamTraining {
           learner_.objective.loss(logits, targets.narrow(0, begin, size), smoothing_);
       optimiser_.minimise(learner_.with_penalty(loss, size));
       total.add_(loss.detach(), size);
-      if (task_.on_progress)
-        task_.on_progress(done() + static_cast<double>(begin + size) / static_cast<double>(count));
+      report(begin + size);
     }
     return total / static_cast<double>(count);
   }
@@ -150,6 +170,7 @@ class AdamTraining {
   std::vector<int64_t> validation_rows_;
   at::Tensor validation_targets_;
   TrainingLog log_;
+  std::optional<CohortMember> cohort_;
 };
 
 }  // namespace

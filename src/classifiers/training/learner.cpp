@@ -21,11 +21,12 @@ std::vector<int64_t> cut_into_batches(std::span<const int64_t> rows, int64_t mos
 
 }  // namespace
 
-at::Tensor Learner::with_penalty(at::Tensor loss, int64_t segments) const {
+at::Tensor Learner::with_penalty(at::Tensor loss, int64_t segments, const StackOf& stack_of) const {
   if (alpha == 0) return loss;
   for (const at::Tensor& parameter : network->parameters().trained()) {
     if (parameter.dim() > 1)
-      loss = loss.add((parameter * parameter).sum(), alpha / 2 / static_cast<double>(segments));
+      loss =
+          loss.add(stack_of(parameter).square().sum(), alpha / 2 / static_cast<double>(segments));
   }
   return loss;
 }
@@ -40,7 +41,7 @@ at::Tensor Learner::score(const SegmentReader& reader, std::span<const int64_t> 
   };
   const bool whole_tracks = reader.features().whole_tracks;
   if (clips_at_once > 0 || !device.is_cpu()) {
-    const int64_t most = clips_at_once > 0 ? clips_at_once : whole_tracks ? 16 : 16'384;
+    const int64_t most = clips_at_once > 0 ? clips_at_once : whole_tracks ? 16 : 65'536;
     for (int64_t begin = 0; begin < count; begin += most)
       score_batch(begin, std::min(count, begin + most));
   } else {

@@ -16,8 +16,9 @@ struct Learner {
   /// If not 0, segments are large, and are scored in turn in batches of this size.
   int64_t clips_at_once = 0;
 
-  /// Adds the weights' penalty to the mean loss of this many segments.
-  [[nodiscard]] at::Tensor with_penalty(at::Tensor loss, int64_t segments) const;
+  /// Adds the weights' penalty to the mean loss of this many segments, or those of a whole stack.
+  [[nodiscard]] at::Tensor with_penalty(at::Tensor loss, int64_t segments,
+                                        const StackOf& stack_of = std::identity()) const;
   /// [segments, classes]; see Objective::scores.
   [[nodiscard]] at::Tensor score(const SegmentReader& reader, std::span<const int64_t> rows) const;
 };

@@ -27,11 +27,14 @@ struct Objective {
     return all;
   }
 
-  /// The mean over the rows.
+  /// The mean over the rows, or one for each head of a stack.
   [[nodiscard]] at::Tensor loss(const at::Tensor& logits, const at::Tensor& targets,
                                 double smoothing = 0) const {
-    if (is_tagging()) return at::binary_cross_entropy_with_logits(logits, targets) * logits.size(1);
-    return nn::cross_entropy(double_softmax ? logits.softmax(1) : logits, targets, smoothing);
+    if (!is_tagging())
+      return nn::cross_entropy(double_softmax ? logits.softmax(-1) : logits, targets, smoothing);
+    return at::binary_cross_entropy_with_logits(logits, targets, {}, {}, at::Reduction::None)
+               .mean({-2, -1}) *
+           logits.size(-1);
   }
 
   /// What the functions below take: log probabilities, or in tagging the logits themselves.
