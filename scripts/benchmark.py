@@ -1,14 +1,16 @@
 #!/usr/bin/env python3
-"""Times mgc beside its peers on the CPU. They take turns, and each keeps its best round.
+"""Times mgc beside its peers on the CPU. They take turns, and each ratio is taken within a round.
 
 mgc is timed as a user runs it, from the start of the process to its end. A peer gets its better
-layout of processes and threads, and its start-up is not counted, except for the single clip.
+layout of processes and threads, and its start-up is not counted, except for whole jobs and the single clip.
 """
 
 import argparse
 import functools
 import os
+import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -28,6 +30,7 @@ from torch.utils.flop_counter import FlopCounterMode
 import peers
 from engines import Cut, OneLayer, export_ctranslate2, export_onnx, make_batches
 from families import LARGE, LARGER_CLAP, MAEST, MUQ, write_random_checkpoint
+from peer_jobs import TABLE_EPOCHS, TABLE_LAYER
 from peers import Measurement
 from reference import AST, distance
 
@@ -35,9 +38,18 @@ SCRIPTS = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
 LAYOUTS = sorted({(1, CORES), (CORES, 1)})
 PRECISIONS = ["exact", "fast"]
-PEERS = [("transformers", "fp32"), ("ONNX Runtime", "fp32"), ("OpenVINO", "fp32"), ("ONNX Runtime", "int8")]
-if "avx512_bf16" in Path("/proc/cpuinfo").read_text(encoding="utf-8"):  # elsewhere it is emulated
-    PEERS += [("transformers", "bf16"), ("OpenVINO", "bf16")]
+CPU_INFO = Path("/proc/cpuinfo").read_text(encoding="utf-8")
+PYTORCH = [("transformers", "fp32"), ("torch.compile", "fp32")]
+PEERS = [*PYTORCH, ("ONNX Runtime", "fp32"), ("OpenVINO", "fp32"), ("ONNX Runtime", "int8")]
+BF16_PEERS = [("transformers", "bf16"), ("OpenVINO", "bf16")]
+# ONNX Runtime has no such switch.
+ONLY_AVX2 = {
+    "MGC_KERNELS": "avx2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "CT2_FORCE_CPU_ISA": "AVX2",
+}
 WAVLM_LARGE = LARGE | {"num_hidden_layers": 10}  # of 24; no one reads the rest
 SHALLOW_QWEN: tuple[dict[str, Any], ...] = (
     {
@@ -57,6 +69,10 @@ def time_command(*command: Any) -> Measurement:
     return Measurement(time.perf_counter() - start, int(done.stderr.split()[-1]) * 1024)
 
 
+def spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+
+
 def plain_operations(cut: Cut, track: Path) -> float:
     """With every matrix multiplication done in the textbook way."""
     model, batches = OneLayer(cut), make_batches(cut)(track)
@@ -72,6 +88,9 @@ class Bench:
     rounds: int
     tracks: int
     peer_tracks: int
+    rivals: list[tuple[str, str]]
+    mp3: Path | None
+    job_tracks: int
 
     def fresh(self, name: str) -> Path:
         shutil.rmtree(self.work / name, ignore_errors=True)
@@ -113,27 +132,33 @@ class Bench:
         **columns: Callable[[str, float], str],
     ) -> None:
         rounds = [{name: program() for name, program in programs.items()} for _ in range(self.rounds)]
-        best = {name: peers.fastest([figures[name] for figures in rounds]) for name in programs}
-        header = ["Program", "Seconds", "Over exact's", "Over fast's", "Memory", *columns]
+        header = ["Program", "Seconds", "Memory", *columns]
         print(f"\n{title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
-        for name, figures in best.items():
-            cells = [name, f"{figures.seconds:.2f}"]
-            cells += [f"{figures.seconds / best[f'mgc {precision}'].seconds:.2f}" for precision in PRECISIONS]
-            cells += [
-                f"{figures.peak_bytes / 1e9:.1f} GB",
-                *(cell(name, figures.seconds) for cell in columns.values()),
-            ]
-            print(f"| {' | '.join(cells)} |", flush=True)
+        for name in programs:
+            seconds = [figures[name].seconds for figures in rounds]
+            cells = [name, spread(seconds), f"{max(one[name].peak_bytes for one in rounds) / 1e9:.1f} GB"]
+            cells += [cell(name, statistics.median(seconds)) for cell in columns.values()]
+            print(f"| {' | '.join(cells)} |")
+        theirs = [name for name in programs if not name.startswith("mgc")]
+        reduced = [name for name in theirs if name.endswith(("int8", "bf16"))]
+        full = [name for name in theirs if name not in reduced]
+        print()
+        for kind, rivals, own in [
+            ("float32", full, "mgc exact"),
+            ("float32", full, "mgc fast"),
+            ("reduced-precision", reduced, "mgc fast"),
+        ]:
+            if rivals and own in programs:
+                ratios = [min(one[name].seconds for name in rivals) / one[own].seconds for one in rounds]
+                print(f"The fastest {kind} peer over {own}: {spread(ratios)}", flush=True)
 
     def ours(self, measure: Callable[[str], Measurement]) -> dict[str, Callable[[], Measurement]]:
         return {f"mgc {precision}": functools.partial(measure, precision) for precision in PRECISIONS}
 
-    def best_layout(self, prepare: Callable[..., peers.Job], *arguments: Any) -> Measurement:
-        return peers.fastest([peers.measure(prepare, arguments, *layout) for layout in LAYOUTS])
-
     def extraction(
-        self, name: str, model: str, model_type: str, layer: int, rivals: list[tuple[str, str]] = PEERS
+        self, name: str, model: str, model_type: str, layer: int, rivals: list[tuple[str, str]] | None = None
     ) -> None:
+        rivals = rivals or self.rivals
         cut, files = Cut(model, model_type, layer, self.fresh("exports")), sorted(self.audio.rglob("*.wav"))
         engines = {engine for engine, _ in rivals}
         if "ONNX Runtime" in engines:
@@ -143,15 +168,15 @@ class Bench:
         operations = plain_operations(cut, files[0])
         sample = files[: self.peer_tracks]
 
-        tried: dict[tuple[str, str], dict[tuple[int, int], Measurement]] = {}
+        layouts_of: dict[tuple[str, str], list[tuple[int, int]]] = {}
 
         def theirs(engine: str, precision: str) -> Measurement:
             """After the first round, in the layout that was the faster."""
             arguments = (cut, engine, precision, sample, self.fresh(f"{engine} {precision}"))
-            own = tried.setdefault((engine, precision), {})
-            for layout in [min(own, key=lambda layout: own[layout].seconds)] if own else LAYOUTS:
-                own[layout] = peers.measure(peers.extraction, arguments, *layout)
-            return peers.fastest(list(own.values())).per(len(sample))
+            layouts = layouts_of.get((engine, precision), LAYOUTS)
+            figures = {layout: peers.measure(peers.extraction, arguments, *layout) for layout in layouts}
+            layouts_of[engine, precision] = [min(figures, key=lambda layout: figures[layout].seconds)]
+            return peers.fastest(list(figures.values())).per(len(sample))
 
         def gap(program: str, _seconds: float) -> str:
             def first_window(folder: str, file: Path) -> Any:  # AST's peers keep the tokens of the padding
@@ -180,13 +205,13 @@ class Bench:
         )
 
     def whisper(self, size: str, blocks: int) -> None:
-        rivals = [*PEERS, ("CTranslate2", "fp32"), ("CTranslate2", "int8")]
+        rivals = [*self.rivals, ("CTranslate2", "fp32"), ("CTranslate2", "int8")]
         self.extraction(f"Whisper {size}", f"openai/whisper-{size}", "whisper", blocks, rivals)
 
     def family(self, name: str, layer: int, model_type: str, *build: dict[str, Any]) -> None:
-        """Against its reference alone."""
+        """Against PyTorch alone."""
         model = self.random_model(model_type, *build)
-        self.extraction(name, model, model_type, layer, [("transformers", "fp32")])
+        self.extraction(name, model, model_type, layer, PYTORCH)
 
     def head(self) -> None:
         folder, epochs = self.fresh("embeddings"), 2
@@ -221,24 +246,34 @@ class Bench:
         )
         shutil.rmtree(folder)
 
-    def whole_run(self) -> None:
-        epochs, raw = 31, self.audio.with_name("raw")  # as many epochs as GTZAN takes
-        files, cut = sorted(raw.rglob("*.wav")), Cut(self.base, "wav2vec2", 2, self.work)
+    def whole_job(self, title: str, job: str, *arguments: Any) -> None:
+        if self.mp3 is None:
+            print(f"\n{title} needs --mp3.")
+            return
+        data = self.fresh("mp3")
+        for genre in sorted(self.mp3.iterdir())[: self.job_tracks // 10]:
+            (data / genre.name).mkdir()
+            for path in sorted(genre.iterdir())[::10][:10]:
+                shutil.copy(path, data / genre.name)
+        programs = {
+            "mgc fast": lambda: self.run("fast", *arguments, data, "--model", self.base, "--groups", "none"),
+            "The script": lambda: time_command(
+                sys.executable, SCRIPTS / "peer_jobs.py", job, self.base, data
+            ),
+        }
+        self.compare(f"{title}, wav2vec2 base, on {len(list(data.glob('*/*')))} MP3s.", programs)
 
-        def theirs() -> Measurement:
-            out = self.fresh("theirs")
-            stages = [self.best_layout(peers.extraction, cut, "transformers", "fp32", files, out)]
-            stages.append(self.best_layout(peers.cross_validation, sorted(out.iterdir()), epochs))
-            return Measurement(
-                sum(stage.seconds for stage in stages), max(stage.peak_bytes for stage in stages)
-            )
-
-        flags = ["--model", self.base, "--layers", 2, "--epochs", epochs, "--patience", epochs]
-        programs = self.ours(lambda precision: self.run(precision, "run", raw, *flags))
-        self.compare(
-            f"`run`, wav2vec2 base at layer 2, on {len(files)} tracks.",
-            programs | {"transformers and PyTorch": theirs},
-        )
+    def table_row(self) -> None:
+        flags = [
+            "--head",
+            "paper-mlp",
+            "--double-softmax",
+            "--test-in-training-mode",
+            "--layers",
+            TABLE_LAYER,
+        ]
+        flags += ["--epochs", TABLE_EPOCHS, "--patience", TABLE_EPOCHS]
+        self.whole_job("A row of Table I", "table", "run", *flags)
 
     def clip(self) -> None:
         path = self.fresh("clip") / "genre/clip.wav"
@@ -270,7 +305,8 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "clap": lambda bench: bench.family("CLAP", 4, "clap", *LARGER_CLAP),
     "maest": lambda bench: bench.family("MAEST", 12, AST, *MAEST),
     "head": Bench.head,
-    "run": Bench.whole_run,
+    "table": Bench.table_row,
+    "probe": lambda bench: bench.whole_job("`probe` on all layers", "probe", "probe"),
     "clip": Bench.clip,
 }
 
@@ -284,9 +320,30 @@ def main() -> None:
         "--peer-tracks", type=int, default=2 * CORES, help="how many of them time a warm peer"
     )
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--avx2", action="store_true", help="hold mgc and its peers to AVX2")
+    parser.add_argument("--mp3", type=Path, help="GTZAN as MP3s, for the whole jobs")
+    parser.add_argument("--job-tracks", type=int, default=100, help="for those: ten of each genre")
     options = parser.parse_args()
+    if options.avx2:
+        os.environ.update(ONLY_AVX2)
+    has_bf16 = "avx512_bf16" in CPU_INFO and not options.avx2  # elsewhere it is emulated
+    processor = re.findall(r"model name\s*: (.*)", CPU_INFO)[0]
+    sets = [
+        name for name in ("avx2", "avx512f", "avx512_vnni", "avx512_bf16", "amx_tile") if name in CPU_INFO
+    ]
+    print(f"{CORES} cores of {processor}, with {', '.join(sets[:1] if options.avx2 else sets)}.")
+    print(f"Each figure is the median of {options.rounds} rounds, with their range.")
     with tempfile.TemporaryDirectory() as work:
-        bench = Bench(options.mgc.resolve(), Path(work), options.rounds, options.tracks, options.peer_tracks)
+        bench = Bench(
+            options.mgc.resolve(),
+            Path(work),
+            options.rounds,
+            options.tracks,
+            options.peer_tracks,
+            PEERS + (BF16_PEERS if has_bf16 else []),
+            options.mp3,
+            options.job_tracks,
+        )
         for case in options.only:
             CASES[case](bench)
 

@@ -61,6 +61,12 @@ def with_transformers(cut: Cut, precision: str, _threads: int) -> Encode:
     return torch.inference_mode()(lambda batch: model(torch.from_numpy(batch).to(dtype)).float().numpy())
 
 
+def with_torch_compile(cut: Cut, _precision: str, _threads: int) -> Encode:
+    """With the weights frozen, so that they are packed once."""
+    model = torch.compile(OneLayer(cut), options={"freezing": True})
+    return torch.no_grad()(lambda batch: model(torch.from_numpy(batch)).numpy())
+
+
 def with_onnx_runtime(cut: Cut, precision: str, threads: int) -> Encode:
     import onnxruntime
 
@@ -104,6 +110,7 @@ def export_ctranslate2(cut: Cut) -> None:
 
 ENGINES = {
     "transformers": with_transformers,
+    "torch.compile": with_torch_compile,
     "ONNX Runtime": with_onnx_runtime,
     "OpenVINO": with_openvino,
     "CTranslate2": with_ctranslate2,

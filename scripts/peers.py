@@ -17,7 +17,7 @@ import torch
 from safetensors.torch import load_file
 
 from engines import Cut, make_extraction
-from reference_head import Segments, fit, predict_logits
+from reference_head import Segments, fit
 
 Job = Callable[[], None]
 
@@ -71,18 +71,6 @@ def head_epochs(_share: slice, files: list[Path], epochs: int) -> Job:
 
     run(1)
     return lambda: run(epochs)
-
-
-def cross_validation(share: slice, files: list[Path], epochs: int) -> Job:
-    def run() -> None:
-        for fold in range(3)[share]:
-            train, validation, test = (load_third(files, fold + role) for role in range(3))
-            probabilities = predict_logits(fit_for(epochs, train, validation), test).softmax(1)
-            for track in probabilities.split_with_sizes(test.counts):
-                track.sum(0).argmax()
-
-    fit_for(1, *[load_third(files[:1], 0)] * 2)
-    return run
 
 
 def _work(

@@ -65,9 +65,14 @@ class Mlp : public Network {
   }
 
   at::Tensor forward(const Batch& batch, Random* training) const override {
-    return logits([&](const Step& first) { return batch.map(first); },
-                  [&](int64_t /*width*/) { return relu_and_dropout(dropout_, training); },
-                  training != nullptr);
+    return logits(
+        [&](const Step& first) {
+          return batch.map([&](const Batch& some) {
+            return first(some.all(), mix_.defined() ? nn::QuantisedRows() : some.quantised());
+          });
+        },
+        [&](int64_t /*width*/) { return relu_and_dropout(dropout_, training); },
+        training != nullptr);
   }
 
   [[nodiscard]] std::string stack_key() const override {
@@ -89,7 +94,7 @@ class Mlp : public Network {
     if (mix_.defined()) all.mix_ = stack_of(mix_);
     const nn::DropoutMasks masks(dropout_, rows * widest, layers_[0].weight.device());
     return [all, masks, rows](const at::Tensor& x, std::span<Random* const> training) {
-      return all.logits([&](const Step& first) { return first(x); },
+      return all.logits([&](const Step& first) { return first(x, {}); },
                         [&](int64_t width) {
                           std::vector<uint32_t> seeds;
                           for (Random* own : training)
@@ -108,7 +113,7 @@ class Mlp : public Network {
   }
 
  private:
-  using Step = std::function<at::Tensor(const at::Tensor&)>;
+  using Step = std::function<at::Tensor(const at::Tensor&, const nn::QuantisedRows&)>;
 
   // `on_input` applies the first layer to the batch, and `hidden` says what follows a hidden layer.
   at::Tensor logits(const std::function<at::Tensor(const Step&)>& on_input,
@@ -119,15 +124,18 @@ class Mlp : public Network {
       const auto activation = [&] {
         return &layer != &layers_.back() ? hidden(layer.bias.size(-1)) : nn::DenseOptions();
       };
-      const auto linear = [&](const at::Tensor& rows) {
+      const auto linear = [&](const at::Tensor& rows, const nn::QuantisedRows& quantised) {
         nn::DenseOptions options = layer.norm ? nn::DenseOptions() : activation();
+        options.quantised = quantised;
         // Nearly all the work is in the first layer.
         if (&layer == layers_.data())
-          options.lowest = nn::allowed(precision_, nn::Arithmetic::int8);
+          options.lowest = nn::allowed(precision_, nn::Arithmetic::int7);
         return layer(rows, options);
       };
-      x = x.defined() ? linear(x)
-                      : on_input([&](const at::Tensor& rows) { return linear(mixed(rows)); });
+      x = x.defined() ? linear(x, {})
+                      : on_input([&](const at::Tensor& rows, const nn::QuantisedRows& quantised) {
+                          return linear(mixed(rows), quantised);
+                        });
       if (layer.norm) x = (*layer.norm)(x, is_training, activation());
     }
     return x;

@@ -17,14 +17,14 @@ Batch::Tracks Batch::whole_tracks() const {
   return tracks;
 }
 
-at::Tensor Batch::map(const std::function<at::Tensor(const at::Tensor&)>& function) const {
+at::Tensor Batch::map(const std::function<at::Tensor(const Batch&)>& function) const {
   constexpr size_t piece = 8192;
   // The backward pass needs every piece, so in training there is nothing to save.
-  if (rows_.size() <= piece || at::GradMode::is_enabled()) return function(all());
+  if (rows_.size() <= piece || at::GradMode::is_enabled()) return function(*this);
   at::Tensor whole;
   for (size_t begin = 0; begin < rows_.size(); begin += piece) {
     const at::Tensor part =
-        function(reader_(rows_.subspan(begin, std::min(piece, rows_.size() - begin))));
+        function(with_rows(rows_.subspan(begin, std::min(piece, rows_.size() - begin))));
     if (begin == 0) whole = part.new_empty({std::ssize(rows_), part.size(1)});
     whole.narrow(0, static_cast<int64_t>(begin), part.size(0)).copy_(part);
   }

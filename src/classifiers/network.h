@@ -14,6 +14,11 @@ class Batch {
 
   /// [segments, a segment's values]
   [[nodiscard]] at::Tensor all() const { return reader_(rows_); }
+  /// The same, or undefined unless the features were quantised once.
+  [[nodiscard]] nn::QuantisedRows quantised() const {
+    const auto& once = reader_.features().quantised;
+    return once ? once->gather(rows_) : nn::QuantisedRows();
+  }
 
   struct Tracks {
     std::vector<int64_t> rows;
@@ -24,9 +29,9 @@ class Batch {
   [[nodiscard]] Tracks whole_tracks() const;
   [[nodiscard]] Batch with_rows(std::span<const int64_t> rows) const { return {reader_, rows}; }
 
-  /// Applies a function that treats each row alone, to [rows, width]. A very large batch goes
+  /// Applies a function that treats each row alone. A very large batch goes
   /// through it in pieces, so that its features are never copied whole.
-  at::Tensor map(const std::function<at::Tensor(const at::Tensor&)>& function) const;
+  at::Tensor map(const std::function<at::Tensor(const Batch&)>& function) const;
 
  private:
   const SegmentReader& reader_;

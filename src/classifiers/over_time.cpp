@@ -53,7 +53,7 @@ class OverTime : public Network {
   at::Tensor forward(const Batch& batch, Random* training) const override {
     const auto [rows, lengths] = batch.whole_tracks();
     const at::Tensor projected =
-        batch.with_rows(rows).map([&](const at::Tensor& x) { return project(x, training); });
+        batch.with_rows(rows).map([&](const Batch& some) { return project(some.all(), training); });
     std::vector<at::Tensor> pooled;
     for (const at::Tensor& track : projected.split_with_sizes(lengths)) {
       const at::Tensor x = layout_.cross_heads > 0 ? cross(track) : track;

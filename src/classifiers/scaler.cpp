@@ -117,6 +117,7 @@ void Scaler::apply(std::span<const float> rows, std::span<float> scaled) const {
 SegmentMatrix Scaler::view(const SegmentMatrix& features) const {
   SegmentMatrix scaled = features;
   scaled.on_device.reset();
+  scaled.quantised.reset();
   scaled.first_fetched = 0;
   scaled.fetch = [this, &features](int64_t row, std::span<float> rows) {
     features.read(row, rows);

@@ -68,11 +68,11 @@ class SwinLayer {
     qkv_ = weights.side_by_side({self + "query", self + "key", self + "value"}, width,
                                 nn::Arithmetic::int8);
     attention_out_ =
-        weights.linear(name + "attention.output.dense", width, width, nn::Arithmetic::int8);
+        weights.linear(name + "attention.output.dense", width, width, nn::Arithmetic::int7);
     feed_forward_norm_ =
         weights.norm(name + "layernorm_after", width, tower.epsilon, nn::Arithmetic::int8);
-    expand_ = weights.linear(name + "intermediate.dense", width, inner_width, nn::Arithmetic::int8);
-    contract_ = weights.linear(name + "output.dense", inner_width, width, nn::Arithmetic::int8);
+    expand_ = weights.linear(name + "intermediate.dense", width, inner_width, nn::Arithmetic::int7);
+    contract_ = weights.linear(name + "output.dense", inner_width, width, nn::Arithmetic::int7);
 
     const int64_t side = tower.side(stage);
     const int64_t size = tower.window;

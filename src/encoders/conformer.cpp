@@ -45,21 +45,21 @@ class ConformerBlock {
       const std::string contract = block + name + "." + names.contract;
       step = {norm(name + "_layer_norm"),
               weights.linear(block + name + "." + names.expand, width, config.inner_width,
-                             nn::Arithmetic::int8),
+                             nn::Arithmetic::int7),
               {weights.get(contract + ".weight", {width, config.inner_width}) / 2,
-               weights.get(contract + ".bias", {width}) / 2, weights.allow(nn::Arithmetic::int8)}};
+               weights.get(contract + ".bias", {width}) / 2, weights.allow(nn::Arithmetic::int7)}};
     }
     attention_norm_ = norm(names.attention_norm);
     query_key_ =
         weights.side_by_side({block + names.query, block + names.key}, width, nn::Arithmetic::int8);
-    value_ = weights.linear(block + names.value, width, width, nn::Arithmetic::int8);
+    value_ = weights.linear(block + names.value, width, width, nn::Arithmetic::int7);
     attention_out_ =
-        weights.linear(block + names.attention_out, width, width, nn::Arithmetic::int8);
+        weights.linear(block + names.attention_out, width, width, nn::Arithmetic::int7);
 
     const std::string module = block + "conv_module.";
     const auto pointwise = [&](const std::string& name, int64_t outputs) {
       return nn::Linear(weights.get(module + name + ".weight", {outputs, width, 1}).flatten(1), {},
-                        weights.allow(nn::Arithmetic::int8));
+                        weights.allow(nn::Arithmetic::int7));
     };
     convolution_norm_ = norm("conv_module.layer_norm");
     gate_ = pointwise(names.gate, 2 * width);

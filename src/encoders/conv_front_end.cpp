@@ -38,7 +38,10 @@ Framing ConvConfig::framing() const {
 }
 
 ConvFrontEnd::ConvFrontEnd(const Weights& weights, const ConvConfig& config)
-    : config_(config), gelu_(weights.gelu()), arithmetic_(weights.allow(nn::Arithmetic::int8)) {
+    : config_(config),
+      gelu_(weights.gelu()),
+      // With no residual around them, these layers' errors add up too fast for int7.
+      arithmetic_(weights.allow(nn::Arithmetic::int8)) {
   for (size_t index = 0; index < config.channels.size(); ++index) {
     const std::string name = fmt::format("feature_extractor.conv_layers.{}.", index);
     const int64_t outputs = config.channels[index];

@@ -63,12 +63,13 @@ TransformerBlock::TransformerBlock(const Weights& weights, const BlockNames& nam
   const std::vector qkv{block + names.query, block + names.key, block + names.value};
   const std::vector unbiased =
       !config.qkv_bias ? qkv : std::vector(config.key_bias ? 0 : 1, qkv[1]);
+  // The softmax magnifies the rounding of queries and keys, too much for int7.
   qkv_ = weights.side_by_side(qkv, width, nn::Arithmetic::int8, unbiased);
-  attention_out_ = weights.linear(block + names.attention_out, width, width, nn::Arithmetic::int8);
+  attention_out_ = weights.linear(block + names.attention_out, width, width, nn::Arithmetic::int7);
   attention_norm_ = weights.norm(block + names.attention_norm, width, config.epsilon, normed);
-  expand_ = weights.linear(block + names.expand, width, config.inner_width, nn::Arithmetic::int8);
+  expand_ = weights.linear(block + names.expand, width, config.inner_width, nn::Arithmetic::int7);
   contract_ =
-      weights.linear(block + names.contract, config.inner_width, width, nn::Arithmetic::int8);
+      weights.linear(block + names.contract, config.inner_width, width, nn::Arithmetic::int7);
   feed_forward_norm_ = weights.norm(block + names.feed_forward_norm, width, config.epsilon, normed);
   if (config.buckets) {
     // The gate's eight outputs are only ever used as two sums of four.

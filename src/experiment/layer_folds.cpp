@@ -114,10 +114,16 @@ Features LayerFolds::degraded(const dsp::Degradation& degradation,
 }
 
 SegmentMatrix LayerFolds::load(const FeatureSource& features, MatrixSize size,
-                               bool onto_device) const {
+                               bool for_epochs) const {
   plan_.require_memory(size);
-  if (!plan_.trains_from_disk(size))
-    return onto_device ? features.load_onto(device_) : features.load(plan_.segmenting());
+  if (!plan_.trains_from_disk(size)) {
+    if (for_epochs && !device_.is_cpu()) return features.load_onto(device_);
+    SegmentMatrix matrix = features.load(plan_.segmenting());
+    if (for_epochs && device_.precision == nn::Precision::fast &&
+        !plan_.trains_from_disk({size.rows / 4 * 5, size.width}))
+      quantise_once(matrix);
+    return matrix;
+  }
   log_info("{}{} would crowd the memory, so the head reads them from the disk", subject(),
            format_bytes(size.bytes()));
   SegmentMatrix matrix;
@@ -167,7 +173,7 @@ void LayerFolds::train_folds(const std::vector<size_t>& pending) {
   for (const dsp::Degradation& copy : copies_) copies.push_back(degraded(copy, learnt));
   const MatrixSize size = features_.size(plan_.segmenting());
   plan_.require_manageable(size);
-  SegmentMatrix matrix = load(features_, size, !device_.is_cpu() && plan_.reads_stored_rows());
+  SegmentMatrix matrix = load(features_, size, plan_.reads_stored_rows());
   require_variety(matrix, provenance_.model);
   const int at_once = folds_at_once(pending.size(), size);
   if (size.rows <= std::ssize(dataset_.tracks) * experiment_.head.pieces)

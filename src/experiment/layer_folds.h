@@ -26,8 +26,9 @@ class LayerFolds {
   [[nodiscard]] int folds_at_once(size_t folds, MatrixSize size) const;
   [[nodiscard]] Features degraded(const dsp::Degradation& degradation,
                                   const std::set<size_t>& tracks) const;
+  /// With `for_epochs`, a head will read these very rows many times.
   [[nodiscard]] SegmentMatrix load(const FeatureSource& features, MatrixSize size,
-                                   bool onto_device) const;
+                                   bool for_epochs) const;
   [[nodiscard]] std::unique_ptr<Classifier> make_head() const;
   [[nodiscard]] TrainingTask task_for(size_t fold) const;
   void set_tracks(TrainingTask& task, const Fold& fold, const FoldClasses& classes,

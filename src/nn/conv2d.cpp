@@ -38,7 +38,7 @@ Conv2d::Conv2d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride,
   if (!uses_cpu_kernels(weight.device())) {
     weight_ =
         weight.to(type_for(lowest, weight.device())).contiguous(at::MemoryFormat::ChannelsLast);
-  } else if (stride == 1 && cpu::available_arithmetic(lowest, inputs) != Arithmetic::int8) {
+  } else if (stride == 1 && !takes_bytes(cpu::available_arithmetic(lowest, inputs))) {
     const at::Tensor weight_transform =
         matrix_of(products, {6, 0, 0, -4, -4, -4, -4, 4, -4, 1, 2, 4, 1, -2, 4, 0, 0, 24}) / 24;
     for (const at::Tensor& row : weight_transform.unbind())

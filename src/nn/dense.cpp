@@ -3,8 +3,13 @@
 #include <ATen/CPUGeneratorImpl.h>
 #include <torch/csrc/autograd/custom_function.h>
 
+#include <cstring>
+
+#include "mgc/core/parallel.h"
 #include "mgc/nn/layers.h"
+#include "mgc/nn/tensors.h"
 #include "nn/backend.h"
+#include "nn/cpu/integer.h"
 
 namespace mgc::nn {
 namespace {
@@ -48,8 +53,10 @@ at::Tensor back_through_activation(AutogradContext* context, const at::Tensor& o
 struct CpuDense : torch::autograd::Function<CpuDense> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
                             const at::Tensor& bias, const DenseOptions& options) {
-    at::Tensor y =
-        matmul(as_matrix(x), as_matrix(weight), options.lowest, epilogue_of(options, bias));
+    cpu::Matrix rows = as_matrix(x);
+    rows.quantised = {reinterpret_cast<const int32_t*>(data_or_null(options.quantised.words)),
+                      data_or_null(options.quantised.scales)};
+    at::Tensor y = matmul(rows, as_matrix(weight), options.lowest, epilogue_of(options, bias));
     context->save_for_backward({x, weight, y});
     context->saved_data["lowest"] = static_cast<int>(std::min(options.lowest, Arithmetic::int16));
     remember(context, options);
@@ -115,6 +122,28 @@ at::Tensor activate_and_drop(const at::Tensor& x, const DenseOptions& options) {
 }
 
 }  // namespace
+
+QuantisedRows QuantisedRows::of(const at::Tensor& matrix) {
+  if (!uses_cpu_kernels(matrix.device())) return {};
+  const cpu::Matrix all = as_matrix(matrix);
+  const cpu::FrameLayout layout(cpu::available_arithmetic(Arithmetic::int7, all.columns),
+                                all.columns);
+  if (!takes_bytes(layout.arithmetic)) return {};
+  QuantisedRows rows{at::empty({all.rows, layout.words}), at::empty({all.rows, layout.groups})};
+  const cpu::Output words = as_output(rows.words);
+  const cpu::Output scales = as_output(rows.scales);
+  parallel_pieces(all.rows, 128, [&](int64_t begin, int64_t end) {
+    const cpu::QuantisedFrames some = cpu::quantise(all.row_range(begin, end), layout, nullptr);
+    std::memcpy(words.row(begin), some.words, (end - begin) * layout.words * sizeof(float));
+    std::copy_n(some.scales, (end - begin) * layout.groups, scales.row(begin));
+  });
+  return rows;
+}
+
+QuantisedRows QuantisedRows::gather(std::span<const int64_t> rows) const {
+  return words.defined() ? QuantisedRows{gather_rows(words, rows), gather_rows(scales, rows)}
+                         : *this;
+}
 
 at::Tensor drop_out(const at::Tensor& x, double rate, uint32_t seed) {
   if (rate == 0) return x;

@@ -55,9 +55,9 @@ std::string lowest_precision(Device device) {
   if (device.precision == Precision::exact) return "float32";
   if (!uses_cpu_kernels(torch_device(device)))
     return type_for(Arithmetic::int8, torch_device(device)) == at::kHalf ? "float16" : "bfloat16";
-  static constexpr std::array names{"float32", "int16", "int8"};
+  static constexpr std::array names{"float32", "int16", "int8", "int7"};
   return names.at(
-      static_cast<size_t>(cpu::available_arithmetic(Arithmetic::int8, cpu::int8_group)));
+      static_cast<size_t>(cpu::available_arithmetic(Arithmetic::int7, cpu::int8_group)));
 }
 
 at::ScalarType type_for(Arithmetic lowest, at::Device device) {

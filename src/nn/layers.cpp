@@ -41,7 +41,7 @@ Linear::Linear(const at::Tensor& weight, at::Tensor bias, Arithmetic lowest, int
     return;
   }
   packed_ = pack_weight(weight, lowest, taps);
-  if (packed_->arithmetic == Arithmetic::int8) {
+  if (takes_bytes(packed_->arithmetic)) {
     for_centre_ = pack_weight(taps == 1 ? weight : weight.unflatten(1, {taps, -1}).sum(1),
                               Arithmetic::int16, 1);
   }
@@ -117,7 +117,7 @@ Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride,
   }
   // Winograd's sums and differences would magnify the rounding of 8 bits.
   if (uses_cpu_kernels(weight.device()) && taps_ == 3 && stride_ == 2 &&
-      cpu::available_arithmetic(lowest, weight.size(1)) != Arithmetic::int8) {
+      !takes_bytes(cpu::available_arithmetic(lowest, weight.size(1)))) {
     winograd_ = std::make_shared<cpu::WinogradWeights>(
         cpu::winograd_transform(as_matrix(tap_major(weight)), lowest));
   } else {

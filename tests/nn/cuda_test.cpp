@@ -5,8 +5,10 @@
 
 #include <future>
 #include <numeric>
+#include <set>
 
 #include "mgc/classifiers/classifier.h"
+#include "mgc/nn/dense.h"
 #include "mgc/nn/layers.h"
 #include "mgc/nn/tensors.h"
 #include "support.h"
@@ -151,6 +153,16 @@ TEST_F(Cuda, AHeadInAStackHasTheBitsThatItHasAlone) {
     epochs.insert(log.epochs.size());
   }
   EXPECT_GT(epochs.size(), 1);
+}
+
+TEST_F(Cuda, AStacksDropoutIsIndependentBetweenHeadsAndUnits) {
+  const DropoutMasks masks(0.4, int64_t{1500} * 128, torch_device(gpu));
+  const at::Tensor drawn = masks(std::array{7U, 123'456'789U, 7U}, 1500, 128).cpu();
+  EXPECT_NEAR(drawn.mean().item<double>(), 1, 0.01);
+  const at::Tensor kept = (drawn > 0).to(at::kFloat);
+  EXPECT_TRUE(kept[0].equal(kept[2]));
+  for (const at::Tensor& other : {kept[1], kept[0].roll(1, 0), kept[0].roll(1, 1)})
+    EXPECT_NEAR((kept[0] * other).mean().item<double>(), 0.36, 0.005);
 }
 
 TEST_F(Cuda, AStackLearnsWhatTheCpuDoes) {

@@ -9,6 +9,7 @@
 #include "mgc/nn/dense.h"
 #include "mgc/nn/device.h"
 #include "mgc/nn/softmax.h"
+#include "mgc/nn/tensors.h"
 #include "support.h"
 
 namespace mgc::nn {
@@ -154,18 +155,35 @@ TEST_F(Kernels, SoftmaxAndCrossEntropy) {
 void expect_rounded(const at::Tensor& measured, const at::Tensor& expected, Arithmetic arithmetic) {
   ASSERT_EQ(measured.sizes(), expected.sizes());
   const std::string available = lowest_precision({.precision = Precision::fast});
-  const bool bytes = arithmetic == Arithmetic::int8 && available == "int8";
+  const bool bytes = (takes_bytes(arithmetic) && available == "int8") ||
+                     (arithmetic == Arithmetic::int7 && available == "int7");
   const auto error = ((measured - expected).norm(2, 1) / expected.norm(2, 1)).max().item<double>();
-  EXPECT_LT(error, bytes || available == "bfloat16" ? 0.025 : 2.5e-3);
+  EXPECT_LT(error, bytes || available == "bfloat16" ? 0.03 : 2.5e-3);
   // LibTorch's path leaves the heads, and attention on a CPU, in float32.
   EXPECT_GT(error, bytes ? 1e-3 : available.starts_with("int") ? 1e-5 : -1);
 }
 
+TEST_F(Kernels, RowsThatWereQuantisedOnceGiveTheSameBits) {
+  const at::Tensor all = at::randn({700, 512});
+  const at::Tensor weight = at::randn({512, 40});
+  std::vector<int64_t> rows(333);
+  for (Random random(0, "rows"); int64_t& row : rows) row = static_cast<int64_t>(random.below(700));
+  const at::Tensor x = gather_rows(all, rows);
+  const QuantisedRows once = QuantisedRows::of(all).gather(rows);
+  // Where they exist, the floats are not read.
+  EXPECT_TRUE(dense(once.words.defined() ? 0 * x : x, weight, weight[0],
+                    {.lowest = Arithmetic::int7, .quantised = once})
+                  .equal(dense(x, weight, weight[0], {.lowest = Arithmetic::int7})));
+  EXPECT_EQ(once.words.defined(),
+            lowest_precision({.precision = Precision::fast}).starts_with("int"));
+}
+
 TEST_F(Kernels, NarrowLinearCopesWithOutliers) {
   for_seeds(30, [](Random& random) {
-    const Arithmetic arithmetic = random.below(2) == 0 ? Arithmetic::int8 : Arithmetic::int16;
+    const Arithmetic arithmetic =
+        std::array{Arithmetic::int16, Arithmetic::int8, Arithmetic::int7}[random.below(3)];
     const int64_t inputs =
-        arithmetic == Arithmetic::int8 ? 256 * up_to(random, 5) : 15 + up_to(random, 1300);
+        takes_bytes(arithmetic) ? 256 * up_to(random, 5) : 15 + up_to(random, 1300);
     // With one scale for a row and no rotation, this channel would cost 8 bits 4% of the result.
     const at::Tensor x = at::randn({1 + up_to(random, 220), inputs});
     x.select(1, up_to(random, inputs) - 1).sign_().mul_(20);
@@ -176,13 +194,17 @@ TEST_F(Kernels, NarrowLinearCopesWithOutliers) {
 }
 
 TEST_F(Kernels, NarrowSumsCannotOverflowAndNanIsNotLost) {
-  for (const Arithmetic arithmetic : {Arithmetic::int8, Arithmetic::int16}) {
+  for (const Arithmetic arithmetic : {Arithmetic::int7, Arithmetic::int8, Arithmetic::int16}) {
     // Each row is parallel to a column, which gives the largest sum there can be.
     const at::Tensor rows = at::cat(
         {at::ones({1, 4096}), -at::ones({1, 4096}), at::eye(2, 4096), at::zeros({1, 4096})});
     const Linear linear(rows, {}, arithmetic);
     const at::Tensor product = linear(rows).to(at::kFloat);
     EXPECT_TRUE(at::allclose(product.diagonal(), rows.square().sum(1), 0.02));
+    const at::Tensor drawn = at::randn({300, 256});
+    EXPECT_TRUE(at::allclose(
+        dense(drawn, drawn.t().contiguous(), at::zeros({300}), {.lowest = arithmetic}).diagonal(),
+        drawn.square().sum(1), 0.02));
     for (const float fault : {NAN, INFINITY}) {
       const at::Tensor x = at::ones({1, 4096});
       x[0][300] = fault;
@@ -195,15 +217,16 @@ TEST_F(Kernels, WhatFramesShareCostsNoPrecision) {
   const at::Tensor variation = at::randn({200, 512});
   const at::Tensor common = 5 * at::randn({512});
   const at::Tensor weight = at::randn({64, 512});
-  expect_rounded(Linear(weight, -weight.mv(common), Arithmetic::int8)(variation + common),
-                 at::linear(wide(variation), wide(weight)), Arithmetic::int8);
+  expect_rounded(Linear(weight, -weight.mv(common), Arithmetic::int7)(variation + common),
+                 at::linear(wide(variation), wide(weight)), Arithmetic::int7);
 }
 
 TEST_F(Kernels, NarrowConvolutions) {
   for_seeds(20, [](Random& random) {
-    const Arithmetic arithmetic = random.below(2) == 0 ? Arithmetic::int8 : Arithmetic::int16;
+    const Arithmetic arithmetic =
+        std::array{Arithmetic::int16, Arithmetic::int8, Arithmetic::int7}[random.below(3)];
     const int64_t inputs =
-        arithmetic == Arithmetic::int8 ? 256 * up_to(random, 2) : 15 + up_to(random, 600);
+        takes_bytes(arithmetic) ? 256 * up_to(random, 2) : 15 + up_to(random, 600);
     const at::Tensor weight = at::randn({30 + up_to(random, 70), inputs, up_to(random, 4)});
     const at::Tensor bias = at::randn({weight.size(0)});
     const at::Tensor x = at::randn({8 + up_to(random, 400), inputs}) + 1;
@@ -219,8 +242,8 @@ TEST_F(Kernels, NarrowAttentionAndGradients) {
   const at::Tensor batch = at::randn({1499, 256});
   const at::Tensor weight = at::randn({256, 70}).requires_grad_();
   const at::Tensor outer = at::randn({1499, 70});
-  const at::Tensor y = dense(batch, weight, at::zeros({70}), {.lowest = Arithmetic::int8});
-  expect_rounded(y, wide(batch).mm(wide(weight)), Arithmetic::int8);
+  const at::Tensor y = dense(batch, weight, at::zeros({70}), {.lowest = Arithmetic::int7});
+  expect_rounded(y, wide(batch).mm(wide(weight)), Arithmetic::int7);
   expect_rounded(torch::autograd::grad({(y * outer).sum()}, {weight})[0],
                  wide(batch).t().mm(wide(outer)), Arithmetic::int16);
 }

@@ -133,7 +133,7 @@ class Call {
     if (name_ == "aten::index_select") touched_[0] = touched_.back();  // it reads no more than that
     count(touched_);
     if (name_.ends_with("mm") ||
-        name_.contains("addmm")) {  // the factors follow a bias, if there is one
+        name_.ends_with("mm_activation")) {  // the factors follow a bias, if there is one
       const auto left = touched_.begin() + (name_.contains("add") ? 1 : 0);
       count_flops(*left, left->numel() * left[1].size(-1));
     }
@@ -195,6 +195,13 @@ at::Tensor copy(const at::Tensor& from, const at::Tensor& to, bool non_blocking)
   return to;
 }
 
+// Through the product that is widened.
+at::Tensor& add_product(at::Tensor& sum, const at::Tensor& left, const at::Tensor& right,
+                        const at::Scalar& beta, const at::Scalar& alpha) {
+  on_host(sum).copy_(on_host(at::addmm(sum, left, right, beta, alpha)));
+  return sum;
+}
+
 at::Tensor attention(const at::Tensor& query, const at::Tensor& key, const at::Tensor& value,
                      const std::optional<at::Tensor>& mask, double dropout, bool is_causal,
                      std::optional<double> scale, bool /*grouped*/) {
@@ -237,13 +244,14 @@ void register_operations() {
     const std::optional<c10::OperatorHandle> found = dispatcher.findOp(name);
     const bool is_convolution =
         name.name == "aten::convolution" || name.name == "aten::convolution_backward";
-    if (name.name.starts_with("aten::") && found &&
+    if (name.name.starts_with("aten::") && name.name != "aten::addmm_" && found &&
         (found->hasKernelForDispatchKey(c10::DispatchKey::CPU) || is_convolution)) {
       operations->impl(c10::toString(name).c_str(),
                        torch::CppFunction::makeFromBoxedFunction<run>());
     }
   }
   operations->impl("_copy_from", copy);
+  operations->impl("addmm_", add_product);
   operations->impl("mm.dtype", mm_into_type);
   differentiable->impl("scaled_dot_product_attention", attention);
   operations->impl("scaled_dot_product_attention", attention);

@@ -13,6 +13,10 @@ class Tensor;
 
 namespace mgc {
 
+namespace nn {
+struct QuantisedRows;
+}
+
 struct MatrixSize {
   int64_t rows = 0;
   int64_t width = 0;
@@ -42,6 +46,8 @@ struct SegmentMatrix {
   std::function<void(int64_t first_row)> announce;
   /// All the rows in a GPU's memory, in any floating type, for a head that trains there.
   std::shared_ptr<at::Tensor> on_device;
+  /// The same for the CPU's kernels under `fast`; see quantise_once.
+  std::shared_ptr<const nn::QuantisedRows> quantised;
 
   /// Makes room for the rows that `offsets` and `width` call for.
   void allocate();

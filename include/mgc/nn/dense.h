@@ -9,6 +9,17 @@
 
 namespace mgc::nn {
 
+/// Rows as a matrix multiplication in bytes takes them, for those that are multiplied many times.
+/// Both are undefined if the CPU's kernels have no such arithmetic for them.
+struct QuantisedRows {
+  static QuantisedRows of(const at::Tensor& matrix);
+  [[nodiscard]] QuantisedRows gather(std::span<const int64_t> rows) const;
+
+  /// Its type only stands for four bytes.
+  at::Tensor words;
+  at::Tensor scales;
+};
+
 /// What follows a trainable layer's matrix multiplication. Dropout needs `relu`.
 struct DenseOptions {
   bool relu = false;
@@ -17,6 +28,8 @@ struct DenseOptions {
   uint32_t seed = 0;
   /// For the matrix multiplication. The gradients take at least 16 bits.
   Arithmetic lowest = Arithmetic::float32;
+  /// The input's rows, if `lowest` is int7 and they are at hand. The result is the same without.
+  QuantisedRows quantised;
   /// For a stack of heads, in place of `dropout`: see DropoutMasks.
   at::Tensor mask;
 };

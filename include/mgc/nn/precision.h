@@ -18,8 +18,13 @@ inline constexpr float largest_half = 65504;
 
 /// The type in which matrices are multiplied, from the most precise. A layer
 /// is told the lowest precision allowed, and takes a higher one if the processor or its
-/// shape calls for that. On a GPU, int16 stands for float16 and int8 for bfloat16.
-enum class Arithmetic { float32, int16, int8 };
+/// shape calls for that. int7 is what a processor without VNNI makes of bytes, and one with
+/// it takes int8. On a GPU, int16 stands for float16 and the last two for bfloat16.
+enum class Arithmetic { float32, int16, int8, int7 };
+
+constexpr bool takes_bytes(Arithmetic arithmetic) {
+  return arithmetic >= Arithmetic::int8;
+}
 
 /// What a step that tolerates `lowest` gets under `precision`.
 inline Arithmetic allowed(Precision precision, Arithmetic lowest) {

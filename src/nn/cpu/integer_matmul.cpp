@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "mgc/core/parallel.h"
 #include "nn/cpu/integer.h"
@@ -32,14 +33,19 @@ HWY_INLINE void write(Lanes values, float* to) {
   std::memcpy(to, &values, sizeof(values));
 }
 
-enum class Dot { pairs, vnni_pairs, vnni_quads };
+enum class Dot { pairs, short_quads, vnni_pairs, vnni_quads };
 
 // Adds to each sum the dot product of the values in one word of each factor. Highway has these
 // only from version 1.0.5, and VNNI only for processors newer than Cascade Lake.
 template <Dot dot>
 HWY_INLINE Words add_dot(Words sums, [[maybe_unused]] Words left, [[maybe_unused]] Words right) {
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
-  if constexpr (dot == Dot::pairs || HWY_TARGET == HWY_AVX2) {
+  if constexpr (dot == Dot::short_quads) {
+    Words products;
+    asm("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
+        : "+v"(sums), "=&v"(products)
+        : "v"(left), "v"(right));
+  } else if constexpr (dot == Dot::pairs || HWY_TARGET == HWY_AVX2) {
     Words products;
     asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
         : "+v"(sums), "=&v"(products)
@@ -53,18 +59,34 @@ HWY_INLINE Words add_dot(Words sums, [[maybe_unused]] Words left, [[maybe_unused
   return sums;
 }
 
-// Without VNNI, 8 bits take as many instructions as 16, and saturate.
 Arithmetic lowest_arithmetic() {
   if (HWY_TARGET == HWY_AVX3 && use_vnni()) return Arithmetic::int8;
-  return HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 ? Arithmetic::int16 : Arithmetic::float32;
+  return HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 ? Arithmetic::int7 : Arithmetic::float32;
 }
 
-// The packed order is: panel, tap, group, word, column. Before a group's words come each column's
-// scale, and the sum that its matrix multiplications start from.
-constexpr int64_t header_words = 2;
-
+// The packed order is: panel, tap, group, word, column. Before a group comes each column's scale,
+// and before each of its runs the sum to start from.
 int64_t words_per_column(const FrameLayout& layout, int64_t taps) {
-  return taps * (layout.groups * header_words + divide_up(layout.channels, layout.values_per_word));
+  return taps *
+         (layout.groups * (1 + layout.runs) + divide_up(layout.channels, layout.values_per_word));
+}
+
+// The instructions take unsigned bytes on the left and signed ones on the right. So a run's weights
+// lose their offset, and its sums start from minus what the left one will add.
+template <Dot dot>
+void move_offset(const FrameLayout& layout, float* run, int64_t words, int64_t width) {
+  using Bytes = uint8_t __attribute__((vector_size(sizeof(Words))));
+  using Shorts = uint16_t __attribute__((vector_size(sizeof(Words))));
+  const Words offsets = Words{} + offset_of(layout.arithmetic);
+  for (int64_t at = 0; at < width; at += lanes) {
+    Words added{};
+    for (int64_t word = 1; word <= words; ++word) {
+      const Bytes values = read<Bytes>(run + word * width + at) - Bytes(offsets);
+      write(values, run + word * width + at);
+      added = add_dot<dot>(added, offsets, Words(values));
+    }
+    write(dot == Dot::short_quads ? Words(-Shorts(added)) : -added, run + at);
+  }
 }
 
 // Fills one tap of one panel, and returns its end.
@@ -72,26 +94,21 @@ float* pack_tap(const Matrix& columns, const FrameLayout& layout, float* to) {
   const int64_t width = divide_up(columns.rows, lanes) * lanes;
   const QuantisedFrames frames = quantise(columns, layout, nullptr);
   for (int64_t group = 0; group < layout.groups; ++group) {
-    const int64_t words = layout.words_in(group);
-    std::fill_n(to, (columns.rows < width ? header_words + words : header_words) * width, 0.0F);
+    const int64_t words = layout.words_in(group) / layout.runs;
+    std::fill_n(to, width, 0.0F);
     for (int64_t column = 0; column < columns.rows; ++column)
       to[column] = frames.scales[column * layout.groups + group];
-    const int32_t* from = frames.words + group * layout.group_words;
-    transpose({reinterpret_cast<const float*>(from), columns.rows, words, layout.words},
-              {to + header_words * width, width});
-    // The instruction takes unsigned bytes on the left and signed ones on the right. So these lose
-    // their offset, and each sum starts from minus what the left one will add.
-    for (int64_t at = 0; layout.arithmetic == Arithmetic::int8 && at < width; at += lanes) {
-      const Words offsets = Words{} + static_cast<int32_t>(0x80808080U);
-      Words added{};
-      for (int64_t word = header_words; word < header_words + words; ++word) {
-        const Words values = read<Words>(to + word * width + at) ^ offsets;
-        write(values, to + word * width + at);
-        added = add_dot<Dot::vnni_quads>(added, offsets, values);
-      }
-      write(-added, to + width + at);
+    to += width;
+    for (int64_t run = 0; run < layout.runs; ++run, to += (1 + words) * width) {
+      std::fill_n(to, (columns.rows < width ? 1 + words : 1) * width, 0.0F);
+      const int32_t* from = frames.words + group * layout.group_words + run * words;
+      transpose({reinterpret_cast<const float*>(from), columns.rows, words, layout.words},
+                {to + width, width});
+      if (layout.arithmetic == Arithmetic::int8)
+        move_offset<Dot::vnni_quads>(layout, to, words, width);
+      if (layout.arithmetic == Arithmetic::int7)
+        move_offset<Dot::short_quads>(layout, to, words, width);
     }
-    to += (header_words + words) * width;
   }
   return to;
 }
@@ -110,99 +127,153 @@ void pack_integer_panels(const Matrix& matrix, PackedMatrix& packed) {
   }
 }
 
+/// The sums of `tile_rows` rows with one panel, in registers.
+template <Dot dot, int vectors>
 struct IntegerTile {
-  const FrameLayout& layout;
-  int64_t taps;
-  QuantisedFrames left;
-  int64_t frames_per_row;
-  int64_t rows;
+  static constexpr int64_t width = vectors * lanes;
+
+  std::array<const int32_t*, tile_rows> rows;
   const float* panel;
-  Output out;
-  int64_t columns;
   // Each tile fetches its share of the next panel, so that no tile waits for memory.
   const char* prefetch;
   int64_t prefetch_step;
-};
+  Words sums[tile_rows][vectors];  // NOLINT(modernize-avoid-c-arrays): GCC spills a std::array
 
-template <Dot dot, int vectors>
-HWY_NOINLINE void multiply_integer_tile(const IntegerTile& tile) {
-  constexpr int64_t width = vectors * lanes;
-  const FrameLayout layout = tile.layout;
-  std::array<const int32_t*, tile_rows> rows{};
-  std::array<const float*, tile_rows> scales{};
-  for (int64_t row = 0; row < tile_rows; ++row) {
-    // A short tile repeats its last row and drops the surplus below.
-    const int64_t frame = std::min(row, tile.rows - 1) * tile.frames_per_row;
-    rows[row] = tile.left.words + frame * layout.words;
-    scales[row] = tile.left.scales + frame * layout.groups;
-  }
-  HWY_ALIGN std::array<float, tile_rows * width> totals;  // NOLINT(*-member-init)
-  const bool whole = tile.rows == tile_rows && tile.columns == width;
-  const float* panel = tile.panel;
-  const char* prefetch = tile.prefetch;
-  const int64_t prefetch_step = tile.prefetch_step;
-  const int64_t parts = tile.taps * layout.groups;
-  for (int64_t part = 0, group = 0, tap_start = 0; part < parts; ++part) {
-    const float* header = panel;
-    panel += header_words * width;
-    Words sums[tile_rows][vectors];  // NOLINT(modernize-avoid-c-arrays): GCC spills a std::array
+  HWY_INLINE void start_run() {
 #pragma GCC unroll 4
     for (int vector = 0; vector < vectors; ++vector) {
-      const Words start = read<Words>(header + width + vector * lanes);
 #pragma GCC unroll 6
-      for (auto& row : sums) row[vector] = start;
+      for (auto& row : sums) row[vector] = read<Words>(panel + vector * lanes);
     }
-    int64_t at = tap_start + group * layout.group_words;
-    const int64_t end = at + layout.words_in(group);
-    if (++group == layout.groups) {
-      group = 0;
-      tap_start += layout.words;
-    }
-    for (; at != end; ++at) {  // as a do loop, GCC 12 spills the sums
-      __builtin_prefetch(prefetch, 0, 2);
-      prefetch += prefetch_step;
+    panel += width;
+  }
+
+  template <int words>
+  HWY_INLINE void add_words(int64_t first) {
+    __builtin_prefetch(prefetch, 0, 2);
+    prefetch += words * prefetch_step;
+#pragma GCC unroll 16
+    for (int word = 0; word < words; ++word, panel += width) {
       Words weights[vectors];  // NOLINT(modernize-avoid-c-arrays)
 #pragma GCC unroll 4
       for (int vector = 0; vector < vectors; ++vector)
         weights[vector] = read<Words>(panel + vector * lanes);
-      panel += width;
 #pragma GCC unroll 6
       for (int64_t row = 0; row < tile_rows; ++row) {
-        const Words values = Words{} + rows[row][at];
+        const Words values = Words{} + rows[row][first + word];
 #pragma GCC unroll 4
         for (int vector = 0; vector < vectors; ++vector)
           sums[row][vector] = add_dot<dot>(sums[row][vector], values, weights[vector]);
       }
     }
-    const Output target = whole && part + 1 == parts ? tile.out : Output{totals.data(), width};
+  }
+
+  /// Adds each pair of 16-bit sums to a 32-bit one of `wide`.
+  HWY_INLINE void widen(float* wide) {
 #pragma GCC unroll 6
     for (int64_t row = 0; row < tile_rows; ++row) {
-      const float row_scale = scales[row][part];
 #pragma GCC unroll 4
-      for (int vector = 0; vector < vectors; ++vector) {
-        const Reals sum = __builtin_convertvector(sums[row][vector], Reals) *
-                          read<Reals>(header + vector * lanes);
-        const Reals before =
-            part == 0 ? Reals{} : read<Reals>(totals.data() + row * width + vector * lanes);
-        write(sum * row_scale + before, target.row(row) + vector * lanes);
+      for (int vector = 0; vector < vectors; ++vector, wide += lanes)
+        write(add_dot<Dot::pairs>(read<Words>(wide), sums[row][vector], Words{} + 0x10001), wide);
+    }
+    asm("" ::: "memory");  // or GCC keeps them in registers too, and spills
+  }
+};
+
+struct IntegerPanel {
+  const FrameLayout& layout;
+  int64_t taps;
+  QuantisedFrames left;
+  int64_t frames_per_row;
+  int64_t rows;
+  const float* weights;
+  const float* next_weights;
+  int64_t prefetch_step;
+  Output out;
+  int64_t columns;
+};
+
+template <Dot dot, int vectors>
+HWY_NOINLINE void multiply_integer_panel(const IntegerPanel& given) {
+  constexpr int64_t width = vectors * lanes;
+  // Copies, which the stores below cannot alias.
+  const IntegerPanel panel = given;
+  const FrameLayout layout = panel.layout;
+  const int64_t parts = panel.taps * layout.groups;
+  HWY_ALIGN std::array<float, tile_rows * width> totals;  // NOLINT(*-member-init)
+  HWY_ALIGN std::array<float, tile_rows * width> wide{};
+  IntegerTile<dot, vectors> tile;  // NOLINT(*-member-init)
+  tile.prefetch = reinterpret_cast<const char*>(panel.next_weights);
+  tile.prefetch_step = panel.prefetch_step;
+  for (int64_t first = 0; first < panel.rows; first += tile_rows) {
+    const int64_t rows = std::min(tile_rows, panel.rows - first);
+    const Output out{panel.out.row(first), panel.out.row_stride};
+    std::array<const float*, tile_rows> scales{};
+#pragma GCC unroll 6
+    for (int64_t row = 0; row < tile_rows; ++row) {
+      // A short tile repeats its last row and drops the surplus below.
+      const int64_t own = std::min(row, rows - 1);
+      const int64_t frame = (first + own) * panel.frames_per_row;
+      tile.rows[row] = panel.left.words + frame * layout.words;
+      scales[row] = panel.left.scales + frame * layout.groups;
+      for (int64_t column = 0; column < width; column += 16)
+        __builtin_prefetch(out.row(own) + column, 1);
+    }
+    const bool whole = rows == tile_rows && panel.columns == width;
+    tile.panel = panel.weights;
+    for (int64_t part = 0, group = 0, tap_start = 0; part < parts; ++part) {
+      const float* column_scales = std::exchange(tile.panel, tile.panel + width);
+      int64_t at = tap_start + group * layout.group_words;
+      const int64_t end = at + layout.words_in(group);
+      if (++group == layout.groups) {
+        group = 0;
+        tap_start += layout.words;
+      }
+      if constexpr (dot == Dot::short_quads) {
+        for (; at != end; at += int7_run) {
+          tile.start_run();
+          tile.template add_words<int7_run>(at);
+          tile.widen(wide.data());
+        }
+      } else {
+        tile.start_run();
+        for (; at + 4 <= end; at += 4) tile.template add_words<4>(at);
+        for (; at != end; ++at) tile.template add_words<1>(at);
+      }
+      const Output target = whole && part + 1 == parts ? out : Output{totals.data(), width};
+#pragma GCC unroll 6
+      for (int64_t row = 0; row < tile_rows; ++row) {
+        const float row_scale = scales[row][part];
+#pragma GCC unroll 4
+        for (int vector = 0; vector < vectors; ++vector) {
+          const int64_t place = row * width + vector * lanes;
+          const Words sum =
+              dot == Dot::short_quads ? read<Words>(&wide[place]) : tile.sums[row][vector];
+          if (dot == Dot::short_quads) write(Words{}, &wide[place]);
+          const Reals scaled =
+              __builtin_convertvector(sum, Reals) * read<Reals>(column_scales + vector * lanes);
+          const Reals before = part == 0 ? Reals{} : read<Reals>(&totals[place]);
+          write(scaled * row_scale + before, target.row(row) + vector * lanes);
+        }
       }
     }
+    for (int64_t row = 0; !whole && row < rows; ++row)
+      std::copy_n(&totals[row * width], panel.columns, out.row(row));
   }
-  for (int64_t row = 0; !whole && row < tile.rows; ++row)
-    std::copy_n(totals.data() + row * width, tile.columns, tile.out.row(row));
 }
 
 template <Dot dot>
-constexpr std::array integer_tiles{multiply_integer_tile<dot, 1>, multiply_integer_tile<dot, 2>,
-                                   multiply_integer_tile<dot, std::min(3, panel_vectors)>,
-                                   multiply_integer_tile<dot, panel_vectors>};
+constexpr std::array integer_kernels{multiply_integer_panel<dot, 1>, multiply_integer_panel<dot, 2>,
+                                     multiply_integer_panel<dot, std::min(3, panel_vectors)>,
+                                     multiply_integer_panel<dot, panel_vectors>};
 
 void multiply_integer_block(const Matrix& left, const PackedMatrix& right, Output out,
                             const Block& block) {
   const FrameLayout layout(right.arithmetic, right.rows / right.taps);
-  const auto& kernels = right.arithmetic == Arithmetic::int8      ? integer_tiles<Dot::vnni_quads>
-                        : lowest_arithmetic() == Arithmetic::int8 ? integer_tiles<Dot::vnni_pairs>
-                                                                  : integer_tiles<Dot::pairs>;
+  const auto& kernels = right.arithmetic == Arithmetic::int8   ? integer_kernels<Dot::vnni_quads>
+                        : right.arithmetic == Arithmetic::int7 ? integer_kernels<Dot::short_quads>
+                        : lowest_arithmetic() == Arithmetic::int8 ? integer_kernels<Dot::vnni_pairs>
+                                                                  : integer_kernels<Dot::pairs>;
   // A convolution's rows overlap, and each frame under them is quantised once.
   const int64_t rows = block.end_row - block.first_row;
   const int64_t frames_per_row = right.taps == 1 ? 1 : left.row_stride / layout.channels;
@@ -210,7 +281,11 @@ void multiply_integer_block(const Matrix& left, const PackedMatrix& right, Outpu
   if (right.taps > 1)
     frames = {frames.data, (rows - 1) * frames_per_row + right.taps, layout.channels,
               layout.channels};
-  const QuantisedFrames quantised = quantise(frames, layout, left.centre);
+  const QuantisedFrames quantised =
+      left.quantised.words == nullptr
+          ? quantise(frames, layout, left.centre)
+          : QuantisedFrames{left.quantised.words + block.first_row * layout.words,
+                            left.quantised.scales + block.first_row * layout.groups};
 
   const int64_t depth = words_per_column(layout, right.taps);
   const int64_t prefetch_step =
@@ -219,21 +294,16 @@ void multiply_integer_block(const Matrix& left, const PackedMatrix& right, Outpu
     const int64_t columns = std::min(panel_width, block.end_column - column);
     const int64_t vectors = divide_up(columns, lanes);
     const float* panel = right.panels.data() + column * depth;
-    const auto* next = reinterpret_cast<const char*>(panel + depth * vectors * lanes);
-    for (int64_t row = 0; row < rows; row += tile_rows, next += prefetch_step * depth) {
-      const int64_t frame = row * frames_per_row;
-      kernels[vectors - 1](
-          {layout,
-           right.taps,
-           {quantised.words + frame * layout.words, quantised.scales + frame * layout.groups},
-           frames_per_row,
-           std::min(tile_rows, rows - row),
-           panel,
-           {out.row(block.first_row + row) + column, out.row_stride},
-           columns,
-           next,
-           prefetch_step});
-    }
+    kernels[vectors - 1]({layout,
+                          right.taps,
+                          quantised,
+                          frames_per_row,
+                          rows,
+                          panel,
+                          panel + depth * vectors * lanes,
+                          prefetch_step,
+                          {out.row(block.first_row) + column, out.row_stride},
+                          columns});
   }
 }
 
@@ -258,10 +328,13 @@ bool use_vnni([[maybe_unused]] bool allow) {
 
 Arithmetic available_arithmetic(Arithmetic wanted, int64_t channels) {
   // A frame of a few values would spend more on its scale than it saves.
-  const Arithmetic by_shape = channels % int8_group == 0 ? Arithmetic::int8
+  const Arithmetic by_shape = channels % int8_group == 0 ? Arithmetic::int7
                               : channels >= 16           ? Arithmetic::int16
                                                          : Arithmetic::float32;
-  return std::min({wanted, by_shape, HWY_DYNAMIC_DISPATCH(lowest_arithmetic)()});
+  const Arithmetic lowest = HWY_DYNAMIC_DISPATCH(lowest_arithmetic)();
+  const Arithmetic taken = std::min({wanted, by_shape, lowest});
+  // Only VNNI has int8.
+  return taken == Arithmetic::int8 && lowest != taken ? Arithmetic::int16 : taken;
 }
 
 void pack_integers(const Matrix& matrix, PackedMatrix& packed) {

@@ -13,6 +13,14 @@
 
 namespace mgc::nn::cpu {
 
+/// Rows in integers; see integer.h.
+struct QuantisedFrames {
+  /// Frames × FrameLayout::words. Bytes are offset by `offset_of` their arithmetic.
+  const int32_t* words = nullptr;
+  /// Frames × groups.
+  const float* scales = nullptr;
+};
+
 /// A matrix to read. One of its strides is 1; rows may overlap, as a convolution's patches do.
 struct Matrix {
   const float* data = nullptr;
@@ -22,6 +30,8 @@ struct Matrix {
   int64_t column_stride = 1;
   /// If not null, a matrix multiplication in 8 bits subtracts this from each frame first.
   const float* centre = nullptr;
+  /// If not null, the same rows as the right factor's arithmetic takes them.
+  QuantisedFrames quantised;
 
   [[nodiscard]] Matrix transposed() const {
     return {data, columns, rows, column_stride, row_stride};

@@ -69,6 +69,8 @@ HWY_NOINLINE void multiply_tile(const Tile& tile) {
   for (int64_t row = 0; row < tile_rows; ++row) {
     // A short tile repeats its last row and drops the surplus below.
     rows[row] = tile.left.data + std::min(row, tile.left.rows - 1) * tile.left.row_stride;
+    for (int64_t column = 0; column < vectors * lanes; column += 16)
+      __builtin_prefetch(tile.out.row(row) + column, 1);
 #pragma GCC unroll 4
     for (int vector = 0; vector < vectors; ++vector) sums[row][vector] = splat(0);
   }

@@ -35,10 +35,48 @@ float to_int16(const float* from, int64_t count, int32_t* words) {
   return scale;
 }
 
+// The steps of a Walsh-Hadamard transform that lie within one vector.
+HWY_INLINE Vector transform_lanes(Vector x) {
+  const hn::RebindToSigned<Floats> integers;
+  const auto lane = hn::Iota(integers, 0);
+#pragma GCC unroll 4
+  for (int distance = 1; distance < lanes; distance *= 2) {
+    const auto bit = hn::Set(integers, distance);
+    // A lookup would serve for all, but it is slow on AMD's processors.
+    const Vector partner =
+        distance == 1   ? hn::Reverse2(Floats(), x)
+        : distance == 2 ? hn::Reverse2(Floats(), hn::Reverse4(Floats(), x))
+        : distance == 4 ? hn::SwapAdjacentBlocks(x)
+                        : hn::TableLookupLanes(x, hn::IndicesFromVec(Floats(), hn::Xor(lane, bit)));
+    const auto is_second = hn::RebindMask(Floats(), hn::TestBit(lane, bit));
+    x = hn::MulAdd(x, hn::IfThenElse(is_second, splat(-1), splat(1)), partner);
+  }
+  return x;
+}
+
+// The greatest length of the values that one 16-bit sum of int7 takes: see to_bytes for their
+// order.
+HWY_INLINE Vector longest_run(const Vector* x) {
+  constexpr int vectors = 4 * std::max<int>(int7_run / lanes, 1);
+  Vector longest = splat(0);
+#pragma GCC unroll 8
+  for (int first = 0; first < int8_group / lanes; first += vectors) {
+#pragma GCC unroll 2
+    for (int half = 0; half < 4; half += 2) {
+      Vector squares = splat(0);
+#pragma GCC unroll 2
+      for (int at = first + half; at < first + vectors; at += 4)
+        squares = hn::MulAdd(x[at], x[at], hn::MulAdd(x[at + 1], x[at + 1], squares));
+      longest = hn::Max(longest, hn::SumOfLanes(Floats(), squares));
+    }
+  }
+  return hn::Sqrt(longest);
+}
+
 // Eight bits are too few for activations, in which a few channels dwarf the rest. So both factors
 // are first rotated alike, by random signs and a Walsh-Hadamard transform. That leaves their
 // matrix multiplication as it is, and spreads any outlier evenly over its group.
-float to_int8(const float* from, const float* centre, int32_t* words) {
+float to_bytes(const float* from, const float* centre, Arithmetic arithmetic, int32_t* words) {
   constexpr int vectors = int8_group / lanes;
   static const std::array<float, int8_group> signs = [] {
     Random random(0, "rotation");
@@ -48,41 +86,35 @@ float to_int8(const float* from, const float* centre, int32_t* words) {
   }();
   const hn::RebindToSigned<Floats> integers;
   Vector x[vectors];  // NOLINT(modernize-avoid-c-arrays): GCC spills a std::array
-#pragma GCC unroll 16
+#pragma GCC unroll 32
   for (int index = 0; index < vectors; ++index) {
     x[index] = load(from + index * lanes);
     if (centre != nullptr) x[index] = hn::Sub(x[index], load(centre + index * lanes));
-    x[index] = hn::Mul(x[index], load(signs.data() + index * lanes));
-  }
-#pragma GCC unroll 4
-  for (int distance = 1; distance < lanes; distance *= 2) {
-    const auto lane = hn::Iota(integers, 0);
-    const auto partner = hn::IndicesFromVec(Floats(), hn::Xor(lane, hn::Set(integers, distance)));
-    const auto is_second = hn::RebindMask(Floats(), hn::TestBit(lane, hn::Set(integers, distance)));
-    const Vector own = hn::IfThenElse(is_second, splat(-1), splat(1));
+    x[index] = transform_lanes(hn::Mul(x[index], load(signs.data() + index * lanes)));
+    // Each block of vectors is combined as soon as it is whole, while it is still in registers.
+#pragma GCC unroll 5
+    for (int distance = 1; (index + 1) % (2 * distance) == 0; distance *= 2) {
 #pragma GCC unroll 16
-    for (Vector& vector : x)
-      vector = hn::MulAdd(vector, own, hn::TableLookupLanes(vector, partner));
-  }
-#pragma GCC unroll 4
-  for (int distance = 1; distance < vectors; distance *= 2) {
-#pragma GCC unroll 16
-    for (int index = 0; index < vectors; ++index) {
-      if ((index & distance) != 0) continue;
-      const Vector first = x[index];
-      x[index] = hn::Add(first, x[index + distance]);
-      x[index + distance] = hn::Sub(first, x[index + distance]);
+      for (int second = index + 1 - distance; second <= index; ++second) {
+        const Vector first = x[second - distance];
+        x[second - distance] = hn::Add(first, x[second]);
+        x[second] = hn::Sub(first, x[second]);
+      }
     }
   }
   Vector largest = splat(1e-30F);
 #pragma GCC unroll 16
-  for (const Vector& vector : x) largest = hn::Max(largest, hn::Abs(vector));
-  const float scale = hn::GetLane(hn::MaxOfLanes(Floats(), largest)) * (1.0F / 127);
+  for (int index = 0; index < vectors; index += 2)
+    largest = hn::Max(largest, hn::Max(hn::Abs(x[index]), hn::Abs(x[index + 1])));
+  if (arithmetic == Arithmetic::int7)
+    largest = hn::Max(largest, hn::Mul(longest_run(x), splat(int7_largest / int7_longest)));
+  const float scale = hn::GetLane(hn::MaxOfLanes(Floats(), largest)) *
+                      (arithmetic == Arithmetic::int7 ? 1.0F / int7_largest : 1.0F / 127);
   const Vector inverse = splat(1 / scale);
   // A word takes its four bytes from four vectors. Any order will do that both factors share.
-#pragma GCC unroll 4
+#pragma GCC unroll 8
   for (int index = 0; index < vectors; index += 4) {
-    auto word = hn::Set(integers, static_cast<int32_t>(0x80808080U));
+    auto word = hn::Set(integers, offset_of(arithmetic));
     word = hn::Add(word, round_to_integers(x[index], inverse));
     word = hn::Add(word, hn::ShiftLeft<8>(round_to_integers(x[index + 1], inverse)));
     word = hn::Add(word, hn::ShiftLeft<16>(round_to_integers(x[index + 2], inverse)));
@@ -116,8 +148,9 @@ QuantisedFrames quantise_frames(const Matrix& frames, const FrameLayout& layout,
           __builtin_prefetch(from + 2 * part.row_stride + at);
         int32_t* to = words + (begin + row) * layout.words + group * layout.group_words;
         scales[(begin + row) * layout.groups + group] =
-            layout.arithmetic == Arithmetic::int8
-                ? to_int8(from, centre == nullptr ? nullptr : centre + first, to)
+            takes_bytes(layout.arithmetic)
+                ? to_bytes(from, centre == nullptr ? nullptr : centre + first, layout.arithmetic,
+                           to)
                 : to_int16(from, std::min(layout.group_size, layout.channels - first), to);
       }
     }
@@ -136,12 +169,13 @@ HWY_EXPORT(quantise_frames);
 FrameLayout::FrameLayout(Arithmetic arithmetic, int64_t channels)
     : arithmetic(arithmetic),
       channels(channels),
-      group_size(arithmetic == Arithmetic::int8 ? int8_group : 512),
+      group_size(takes_bytes(arithmetic) ? int8_group : 512),
       groups(divide_up(channels, group_size)),
-      values_per_word(arithmetic == Arithmetic::int8 ? 4 : 2),
+      values_per_word(takes_bytes(arithmetic) ? 4 : 2),
       words(divide_up(channels, 16) * 16 / values_per_word),
       group_words(group_size / values_per_word),
-      last_group_words(divide_up(channels - (groups - 1) * group_size, values_per_word)) {}
+      last_group_words(divide_up(channels - (groups - 1) * group_size, values_per_word)),
+      runs(arithmetic == Arithmetic::int7 ? group_words / int7_run : 1) {}
 
 QuantisedFrames quantise(const Matrix& frames, const FrameLayout& layout, const float* centre) {
   return HWY_DYNAMIC_DISPATCH(quantise_frames)(frames, layout, centre);
