@@ -50,12 +50,12 @@ unpack() {
   ln -sfn "$(python3 -c 'import importlib.util as u; print(u.find_spec("torch").origin[:-11])')lib" "$unpacked/torch"
 }
 
-# Those of the code that a GPU runs, but for the few that need ffmpeg, librosa or GNU time.
+# All that train or extract. Shards and Slurm are the same on any device.
 run_tests() {
   "$MGC_BINARY" selftest --device cuda
   "$unpacked/mgc_tests" --gtest_brief=1 --gtest_filter='Cuda.*'
-  python3 -m pytest -m 'not full_size' tests/encoders tests/classifiers/test_{fusion,labels,networks}.py \
-    tests/experiment/test_{published_head,selection,training}.py tests/prediction/test_predict.py "$@"
+  python3 -m pytest tests/{classifiers,encoders,eval,experiment,features,prediction} \
+    --ignore tests/experiment/test_clusters.py "$@"
 }
 
 benchmark() {

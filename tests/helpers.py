@@ -3,11 +3,13 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 import soundfile
 from safetensors.numpy import load_file
 
@@ -179,9 +181,14 @@ def can_unshare(*namespaces):
     return subprocess.run(["unshare", *namespaces, "true"], capture_output=True).returncode == 0
 
 
+def program(name):
+    """A GPU machine with no network may lack it."""
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
 def peak_bytes(*arguments):
     done = subprocess.run(
-        ["time", "-f", "%M", *command(*arguments)], capture_output=True, text=True, check=True
+        [program("time"), "-f", "%M", *command(*arguments)], capture_output=True, text=True, check=True
     )
     return int(done.stderr.split()[-1]) * 1024
 
@@ -209,7 +216,7 @@ def write_genres(folder, tracks=3, samples=4000, rate=16000):
 
 def ffmpeg(*arguments):
     return subprocess.run(
-        ["ffmpeg", "-v", "error", "-y", *map(str, arguments)], capture_output=True, check=True
+        [program("ffmpeg"), "-v", "error", "-y", *map(str, arguments)], capture_output=True, check=True
     ).stdout
 
 

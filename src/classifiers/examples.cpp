@@ -5,17 +5,9 @@
 #include "classifiers/training/objective.h"
 #include "mgc/core/log.h"
 #include "mgc/core/parallel.h"
-#include "mgc/nn/dense.h"
 #include "mgc/nn/tensors.h"
 
 namespace mgc {
-namespace {
-
-at::Tensor rows_in_memory(const SegmentMatrix& features) {
-  return at::from_blob(features.values.get(), {features.rows(), features.width}, at::kFloat);
-}
-
-}  // namespace
 
 std::vector<int64_t> rows_of(const SegmentMatrix& features, const std::vector<size_t>& tracks) {
   std::vector<int64_t> rows;
@@ -26,17 +18,12 @@ std::vector<int64_t> rows_of(const SegmentMatrix& features, const std::vector<si
   return rows;
 }
 
-void quantise_once(SegmentMatrix& features) {
-  features.quantised =
-      std::make_shared<nn::QuantisedRows>(nn::QuantisedRows::of(rows_in_memory(features)));
-}
-
 SegmentReader::SegmentReader(const SegmentMatrix& features, at::Device device)
     : features_(features), device_(device) {
   if (features.on_device) {
     plain_ = *features.on_device;
   } else if (features.is_plain()) {
-    plain_ = rows_in_memory(features);
+    plain_ = at::from_blob(features.values.get(), {features.rows(), features.width}, at::kFloat);
   }
 }
 

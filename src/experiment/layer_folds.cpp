@@ -116,14 +116,10 @@ Features LayerFolds::degraded(const dsp::Degradation& degradation,
 SegmentMatrix LayerFolds::load(const FeatureSource& features, MatrixSize size,
                                bool for_epochs) const {
   plan_.require_memory(size);
-  if (!plan_.trains_from_disk(size)) {
-    if (for_epochs && !device_.is_cpu()) return features.load_onto(device_);
-    SegmentMatrix matrix = features.load(plan_.segmenting());
-    if (for_epochs && device_.precision == nn::Precision::fast &&
-        !plan_.trains_from_disk({size.rows / 4 * 5, size.width}))
-      quantise_once(matrix);
-    return matrix;
-  }
+  // On the CPU, the rows in bytes take a quarter more memory.
+  const MatrixSize with_bytes{device_.is_cpu() ? size.rows * 5 / 4 : size.rows, size.width};
+  if (for_epochs && !plan_.trains_from_disk(with_bytes)) return features.load_onto(device_);
+  if (!plan_.trains_from_disk(size)) return features.load(plan_.segmenting());
   log_info("{}{} would crowd the memory, so the head reads them from the disk", subject(),
            format_bytes(size.bytes()));
   SegmentMatrix matrix;

@@ -7,6 +7,7 @@
 #include "features/pooling.h"
 #include "mgc/core/parallel.h"
 #include "mgc/features/source.h"
+#include "mgc/nn/dense.h"
 #include "mgc/nn/gpu.h"
 #include "mgc/nn/tensors.h"
 
@@ -128,10 +129,15 @@ MatrixSize FeatureSource::size(const Segmenting& segmenting) const {
 
 SegmentMatrix FeatureSource::load_onto(nn::Device device) const {
   SegmentMatrix matrix = load({});
+  const at::Tensor rows =
+      at::from_blob(matrix.values.get(), {matrix.rows(), matrix.width}, at::kFloat);
+  if (device.is_cpu()) {
+    if (device.precision == nn::Precision::fast)
+      matrix.quantised = std::make_shared<nn::QuantisedRows>(nn::QuantisedRows::of(rows));
+    return matrix;
+  }
   const nn::OwnStream stream(device);
-  const at::Tensor moved = nn::to_device_if_room(
-      at::from_blob(matrix.values.get(), {matrix.rows(), matrix.width}, at::kFloat),
-      nn::torch_device(device), at::kFloat);
+  const at::Tensor moved = nn::to_device_if_room(rows, nn::torch_device(device), at::kFloat);
   if (moved.defined()) matrix.on_device = std::make_shared<at::Tensor>(moved);
   return matrix;
 }

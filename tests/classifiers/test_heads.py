@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import xgboost
 from scipy.special import softmax
 from sklearn.metrics import top_k_accuracy_score
 
@@ -101,6 +100,7 @@ def scaled_test_rows(run):
 
 def test_xgboost_opens_the_stored_model(tmp_path):
     fold, rows = scaled_test_rows(train(tmp_path, blobs(), "xgboost:rounds=5"))
+    xgboost = pytest.importorskip("xgboost")
     booster = xgboost.Booster(model_file=bytearray(fold["head"]["model"]))
     np.testing.assert_allclose(booster.predict(xgboost.DMatrix(rows)), fold["probabilities"], atol=1e-5)
 

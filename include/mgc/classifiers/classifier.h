@@ -106,10 +106,6 @@ class Classifier {
   virtual void load(const StoredTensors& state, const HeadShape& shape) = 0;
 };
 
-/// Spares an MLP under `fast` on the CPU from quantising a plain matrix's rows in every epoch. It
-/// takes a quarter more memory, and changes no result.
-void quantise_once(SegmentMatrix& features);
-
 /// Soft voting among `count` heads.
 std::vector<float> mean_probabilities(size_t count,
                                       const std::function<std::vector<float>(size_t)>& ask);

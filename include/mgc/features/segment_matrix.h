@@ -46,7 +46,7 @@ struct SegmentMatrix {
   std::function<void(int64_t first_row)> announce;
   /// All the rows in a GPU's memory, in any floating type, for a head that trains there.
   std::shared_ptr<at::Tensor> on_device;
-  /// The same for the CPU's kernels under `fast`; see quantise_once.
+  /// The same in bytes, for a head that trains on the CPU under `fast`. It changes no result.
   std::shared_ptr<const nn::QuantisedRows> quantised;
 
   /// Makes room for the rows that `offsets` and `width` call for.

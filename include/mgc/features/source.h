@@ -62,7 +62,8 @@ class FeatureSource {
   /// Refuses tracks that differ in width.
   [[nodiscard]] virtual SegmentMatrix load(const Segmenting& segmenting) const;
 
-  /// The same for a head that reads plain rows on a GPU. They are put there if they fit.
+  /// The same for a head that reads plain rows in every epoch. They are put on a GPU if they fit,
+  /// and under `fast` on the CPU they are quantised once.
   [[nodiscard]] virtual SegmentMatrix load_onto(nn::Device device) const;
 
   /// What `load` would give.

@@ -15,7 +15,7 @@ struct QuantisedRows {
   static QuantisedRows of(const at::Tensor& matrix);
   [[nodiscard]] QuantisedRows gather(std::span<const int64_t> rows) const;
 
-  /// Its type only stands for four bytes.
+  /// Each float32 stands for four bytes.
   at::Tensor words;
   at::Tensor scales;
 };

@@ -150,10 +150,11 @@ struct IntegerTile {
 
   template <int words>
   HWY_INLINE void add_words(int64_t first) {
-    __builtin_prefetch(prefetch, 0, 2);
-    prefetch += words * prefetch_step;
 #pragma GCC unroll 16
     for (int word = 0; word < words; ++word, panel += width) {
+      if (word % 4 == 0)
+        __builtin_prefetch(std::exchange(prefetch, prefetch + std::min(words, 4) * prefetch_step),
+                           0, 2);
       Words weights[vectors];  // NOLINT(modernize-avoid-c-arrays)
 #pragma GCC unroll 4
       for (int vector = 0; vector < vectors; ++vector)
@@ -237,7 +238,9 @@ HWY_NOINLINE void multiply_integer_panel(const IntegerPanel& given) {
         }
       } else {
         tile.start_run();
-        for (; at + 4 <= end; at += 4) tile.template add_words<4>(at);
+        if constexpr (HWY_TARGET == HWY_AVX2) {  // with AVX-512's 24 sums, GCC would spill
+          for (; at + 4 <= end; at += 4) tile.template add_words<4>(at);
+        }
         for (; at != end; ++at) tile.template add_words<1>(at);
       }
       const Output target = whole && part + 1 == parts ? out : Output{totals.data(), width};
