@@ -27,7 +27,7 @@ from families import TABLE_1, write_random_checkpoint
 from peers import fit_for, load_third
 from reference import AST
 
-MODELS = TABLE_1 | {"ast": (AST, {})}
+MODELS: dict[str, tuple[str, dict[str, Any]]] = TABLE_1 | {"ast": (AST, {})}
 EXTRACTION_AIMS = {"wavlm-large": 2, "hubert-large": 1.5, "wav2vec2-base": 1.5, "ast": 1.5}
 BATCH = 8
 

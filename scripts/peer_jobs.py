@@ -17,7 +17,7 @@ import soundfile
 import soxr
 import torch
 
-from reference import open_reference
+from families import open_reference
 from reference_head import Segments, fit
 
 TABLE_LAYER, TABLE_EPOCHS = 2, 70

@@ -117,7 +117,8 @@ struct Training {
     std::vector<float> values(tracks * rows * width);
     Random(seed, "test").fill_normal(values);
     for (int64_t at = 0; at < std::ssize(values); ++at)
-      values[at] += at % classes == at / (rows * width) % classes ? 0.1F * (seed % 4) : 0;
+      values[at] +=
+          at % classes == at / (rows * width) % classes ? 0.1F * static_cast<float>(seed % 4) : 0;
     SegmentMatrix features = matrix_of_rows(std::move(values), tracks * rows);
     features.offsets.resize(tracks + 1);
     for (int64_t& offset : features.offsets) offset *= rows;

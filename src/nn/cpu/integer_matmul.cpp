@@ -172,10 +172,10 @@ struct IntegerTile {
   /// Adds each pair of 16-bit sums to a 32-bit one of `wide`.
   HWY_INLINE void widen(float* wide) {
 #pragma GCC unroll 6
-    for (int64_t row = 0; row < tile_rows; ++row) {
+    for (const auto& row : sums) {
 #pragma GCC unroll 4
       for (int vector = 0; vector < vectors; ++vector, wide += lanes)
-        write(add_dot<Dot::pairs>(read<Words>(wide), sums[row][vector], Words{} + 0x10001), wide);
+        write(add_dot<Dot::pairs>(read<Words>(wide), row[vector], Words{} + 0x10001), wide);
     }
     asm("" ::: "memory");  // or GCC keeps them in registers too, and spills
   }
