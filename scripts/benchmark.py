@@ -136,7 +136,7 @@ class Bench:
         print(f"\n{title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
         for name in programs:
             seconds = [figures[name].seconds for figures in rounds]
-            cells = [name, spread(seconds), f"{max(one[name].peak_bytes for one in rounds) / 1e9:.1f} GB"]
+            cells = [name, spread(seconds), f"{min(one[name].peak_bytes for one in rounds) / 1e9:.1f} GB"]
             cells += [cell(name, statistics.median(seconds)) for cell in columns.values()]
             print(f"| {' | '.join(cells)} |")
         theirs = [name for name in programs if not name.startswith("mgc")]
