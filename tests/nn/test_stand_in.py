@@ -136,14 +136,14 @@ def test_features_leave_the_device_once_in_the_stored_type(data, model, on_stand
     assert stored.dtype == np.float16 and counts["bytes_down"] == 6 * stored.nbytes
 
 
-def test_the_host_waits_once_an_epoch(data, model, on_stand_in, tmp_path):
+def test_the_host_waits_once_an_epoch(data, model, tmp_path):
     mgc("extract", data, "--model", model, "--out", tmp_path / "store", *CPU)
-
-    def waits(epochs):
-        flags = ["--epochs", epochs, "--patience", epochs, "--batch-size", 2, "--out", tmp_path / str(epochs)]
-        return on_stand_in("train", tmp_path / "store", *flags)["waits"]
-
-    assert waits(12) - waits(2) <= 3 * 10
+    flags = ["--split", "holdout:34/33/33", "--epochs", 12, "--patience", 12, "--batch-size", 5]
+    steps = between_steps(counts_of(MGC, "train", tmp_path / "store", *flags, "--out", tmp_path / "run"))
+    ends = steps[steps.waits > 0]
+    assert len(ends) == 11 < len(steps) / 4
+    # A checkpoint, which goes by the clock, also fetches the weights.
+    assert set(ends.waits[ends.bytes_down < 100]) == {1}
 
 
 @pytest.fixture
