@@ -158,7 +158,8 @@ void expect_rounded(const at::Tensor& measured, const at::Tensor& expected, Arit
   const bool bytes = (takes_bytes(arithmetic) && available == "int8") ||
                      (arithmetic == Arithmetic::int7 && available == "int7");
   const auto error = ((measured - expected).norm(2, 1) / expected.norm(2, 1)).max().item<double>();
-  EXPECT_LT(error, bytes || available == "bfloat16" ? 0.03 : 2.5e-3);
+  const double coarse = available == "int7" ? 0.03 : 0.025;
+  EXPECT_LT(error, bytes || available == "bfloat16" ? coarse : 2.5e-3);
   // LibTorch's path leaves the heads, and attention on a CPU, in float32.
   EXPECT_GT(error, bytes ? 1e-3 : available.starts_with("int") ? 1e-5 : -1);
 }

@@ -89,6 +89,18 @@ def test_fast_takes_the_type_that_the_card_has(
     assert 1e-4 < error < (0.05 if arithmetic == "bfloat16" else 0.01)
 
 
+def test_tracks_of_any_lengths_fill_the_batches(checkpoints, on_stand_in, tmp_path):
+    def operations_of_a_block(name, lengths):
+        for index, samples in enumerate(lengths):
+            write_audio(tmp_path / f"{name}/a/{index}.wav", samples, seed=index)
+        arguments = ["extract", tmp_path / name, "--model", checkpoints("wav2vec2-layer-pre"), "--layers"]
+        fewer, more = (on_stand_in(*arguments, n, "--out", tmp_path / f"{name}{n}") for n in (1, 2))
+        return more["operations"] - fewer["operations"]
+
+    # As in GTZAN, lengths differ by a few samples, and so two batches take two rounds of operations.
+    assert operations_of_a_block("many", range(4000, 4016)) <= 2 * operations_of_a_block("one", [4000])
+
+
 def test_the_counts_of_a_known_multiplication(tmp_path):
     script = f"""
 import ctypes, torch, types
