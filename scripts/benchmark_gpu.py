@@ -11,7 +11,6 @@ import json
 import multiprocessing
 import shutil
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -23,6 +22,7 @@ import torch
 
 from benchmark import SCRIPTS
 from engines import Cut, OneLayer, make_batches, save_features
+from estimate_gpu import run_quietly
 from families import TABLE_1, write_random_checkpoint
 from peers import fit_for, load_third
 from reference import AST
@@ -36,13 +36,6 @@ def seconds_of(work: Callable[[], Any]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
-
-
-def run_quietly(command: list[Any]) -> str:
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    if done.returncode != 0:
-        raise RuntimeError(done.stderr)
-    return done.stdout
 
 
 def last_layer(name: str) -> int:

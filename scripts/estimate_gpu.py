@@ -25,17 +25,20 @@ RATES = pandas.Series({"flops_16": 989e12, "flops_32": 67e12, "bytes_touched": 3
 SECONDS_TO_LAUNCH = 7e-6
 
 
-def run(mgc: Path, *arguments: Any, **environment: str) -> None:
-    done = subprocess.run([mgc, *map(str, arguments)], env=os.environ | environment, capture_output=True)
+def run_quietly(command: list[Any], **environment: str) -> str:
+    done = subprocess.run(
+        list(map(str, command)), env=os.environ | environment, capture_output=True, text=True
+    )
     if done.returncode != 0:
-        raise RuntimeError(done.stderr.decode())
+        raise RuntimeError(done.stderr)
+    return done.stdout
 
 
 def counts_of(mgc: Path, *arguments: Any) -> pandas.DataFrame:
     """The counts so far at each step of Adam, and in the last row at the command's end."""
     with tempfile.NamedTemporaryFile() as counts:
         library = mgc.with_name("libmgc_stand_in.so")
-        run(mgc, *arguments, LD_PRELOAD=str(library), STAND_IN_COUNTS=counts.name)
+        run_quietly([mgc, *arguments], LD_PRELOAD=str(library), STAND_IN_COUNTS=counts.name)
         return pandas.read_csv(counts.name).astype(float)
 
 
@@ -54,7 +57,7 @@ class Counter:
     def synth(self, tracks: int) -> Path:
         """Four genres. A track has 1,500 frames, which is one batch of a head."""
         out = self.out()
-        run(self.mgc, "synth", "--tracks", tracks // 4, "--seconds", 30.01, "--out", out)
+        run_quietly([self.mgc, "synth", "--tracks", tracks // 4, "--seconds", 30.01, "--out", out])
         return out
 
     def sweep(self, model: Path, tracks: int, **config: Any) -> pandas.DataFrame:
