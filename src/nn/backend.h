@@ -7,7 +7,7 @@
 #include <ATen/core/grad_mode.h>
 
 #include "mgc/nn/activation.h"
-#include "nn/cpu/kernels.h"
+#include "nn/cpu/images.h"
 
 namespace mgc::nn {
 
@@ -38,6 +38,12 @@ inline cpu::Output as_output(const at::Tensor& tensor) {
   return {tensor.mutable_data_ptr<float>(), tensor.stride(0)};
 }
 
+inline cpu::Images as_images(const at::Tensor& tensor) {
+  TORCH_CHECK(tensor.dim() == 4 && tensor.is_contiguous(), "the CPU kernels need whole images");
+  return {tensor.mutable_data_ptr<float>(), tensor.size(0), tensor.size(1), tensor.size(2),
+          tensor.size(3)};
+}
+
 inline const float* data_or_null(const at::Tensor& tensor) {
   TORCH_CHECK(!tensor.defined() || tensor.is_contiguous(), "the CPU kernels need contiguous data");
   return tensor.defined() ? tensor.const_data_ptr<float>() : nullptr;
@@ -51,6 +57,6 @@ at::Tensor new_matrix(int64_t rows, int64_t columns);
 void recycle_tensors(bool on);
 
 /// A loop on LibTorch's threads, of which there is one outside a WholeMachine.
-void libtorch_for(int64_t count, std::function<void(int64_t)> body);
+void libtorch_for(int64_t count, const std::function<void(int64_t)>& body);
 
 }  // namespace mgc::nn

@@ -6,6 +6,7 @@
 #include "mgc/core/text.h"
 #include "mgc/nn/tensors.h"
 #include "nn/backend.h"
+#include "nn/cpu/bfloat16.h"
 #include "nn/cpu/integer.h"
 #include "nn/cuda/libraries.h"
 
@@ -21,7 +22,11 @@ std::string name_of_target(int64_t target) {
 std::string choose_cpu_kernels() {
   std::string wanted = lower(environment_variable("MGC_KERNELS").value_or(""));
   if (wanted == "libtorch") return wanted;
-  std::vector<std::string> names{"libtorch"};
+  if (wanted.empty() || wanted == "bfloat16") {
+    cpu::use_bfloat16(!wanted.empty() || cpu::has_amx());
+    wanted.clear();
+  }
+  std::vector<std::string> names{"libtorch", "bfloat16"};
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {  // best first
     std::string name = name_of_target(target);
     // Only `fast` tells the two apart.
@@ -55,7 +60,7 @@ std::string lowest_precision(Device device) {
   if (device.precision == Precision::exact) return "float32";
   if (!uses_cpu_kernels(torch_device(device)))
     return type_for(Arithmetic::int8, torch_device(device)) == at::kHalf ? "float16" : "bfloat16";
-  static constexpr std::array names{"float32", "int16", "int8", "int7"};
+  static constexpr std::array names{"float32", "int16", "amx", "int8", "int7"};
   return names.at(
       static_cast<size_t>(cpu::available_arithmetic(Arithmetic::int7, cpu::int8_group)));
 }

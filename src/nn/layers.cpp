@@ -117,7 +117,7 @@ Conv1d::Conv1d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride,
   }
   // Winograd's sums and differences would magnify the rounding of 8 bits.
   if (uses_cpu_kernels(weight.device()) && taps_ == 3 && stride_ == 2 &&
-      !takes_bytes(cpu::available_arithmetic(lowest, weight.size(1)))) {
+      cpu::available_arithmetic(lowest, weight.size(1)) <= Arithmetic::int16) {
     winograd_ = std::make_shared<cpu::WinogradWeights>(
         cpu::winograd_transform(as_matrix(tap_major(weight)), lowest));
   } else {

@@ -25,12 +25,14 @@ WholeMachine::~WholeMachine() {
 }
 
 // at::parallel_for is a header's loop, which would be serial in code that is built without OpenMP.
-void libtorch_for(int64_t count, std::function<void(int64_t)> body) {
+void libtorch_for(int64_t count, const std::function<void(int64_t)>& body) {
+  auto* address = &body;
   const auto run = [](int64_t begin, int64_t end, void* function) {
     for (int64_t index = begin; index < end; ++index)
-      (*static_cast<decltype(body)*>(function))(index);
+      (**static_cast<decltype(address)*>(function))(index);
   };
-  TORCH_CHECK(torch_parallel_for(0, count, 1, run, &body) == 0, "a parallel loop failed");
+  TORCH_CHECK(torch_parallel_for(0, count, 1, run, static_cast<void*>(&address)) == 0,
+              "a parallel loop failed");
 }
 
 }  // namespace mgc::nn

@@ -8,6 +8,7 @@
 
 #include "mgc/nn/device.h"
 #include "mgc/nn/whole_machine.h"
+#include "support.h"
 
 namespace mgc::nn {
 namespace {
@@ -31,7 +32,8 @@ class FlowTest : public testing::Test {
   // `reference` gets copies of all that the network holds, and may update them.
   static void compare(const at::Tensor& input, bool training,
                       const std::function<Flow(const Flow&)>& network,
-                      const std::function<at::Tensor(const at::Tensor&, const Named&)>& reference) {
+                      const std::function<at::Tensor(const at::Tensor&, const Named&)>& reference,
+                      Precision precision = Precision::exact) {
     const WholeMachine machine;
     Parameters parameters;
     FlowWeights weights{parameters};
@@ -49,15 +51,22 @@ class FlowTest : public testing::Test {
         theirs.push_back(copies[name].requires_grad_());
       }
     }
-    FlowPass pass{weights, nullptr, training ? &random : nullptr};
+    FlowPass pass{
+        .weights = weights, .training = training ? &random : nullptr, .precision = precision};
     const at::Tensor found = network(Flow::begin(pass, own[0])).values();
     const at::Tensor expected = reference(theirs[0], copies);
-    EXPECT_LT(gap(found, expected), 1e-5);
+    const bool is_rounded = precision == Precision::fast && kernel_set({}).starts_with("avx");
+    EXPECT_LT(gap(found, expected), is_rounded ? 5e-3 : 1e-5);
+    EXPECT_GT(gap(found, expected), is_rounded ? 1e-5 : -1);
     const at::Tensor outer = at::randn_like(expected);
     const auto gradients = torch::autograd::grad({found}, own, {outer});
     const auto wanted = torch::autograd::grad({expected}, theirs, {outer});
-    for (size_t index = 0; index < wanted.size(); ++index)
-      EXPECT_LT(gap(gradients[index].flatten(), wanted[index].flatten()), 1e-3) << index;
+    for (size_t index = 0; index < wanted.size(); ++index) {
+      // Filters are held with their channels last.
+      const at::Tensor as_held =
+          wanted[index].dim() == 4 ? wanted[index].permute({0, 2, 3, 1}) : wanted[index];
+      EXPECT_LT(gap(gradients[index], as_held), is_rounded ? 5e-3 : 1e-3) << index;
+    }
     for (const auto& [name, view] : parameters.state_dict())
       EXPECT_LT(gap(view, copies[name]), 1e-5) << name;
   }
@@ -89,6 +98,55 @@ TEST_F(FlowTest, BatchNormWithItsNeighboursMatchesTheSeparateSteps) {
           });
     }
   }
+}
+
+// The first layer makes the channels that the second reads.
+at::Tensor two_convolutions(const at::Tensor& x, const Named& named, int64_t stride,
+                            int64_t padding) {
+  const at::Tensor wide = at::conv2d(x.unsqueeze(1), named.at("0.weight"), named.at("0.bias"));
+  return at::conv2d(wide, named.at("1.weight"), named.at("1.bias"), stride, padding)
+      .permute({0, 2, 3, 1});
+}
+
+TEST_F(FlowTest, ConvolutionsOfAnyShapeMatchLibTorchs) {
+  for_seeds(40, [](Random& random) {
+    const auto up_to = [&](uint64_t most) { return static_cast<int64_t>(1 + random.below(most)); };
+    const int64_t kernel = std::array{1, 3, 3, 3, 5}[random.below(5)];
+    const int64_t stride = up_to(4) == 1 ? 2 : 1;
+    const bool same = up_to(2) == 1;
+    const int64_t inputs = up_to(40);
+    const int64_t outputs = up_to(40);
+    // Odd sides, which "same" pads alike at any stride.
+    compare(
+        at::randn({up_to(4), 3 + 2 * up_to(30), 3 + 2 * up_to(15)}), true,
+        [&](const Flow& x) { return x.conv(inputs, 1).conv(outputs, kernel, {stride, same}); },
+        [&](const at::Tensor& x, const Named& named) {
+          return two_convolutions(x, named, stride, same ? kernel / 2 : 0);
+        });
+  });
+}
+
+TEST_F(FlowTest, WideConvolutionsAreRoundedUnderFast) {
+  for (const int64_t kernel : {3, 5}) {
+    compare(
+        at::randn({3, 50, 37}), true,
+        [&](const Flow& x) { return x.conv(128, 1).conv(136, kernel, {.same = true}); },
+        [&](const at::Tensor& x, const Named& named) {
+          return two_convolutions(x, named, 1, kernel / 2);
+        },
+        Precision::fast);
+  }
+}
+
+TEST_F(FlowTest, MaxPoolMatchesLibTorchs) {
+  compare(
+      at::randn({3, 14, 11}).mul(2).round(), true,
+      [](const Flow& x) { return x.conv(32, 1).max_pool({3, 2}); },
+      [](const at::Tensor& x, const Named& named) {
+        return at::max_pool2d(at::conv2d(x.unsqueeze(1), named.at("0.weight"), named.at("0.bias")),
+                              {3, 2})
+            .permute({0, 2, 3, 1});
+      });
 }
 
 TEST_F(FlowTest, IndRnnMatchesItsDefinition) {

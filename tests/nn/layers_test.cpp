@@ -82,6 +82,21 @@ TEST_F(Kernels, Convolution) {
   });
 }
 
+TEST_F(Kernels, ImageConvolution) {
+  for_seeds(20, [](Random& random) {
+    const at::Tensor weight = at::randn({up_to(random, 70), up_to(random, 40), 3, 3});
+    const at::Tensor bias = at::randn({weight.size(0)});
+    const at::Tensor x = at::randn({up_to(random, 60), up_to(random, 30), weight.size(1)});
+    const int64_t stride = up_to(random, 2);
+    const at::Tensor plain =
+        at::conv2d(wide(x).permute({2, 0, 1}), wide(weight), wide(bias), stride, 1)
+            .permute({1, 2, 0});
+    const at::Tensor residual = at::randn(plain.sizes());
+    expect_close(Conv2d(weight, bias, stride, Arithmetic::float32)(x, residual, /*relu=*/true),
+                 (plain + residual).relu());
+  });
+}
+
 TEST_F(Kernels, PositionalConvolution) {
   for_seeds(20, [](Random& random) {
     const int64_t groups = up_to(random, 3);
@@ -155,7 +170,7 @@ TEST_F(Kernels, SoftmaxAndCrossEntropy) {
 void expect_rounded(const at::Tensor& measured, const at::Tensor& expected, Arithmetic arithmetic) {
   ASSERT_EQ(measured.sizes(), expected.sizes());
   const std::string available = lowest_precision({.precision = Precision::fast});
-  const bool bytes = (takes_bytes(arithmetic) && available == "int8") ||
+  const bool bytes = (takes_bytes(arithmetic) && (available == "int8" || available == "amx")) ||
                      (arithmetic == Arithmetic::int7 && available == "int7");
   const auto error = ((measured - expected).norm(2, 1) / expected.norm(2, 1)).max().item<double>();
   const double coarse = available == "int7" ? 0.03 : 0.025;

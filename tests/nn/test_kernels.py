@@ -6,12 +6,14 @@ import pytest
 from helpers import MGC, contents, mgc, refusal, write_audio
 
 
-@pytest.mark.parametrize("kernels", ["avx512", "avx512-no-vnni", "avx2", "neon", "portable", "libtorch"])
+@pytest.mark.parametrize(
+    "kernels", ["avx512", "avx512-no-vnni", "avx2", "neon", "portable", "bfloat16", "libtorch"]
+)
 def test_every_kernel_set_passes_the_unit_tests(kernels, tmp_path):
     if "this processor offers" in refusal("train", tmp_path, "--out", tmp_path, env={"MGC_KERNELS": kernels}):
         pytest.skip(f"this processor has no {kernels}")
     done = subprocess.run(
-        [MGC.with_name("mgc_tests"), "--gtest_filter=Kernels.*"],
+        [MGC.with_name("mgc_tests"), "--gtest_filter=Kernels.*:FlowTest.*Convolution*"],
         env=os.environ | {"MGC_KERNELS": kernels},
         capture_output=True,
         text=True,

@@ -27,8 +27,8 @@ Device select_device(const std::string& request);
 /// CPU it is the best there is, unless MGC_KERNELS names another.
 std::string kernel_set(Device device);
 
-/// "float32", "bfloat16", "float16", "int8" or "int7": the lowest precision of an encoder's matrix
-/// multiplications there.
+/// "float32", "bfloat16", "float16", "amx", "int8" or "int7": the lowest precision of an encoder's
+/// matrix multiplications there.
 std::string lowest_precision(Device device);
 
 std::string libtorch_version();

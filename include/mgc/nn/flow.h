@@ -5,6 +5,7 @@
 
 #include "mgc/core/random.h"
 #include "mgc/nn/parameters.h"
+#include "mgc/nn/precision.h"
 
 namespace mgc::nn {
 
@@ -51,6 +52,8 @@ struct FlowPass {
   Random* training = nullptr;
   /// Of a waveform; 0 for a spectrogram.
   double sample_rate = 0;
+  /// On the CPU's kernels, `fast` lets wide convolutions and dense layers multiply in 16 bits.
+  Precision precision = Precision::exact;
 
   size_t next_weight = 0;
   int layers = 0;
@@ -73,7 +76,7 @@ class Flow {
   [[nodiscard]] Flow conv(int64_t filters, Extent kernel, const Sliding& sliding = {}) const;
   /// Fixed gammatone filters on the waveform itself, evenly spaced in ERB from 100 Hz.
   [[nodiscard]] Flow gammatone(int64_t filters, int64_t taps, bool same) const;
-  [[nodiscard]] Flow max_pool(Extent size) const { return max_pool(size, {size}); }
+  [[nodiscard]] Flow max_pool(Extent size) const;
   [[nodiscard]] Flow max_pool(Extent size, const Sliding& sliding) const;
   [[nodiscard]] Flow average_pool(Extent size) const;
   /// Of a spectrogram: a step for each time, with all its frequencies as channels.

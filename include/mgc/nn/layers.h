@@ -20,6 +20,7 @@ namespace mgc::nn {
 
 namespace cpu {
 struct PackedMatrix;
+struct WinogradFilters;
 struct WinogradWeights;
 }  // namespace cpu
 
@@ -90,14 +91,12 @@ class Conv2d {
                         bool relu = false) const;
 
  private:
-  [[nodiscard]] at::Tensor across_rows(const Conv1d& convolution, const at::Tensor& rows,
-                                       int64_t columns) const;
-
   int64_t stride_;
   at::Tensor weight_;
   at::Tensor bias_;
-  /// For the CPU's kernels: one for three rows together, or one for each of Winograd's products.
-  std::vector<Conv1d> across_;
+  /// The CPU's kernels take the first for a stride of 1, and the second for 2.
+  std::shared_ptr<cpu::WinogradFilters> winograd_;
+  Linear on_patches_;
 };
 
 /// Each channel of [time, channels] by itself, to the same length in float32. `weight` is

@@ -12,16 +12,16 @@ namespace {
 class DesignedNetwork : public Network {
  public:
   /// Without `random` the weights are left unset.
-  DesignedNetwork(const Design& design, const HeadShape& shape, at::Device device, Random* random)
-      : design_(design), shape_(shape) {
+  DesignedNetwork(const Design& design, const HeadShape& shape, nn::Device device, Random* random)
+      : design_(design), shape_(shape), precision_(device.precision) {
     const at::NoGradGuard no_gradients;
     nn::FlowPass pass{weights_, random};
-    run(pass, at::zeros({1, shape.segment.rows, shape.segment.width}, device));
+    run(pass, at::zeros({1, shape.segment.rows, shape.segment.width}, nn::torch_device(device)));
     activation_bytes_ = pass.activation_bytes;
   }
 
   at::Tensor forward(const Batch& batch, Random* training) const override {
-    nn::FlowPass pass{weights_, nullptr, training};
+    nn::FlowPass pass{.weights = weights_, .training = training, .precision = precision_};
     return run(pass, batch.all().view({-1, shape_.segment.rows, shape_.segment.width}));
   }
 
@@ -44,6 +44,7 @@ class DesignedNetwork : public Network {
 
   Design design_;
   HeadShape shape_;
+  nn::Precision precision_;
   mutable nn::FlowWeights weights_{parameters_};  // only the first pass adds to them
   uint64_t activation_bytes_ = 0;
 };
@@ -58,13 +59,13 @@ Head head_of(const Design& design, HeadOptions& options) {
   chosen.adam.test_in_training_mode = false;  // no memory holds a fold of clips as one batch
   Head head = network_head(
       [chosen](const HeadShape& shape, nn::Device device, Random& random) {
-        return std::make_unique<DesignedNetwork>(chosen, shape, nn::torch_device(device), &random);
+        return std::make_unique<DesignedNetwork>(chosen, shape, device, &random);
       },
       {.adam = chosen.adam,
        .early_stopping = options.choice("early-stopping", {"true", "false"}) == "true"},
       Clips{chosen.input, chosen.clip_seconds, chosen.overlap});
   head.cost.large_network = [chosen](const HeadShape& shape) {
-    return DesignedNetwork(chosen, shape, at::kCPU, nullptr).working_bytes();
+    return DesignedNetwork(chosen, shape, nn::Device(), nullptr).working_bytes();
   };
   return head;
 }

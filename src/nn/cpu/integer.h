@@ -58,6 +58,14 @@ constexpr int32_t offset_of(Arithmetic arithmetic) {
 /// next call.
 QuantisedFrames quantise(const Matrix& frames, const FrameLayout& layout, const float* centre);
 
+struct BlockFrames {
+  QuantisedFrames frames;
+  int64_t frames_per_row;
+};
+/// The same for a block's rows. A convolution's overlap, and each frame under them is done once.
+BlockFrames quantise_block(const Matrix& left, const Block& block, const FrameLayout& layout,
+                           int64_t taps);
+
 void pack_integers(const Matrix& matrix, PackedMatrix& packed);
 void multiply_integers(const Matrix& left, const PackedMatrix& right, Output out,
                        const Block& block);

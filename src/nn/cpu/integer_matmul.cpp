@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "mgc/core/parallel.h"
+#include "nn/cpu/bfloat16.h"
 #include "nn/cpu/integer.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -277,19 +278,8 @@ void multiply_integer_block(const Matrix& left, const PackedMatrix& right, Outpu
                         : right.arithmetic == Arithmetic::int7 ? integer_kernels<Dot::short_quads>
                         : lowest_arithmetic() == Arithmetic::int8 ? integer_kernels<Dot::vnni_pairs>
                                                                   : integer_kernels<Dot::pairs>;
-  // A convolution's rows overlap, and each frame under them is quantised once.
   const int64_t rows = block.end_row - block.first_row;
-  const int64_t frames_per_row = right.taps == 1 ? 1 : left.row_stride / layout.channels;
-  Matrix frames = left.row_range(block.first_row, block.end_row);
-  if (right.taps > 1)
-    frames = {frames.data, (rows - 1) * frames_per_row + right.taps, layout.channels,
-              layout.channels};
-  const QuantisedFrames quantised =
-      left.quantised.words == nullptr
-          ? quantise(frames, layout, left.centre)
-          : QuantisedFrames{left.quantised.words + block.first_row * layout.words,
-                            left.quantised.scales + block.first_row * layout.groups};
-
+  const auto [quantised, frames_per_row] = quantise_block(left, block, layout, right.taps);
   const int64_t depth = words_per_column(layout, right.taps);
   const int64_t prefetch_step =
       divide_up(panel_width * int64_t{sizeof(float)}, divide_up(rows, tile_rows));
@@ -330,6 +320,8 @@ bool use_vnni([[maybe_unused]] bool allow) {
 }
 
 Arithmetic available_arithmetic(Arithmetic wanted, int64_t channels) {
+  if (takes_bytes(wanted) && use_bfloat16() && channels % bfloat16_depth == 0)
+    return Arithmetic::bfloat16;
   // A frame of a few values would spend more on its scale than it saves.
   const Arithmetic by_shape = channels % int8_group == 0 ? Arithmetic::int7
                               : channels >= 16           ? Arithmetic::int16

@@ -88,6 +88,9 @@ void transpose(Matrix matrix, Output out);
 
 /// out = left × right, on the calling thread.
 void multiply(const Matrix& left, const PackedMatrix& right, Output out);
+/// The same for a right factor that serves once. With `accumulate` it adds to `out`.
+void add_product(const Matrix& left, const Matrix& right, Arithmetic lowest, Output out,
+                 bool accumulate);
 /// out = epilogue(left × right), on the pool.
 void linear(const Matrix& left, const PackedMatrix& right, Output out, const Epilogue& epilogue);
 

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "mgc/core/parallel.h"
+#include "nn/cpu/bfloat16.h"
 #include "nn/cpu/integer.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -132,6 +133,7 @@ Matrix gather_transposed(const Matrix& block) {
 
 // `block` has at most block_rows rows and starts on a panel's edge.
 void multiply_block(const Matrix& left, const PackedMatrix& right, Output out, const Block& block) {
+  if (right.arithmetic == Arithmetic::bfloat16) return multiply_bfloat16(left, right, out, block);
   if (right.arithmetic != Arithmetic::float32) return multiply_integers(left, right, out, block);
   static constexpr std::array kernels{multiply_tile<1>, multiply_tile<2>,
                                       multiply_tile<std::min(3, panel_vectors)>,
@@ -203,12 +205,24 @@ void pack(const Matrix& matrix, PackedMatrix& packed, Arithmetic lowest, int64_t
   packed.columns = matrix.columns;
   packed.arithmetic = available_arithmetic(lowest, matrix.rows / taps);
   packed.taps = taps;
+  if (packed.arithmetic == Arithmetic::bfloat16) return pack_bfloat16(matrix, packed);
   if (packed.arithmetic != Arithmetic::float32) return pack_integers(matrix, packed);
   HWY_DYNAMIC_DISPATCH(pack_panels)(matrix, packed);
 }
 
 void multiply(const Matrix& left, const PackedMatrix& right, Output out) {
   HWY_DYNAMIC_DISPATCH(multiply_serial)(left, right, out);
+}
+
+void add_product(const Matrix& left, const Matrix& right, Arithmetic lowest, Output out,
+                 bool accumulate) {
+  thread_local PackedMatrix packed;
+  thread_local Buffer space;
+  pack(right, packed, lowest);
+  if (!accumulate) return multiply(left, packed, out);
+  const Output product{space.reserve(left.rows * out.row_stride), out.row_stride};
+  multiply(left, packed, product);
+  finish(out, {0, left.rows, 0, right.columns}, {.residual = product.data});
 }
 
 void linear(const Matrix& left, const PackedMatrix& right, Output out, const Epilogue& epilogue) {

@@ -35,6 +35,23 @@ float to_int16(const float* from, int64_t count, int32_t* words) {
   return scale;
 }
 
+// To the nearest, where Highway's own conversion cuts off. It needs no scale.
+float to_bfloat16(const float* from, int64_t count, int32_t* words) {
+  const hn::RebindToUnsigned<Floats> bits;
+  const hn::RebindToSigned<Floats> integers;
+  const hn::Rebind<uint16_t, Floats> shorts;
+  for (int64_t at = 0; at < count; at += lanes) {
+    const Vector x = load(from + at);
+    const Vector rounded =
+        hn::BitCast(Floats(), hn::Add(hn::BitCast(bits, x), hn::Set(bits, 0x8000)));
+    const auto high =
+        hn::ShiftRight<16>(hn::BitCast(bits, hn::IfThenElse(hn::Eq(x, x), rounded, x)));
+    hn::StoreU(hn::DemoteTo(shorts, hn::BitCast(integers, high)), shorts,
+               reinterpret_cast<uint16_t*>(words) + at);
+  }
+  return 1;
+}
+
 // The steps of a Walsh-Hadamard transform that lie within one vector.
 HWY_INLINE Vector transform_lanes(Vector x) {
   const hn::RebindToSigned<Floats> integers;
@@ -144,14 +161,16 @@ QuantisedFrames quantise_frames(const Matrix& frames, const FrameLayout& layout,
         const int64_t first = group * layout.group_size;
         const float* from = part.data + row * part.row_stride + first;
         // The rows are seldom in a near cache, and the work on this one can hide the wait.
-        for (int64_t at = 0; at < std::min(layout.group_size, layout.channels - first); at += 16)
+        const int64_t count = std::min(layout.group_size, layout.channels - first);
+        for (int64_t at = 0; at < count; at += 16)
           __builtin_prefetch(from + 2 * part.row_stride + at);
         int32_t* to = words + (begin + row) * layout.words + group * layout.group_words;
         scales[(begin + row) * layout.groups + group] =
             takes_bytes(layout.arithmetic)
                 ? to_bytes(from, centre == nullptr ? nullptr : centre + first, layout.arithmetic,
                            to)
-                : to_int16(from, std::min(layout.group_size, layout.channels - first), to);
+            : layout.arithmetic == Arithmetic::int16 ? to_int16(from, count, to)
+                                                     : to_bfloat16(from, count, to);
       }
     }
   }
@@ -179,6 +198,20 @@ FrameLayout::FrameLayout(Arithmetic arithmetic, int64_t channels)
 
 QuantisedFrames quantise(const Matrix& frames, const FrameLayout& layout, const float* centre) {
   return HWY_DYNAMIC_DISPATCH(quantise_frames)(frames, layout, centre);
+}
+
+BlockFrames quantise_block(const Matrix& left, const Block& block, const FrameLayout& layout,
+                           int64_t taps) {
+  if (left.quantised.words != nullptr) {
+    return {{left.quantised.words + block.first_row * layout.words,
+             left.quantised.scales + block.first_row * layout.groups},
+            1};
+  }
+  const Matrix rows = left.row_range(block.first_row, block.end_row);
+  if (taps == 1) return {quantise(rows, layout, left.centre), 1};
+  const int64_t step = left.row_stride / layout.channels;
+  const Matrix frames{rows.data, (rows.rows - 1) * step + taps, layout.channels, layout.channels};
+  return {quantise(frames, layout, left.centre), step};
 }
 
 }  // namespace mgc::nn::cpu

@@ -108,7 +108,22 @@ struct CpuChannelNorm : torch::autograd::Function<CpuChannelNorm> {
   }
 };
 
+bool fits_kernels(const at::Tensor& x) {
+  return uses_cpu_kernels(x.device()) && x.size(-1) % cpu::channel_group == 0;
+}
+
 }  // namespace
+
+Flow Flow::max_pool(Extent size) const {
+  if (!fits_kernels(values_)) return max_pool(size, {size});
+  // A norm that changes nothing, whose kernels need no indices.
+  const auto [rows, columns] = pool_of(size);
+  const at::Tensor zeros = values_.new_zeros({channels()});
+  return next(CpuChannelNorm::apply(
+      values_.contiguous(), zeros + 1, zeros,
+      cpu::ChannelNorm{values_.size(1), values_.size(2), channels(), rows, columns},
+      Running{zeros, zeros + (1 - BatchNorm::epsilon)}));
+}
 
 Flow Flow::batch_norm(const AroundNorm& around) const {
   ++pass_->layers;
@@ -119,7 +134,7 @@ Flow Flow::batch_norm(const AroundNorm& around) const {
   const bool training = pass_->training != nullptr && values_.numel() > width;
   const bool is_grid = values_.dim() == 4;
   const auto [rows, columns] = is_grid ? pool_of(around.pool) : std::array<int64_t, 2>{1, 1};
-  if (uses_cpu_kernels(values_.device()) && width % cpu::channel_group == 0) {
+  if (fits_kernels(values_)) {
     const at::Tensor x =
         (is_grid ? values_ : values_.reshape({values_.size(0), 1, -1, width})).contiguous();
     const cpu::ChannelNorm layout{x.size(1),

@@ -1,4 +1,4 @@
-// Convolutions and pools. LibTorch takes channels second, so it gets views that merely say so.
+// Convolutions and pools.
 
 #include <ATen/ATen.h>
 
@@ -8,17 +8,10 @@
 #include "mgc/core/parallel.h"
 #include "mgc/nn/flow.h"
 #include "nn/backend.h"
+#include "nn/flow/cpu_convolution.h"
 
 namespace mgc::nn {
 namespace {
-
-at::Tensor channels_second(const at::Tensor& x) {
-  return x.permute({0, 3, 1, 2});
-}
-
-at::Tensor channels_last(const at::Tensor& x) {
-  return x.permute({0, 2, 3, 1}).contiguous();
-}
 
 // [filters, taps]: of order 4 and unit energy, with Glasberg and Moore's bandwidths.
 at::Tensor gammatone_responses(int64_t filters, int64_t taps, double rate) {
@@ -68,9 +61,12 @@ std::array<int64_t, 2> Flow::padding_for(std::array<int64_t, 2> kernel,
 Flow Flow::conv(int64_t filters, Extent kernel, const Sliding& sliding) const {
   const auto [rows, columns] = sizes_of(kernel);
   const auto [kernels, bias] = affine({filters, channels(), rows, columns});
-  return next(
-      channels_last(at::conv2d(channels_second(values_), kernels, bias, sizes_of(sliding.stride),
-                               padding_for({rows, columns}, sliding))));
+  const cpu::Patches patches{
+      {rows, columns}, sizes_of(sliding.stride), padding_for({rows, columns}, sliding)};
+  if (uses_cpu_kernels(values_.device()))
+    return next(convolve_on_cpu(values_, channels_last(kernels), bias, patches, pass_->precision));
+  return next(channels_last(
+      at::conv2d(channels_second(values_), kernels, bias, patches.stride, patches.padding)));
 }
 
 // The filters are long and need no gradient, so they are applied by FFT, in overlapping blocks.

@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include "mgc/nn/dense.h"
+#include "nn/backend.h"
+#include "nn/flow/cpu_convolution.h"
 #include "nn/flow/rectifier.h"
 
 namespace mgc::nn {
@@ -47,7 +49,15 @@ std::pair<at::Tensor, at::Tensor> Flow::affine(at::IntArrayRef shape) const {
 
 Flow Flow::dense(int64_t width) const {
   const auto [matrix, bias] = affine({width, channels()});
-  return next(at::linear(values_, matrix, bias));
+  // With few rows, packing the weights would cost more than it saves.
+  if (!uses_cpu_kernels(values_.device()) || values_.numel() < 256 * channels())
+    return next(at::linear(values_, matrix, bias));
+  const at::Tensor y =
+      convolve_on_cpu(values_.reshape({1, 1, -1, channels()}), matrix.view({width, 1, 1, -1}), bias,
+                      {{1, 1}, {1, 1}, {0, 0}}, pass_->precision);
+  std::vector<int64_t> sizes = values_.sizes().vec();
+  sizes.back() = width;
+  return next(y.view(sizes));
 }
 
 Flow Flow::layer_norm() const {
