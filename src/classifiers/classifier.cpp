@@ -55,8 +55,7 @@ std::unique_ptr<Classifier> make_classifier(const Head& head, Preparation prepar
                                                ? head.make(device)
                                                : make_one_against_rest(head, device);
   if (preparation == Preparation::none) return classifier;
-  return with_scaler(std::move(classifier), preparation == Preparation::standardise,
-                     head.needs_validation);
+  return with_scaler(std::move(classifier), preparation == Preparation::standardise, head, device);
 }
 
 std::vector<float> mean_probabilities(size_t count,

@@ -38,7 +38,7 @@ void SegmentReader::move_to_device() {
 at::Tensor SegmentReader::operator()(std::span<const int64_t> rows) const {
   if (plain_.defined()) return nn::to_device(nn::gather_rows(plain_, rows), device_).to(at::kFloat);
   const int64_t size = features_.window.length * features_.width;
-  const at::Tensor segments = at::empty({std::ssize(rows), size}, at::kFloat);
+  const at::Tensor segments = nn::new_matrix(std::ssize(rows), size);
   auto* values = segments.mutable_data_ptr<float>();
   if (features_.announce) std::ranges::for_each(rows, std::cref(features_.announce));
   parallel_pieces(std::ssize(rows), 128, [&](int64_t begin, int64_t end) {

@@ -33,6 +33,6 @@ MGC_HEADS(MGC_DECLARE)
 /// One of `head` for each class of a multi-label task.
 std::unique_ptr<Classifier> make_one_against_rest(const Head& head, nn::Device device);
 std::unique_ptr<Classifier> with_scaler(std::unique_ptr<Classifier> classifier, bool standardise,
-                                        bool needs_validation);
+                                        const Head& head, nn::Device device);
 
 }  // namespace mgc

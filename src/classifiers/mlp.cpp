@@ -2,6 +2,7 @@
 // which is the same with no hidden layer, and the same on a learned sum of layers.
 
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 
 #include <cmath>
 #include <optional>
@@ -68,7 +69,11 @@ class Mlp : public Network {
     return logits(
         [&](const Step& first) {
           return batch.map([&](const Batch& some) {
-            return first(some.all(), mix_.defined() ? nn::QuantisedRows() : some.quantised());
+            const nn::QuantisedRows bytes = mix_.defined() ? nn::QuantisedRows() : some.quantised();
+            const bool is_unread = bytes.words.defined() && !at::GradMode::is_enabled();
+            return first(is_unread ? nn::new_matrix(bytes.words.size(0), layers_[0].weight.size(0))
+                                   : some.all(),
+                         bytes);
           });
         },
         [&](int64_t /*width*/) { return relu_and_dropout(dropout_, training); },

@@ -5,6 +5,8 @@
 #include "classifiers/heads.h"
 #include "mgc/core/moments.h"
 #include "mgc/core/parallel.h"
+#include "mgc/nn/dense.h"
+#include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
@@ -26,16 +28,38 @@ std::vector<size_t> first_positions(size_t count) {
   return positions;
 }
 
+void quantise_once(SegmentMatrix& features, const TrainingTask& task) {
+  const auto bytes = nn::QuantisedRows::with_room(features.rows(), features.width);
+  if (!bytes.words.defined()) return;
+  for (const auto* role : {&task.train, &task.validation}) {
+    parallel_for(std::ssize(*role), [&](int64_t index) {
+      const size_t track = (*role)[index].track;
+      std::vector<float> room;
+      bytes.put(features.offsets[track],
+                nn::view_of(features.values_of(track, room), features.width));
+    });
+  }
+  features.quantised = std::make_shared<nn::QuantisedRows>(bytes);
+}
+
 class ScaledClassifier : public Classifier {
  public:
-  ScaledClassifier(std::unique_ptr<Classifier> classifier, bool standardise, bool needs_validation)
+  ScaledClassifier(std::unique_ptr<Classifier> classifier, bool standardise, const Head& head,
+                   nn::Device device)
       : classifier_(std::move(classifier)),
         standardise_(standardise),
-        needs_validation_(needs_validation) {}
+        needs_validation_(head.needs_validation),
+        scales_batches_(head.cost.reads_batches && device.is_cpu()),
+        precision_(device.precision) {}
 
   TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
     scaler_ = std::make_unique<Scaler>(features, task.train, standardise_);
-    if (!features.is_plain()) return classifier_->fit(scaler_->view(features), task);
+    if (takes_view(features)) {
+      SegmentMatrix view = scaler_->view(features);
+      if (precision_ == nn::Precision::fast && features.is_plain() && !features.whole_tracks)
+        quantise_once(view, task);
+      return classifier_->fit(view, task);
+    }
     TrainingTask renumbered = task;
     if (!needs_validation_) renumbered.validation.clear();
     std::vector<size_t> tracks;
@@ -49,7 +73,7 @@ class ScaledClassifier : public Classifier {
   [[nodiscard]] std::vector<float> predict(const SegmentMatrix& features,
                                            const std::vector<size_t>& tracks,
                                            bool is_test_fold) const override {
-    if (!features.is_plain())
+    if (takes_view(features))
       return classifier_->predict(scaler_->view(features), tracks, is_test_fold);
     return classifier_->predict((*scaler_)(features, tracks), first_positions(tracks.size()),
                                 is_test_fold);
@@ -67,9 +91,16 @@ class ScaledClassifier : public Classifier {
   }
 
  private:
+  // Any other head reads its rows again and again, or sends them to a GPU, and so gets a copy.
+  [[nodiscard]] bool takes_view(const SegmentMatrix& features) const {
+    return scales_batches_ || !features.is_plain();
+  }
+
   std::unique_ptr<Classifier> classifier_;
   bool standardise_;
   bool needs_validation_;
+  bool scales_batches_;
+  nn::Precision precision_;
   std::unique_ptr<Scaler> scaler_;
 };
 
@@ -105,11 +136,15 @@ Scaler::Scaler(const StoredTensors& state, int64_t width)
       factor_(stored_tensor(state, "factor", {width}).values) {}
 
 void Scaler::apply(std::span<const float> rows, std::span<float> scaled) const {
-  for (size_t start = 0; start < rows.size(); start += mean_.size()) {
-    for (size_t column = 0; column < mean_.size(); ++column) {
+  const size_t width = mean_.size();
+  for (size_t start = 0; start < rows.size(); start += width) {
+    // A batch's rows lie far apart, and the processor would foresee only the end of each.
+    for (size_t column = 0; column < width; column += 16) __builtin_prefetch(&rows[start + column]);
+    for (size_t column = 0; column < width; ++column) {
       const float value = rows[start + column];
+      const float mean = mean_[column];  // read in either case, or the loop is not vectorised
       scaled[start + column] =
-          ((std::isnan(value) ? mean_[column] : value) - shift_[column]) * factor_[column];
+          ((std::isnan(value) ? mean : value) - shift_[column]) * factor_[column];
     }
   }
 }
@@ -120,7 +155,9 @@ SegmentMatrix Scaler::view(const SegmentMatrix& features) const {
   scaled.quantised.reset();
   scaled.first_fetched = 0;
   scaled.fetch = [this, &features](int64_t row, std::span<float> rows) {
-    features.read(row, rows);
+    if (row < features.first_fetched)
+      return apply({features.values.get() + row * features.width, rows.size()}, rows);
+    features.fetch(row, rows);
     apply(rows, rows);
   };
   return scaled;
@@ -146,8 +183,8 @@ StoredTensors Scaler::state() const {
 }
 
 std::unique_ptr<Classifier> with_scaler(std::unique_ptr<Classifier> classifier, bool standardise,
-                                        bool needs_validation) {
-  return std::make_unique<ScaledClassifier>(std::move(classifier), standardise, needs_validation);
+                                        const Head& head, nn::Device device) {
+  return std::make_unique<ScaledClassifier>(std::move(classifier), standardise, head, device);
 }
 
 }  // namespace mgc

@@ -7,6 +7,7 @@
 #include <ATen/core/grad_mode.h>
 
 #include "mgc/nn/activation.h"
+#include "mgc/nn/tensors.h"
 #include "nn/cpu/images.h"
 
 namespace mgc::nn {
@@ -48,9 +49,6 @@ inline const float* data_or_null(const at::Tensor& tensor) {
   TORCH_CHECK(!tensor.defined() || tensor.is_contiguous(), "the CPU kernels need contiguous data");
   return tensor.defined() ? tensor.const_data_ptr<float>() : nullptr;
 }
-
-/// An uninitialised float32 matrix on the CPU, in recycled memory.
-at::Tensor new_matrix(int64_t rows, int64_t columns);
 
 /// Whether LibTorch's own large tensors on the CPU take recycled memory too. Turning it off frees
 /// what is idle.

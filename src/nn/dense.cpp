@@ -114,6 +114,10 @@ struct CpuDropout : torch::autograd::Function<CpuDropout> {
   }
 };
 
+cpu::FrameLayout layout_for_bytes(int64_t width) {
+  return {cpu::available_arithmetic(Arithmetic::int7, width), width};
+}
+
 // May overwrite `x`.
 at::Tensor activate_and_drop(const at::Tensor& x, const DenseOptions& options) {
   if (uses_cpu_kernels(x.device())) return CpuActivation::apply(x, options);
@@ -124,20 +128,28 @@ at::Tensor activate_and_drop(const at::Tensor& x, const DenseOptions& options) {
 }  // namespace
 
 QuantisedRows QuantisedRows::of(const at::Tensor& matrix) {
-  if (!uses_cpu_kernels(matrix.device())) return {};
-  const cpu::Matrix all = as_matrix(matrix);
-  const cpu::FrameLayout layout(cpu::available_arithmetic(Arithmetic::int7, all.columns),
-                                all.columns);
+  const QuantisedRows rows = with_room(matrix.size(0), matrix.size(1));
+  if (rows.words.defined()) rows.put(0, matrix);
+  return rows;
+}
+
+QuantisedRows QuantisedRows::with_room(int64_t rows, int64_t width) {
+  if (!uses_cpu_kernels(at::kCPU)) return {};
+  const cpu::FrameLayout layout = layout_for_bytes(width);
   if (!takes_bytes(layout.arithmetic)) return {};
-  QuantisedRows rows{at::empty({all.rows, layout.words}), at::empty({all.rows, layout.groups})};
-  const cpu::Output words = as_output(rows.words);
-  const cpu::Output scales = as_output(rows.scales);
+  return {at::empty({rows, layout.words}), at::empty({rows, layout.groups})};
+}
+
+void QuantisedRows::put(int64_t first_row, const at::Tensor& matrix) const {
+  const cpu::Matrix all = as_matrix(matrix);
+  const cpu::FrameLayout layout = layout_for_bytes(all.columns);
   parallel_pieces(all.rows, 128, [&](int64_t begin, int64_t end) {
     const cpu::QuantisedFrames some = cpu::quantise(all.row_range(begin, end), layout, nullptr);
-    std::memcpy(words.row(begin), some.words, (end - begin) * layout.words * sizeof(float));
-    std::copy_n(some.scales, (end - begin) * layout.groups, scales.row(begin));
+    std::memcpy(as_output(words).row(first_row + begin), some.words,
+                (end - begin) * layout.words * sizeof(float));
+    std::copy_n(some.scales, (end - begin) * layout.groups,
+                as_output(scales).row(first_row + begin));
   });
-  return rows;
 }
 
 QuantisedRows QuantisedRows::gather(std::span<const int64_t> rows) const {

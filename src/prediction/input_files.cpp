@@ -20,13 +20,16 @@ Json records_of(const Predictor& predictor, const fs::path& file,
     throw InputError("{} is audio, and this model was not trained on audio. It takes {}.",
                      file.string(), wanted);
   Json records = Json::array();
-  AudioFacts facts;
+  if (timeline) {
+    const HeardFile heard(file);
+    records.emplace_back(predictor.classify(heard))["file"] = file.string();
+    records[0]["timeline"] = draw_up_timeline(predictor, heard, *timeline);
+    return records;
+  }
   for (const auto& [name, decision] :
-       input == Input::table
-           ? predictor.classify_rows(file)
-           : std::vector{std::pair{file.string(), predictor.classify(file, &facts)}})
+       input == Input::table ? predictor.classify_rows(file)
+                             : std::vector{std::pair{file.string(), predictor.classify(file)}})
     records.emplace_back(decision)["file"] = name;
-  if (timeline) records[0]["timeline"] = draw_up_timeline(predictor, file, facts, *timeline);
   return records;
 }
 

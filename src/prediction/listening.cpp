@@ -139,9 +139,10 @@ void follow_stream(const Predictor& predictor, AudioStream& stream, const Listen
                           : follow_whole(predictor, stream, context, announce);
 }
 
-Json draw_up_timeline(const Predictor& predictor, const fs::path& file, const AudioFacts& facts,
+Json draw_up_timeline(const Predictor& predictor, const HeardFile& file,
                       const Listening& listening) {
-  WindowReader reader(open_audio(file));
+  const AudioFacts& facts = file.track().audio;
+  WindowReader reader(file.open());
   Json timeline = Json::array();
   const auto context = static_cast<int64_t>(context_samples(predictor, listening, facts.rate));
   for (const Window& window : even_windows(facts.samples, {}, context)) {
@@ -150,10 +151,11 @@ Json draw_up_timeline(const Predictor& predictor, const fs::path& file, const Au
       return std::round(1000 * static_cast<double>(sample) / facts.rate) / 1000;
     };
     timeline
-        .emplace_back(is_silent(samples, facts.rate)
-                          ? Decision()
-                          : predictor.decide(vote_on(
-                                predictor, predictor.encode(samples, facts.rate, file.string()))))
+        .emplace_back(
+            is_silent(samples, facts.rate)
+                ? Decision()
+                : predictor.decide(vote_on(
+                      predictor, predictor.encode(samples, facts.rate, file.track().source))))
         .update({{"start", seconds(window.begin)}, {"end", seconds(window.end)}});
   }
   return timeline;

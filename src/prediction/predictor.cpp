@@ -135,18 +135,15 @@ std::vector<float> Predictor::judge(Rows rows) const {
   return predict(*features);
 }
 
-Decision Predictor::classify(const fs::path& file, AudioFacts* facts) const {
-  if (input_ != Input::audio) {
-    Ballot ballot(classes().size());
-    ballot.add(predict(*features_in_files({file})));
-    return decide(ballot);
-  }
-  Levels levels;
-  const auto measure = [&](std::unique_ptr<AudioStream> audio) { levels = measure_levels(*audio); };
-  const Track track{
-      .source = file, .file_hash = hash_file(file), .audio = examine_audio(file, measure)};
-  if (facts != nullptr) *facts = track.audio;
-  return classify({track}, levels);
+Decision Predictor::classify(const fs::path& file) const {
+  if (input_ == Input::audio) return classify(HeardFile(file));
+  Ballot ballot(classes().size());
+  ballot.add(predict(*features_in_files({file})));
+  return decide(ballot);
+}
+
+Decision Predictor::classify(const HeardFile& file) const {
+  return classify(file.source(), file.levels());
 }
 
 Decision Predictor::classify(const Recording& recording) const {

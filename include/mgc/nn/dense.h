@@ -13,6 +13,9 @@ namespace mgc::nn {
 /// Both are undefined if the CPU's kernels have no such arithmetic for them.
 struct QuantisedRows {
   static QuantisedRows of(const at::Tensor& matrix);
+  /// Those that are never `put` take no memory.
+  static QuantisedRows with_room(int64_t rows, int64_t width);
+  void put(int64_t first_row, const at::Tensor& matrix) const;
   [[nodiscard]] QuantisedRows gather(std::span<const int64_t> rows) const;
 
   /// Each float32 stands for four bytes.
@@ -28,7 +31,8 @@ struct DenseOptions {
   uint32_t seed = 0;
   /// For the matrix multiplication. The gradients take at least 16 bits.
   Arithmetic lowest = Arithmetic::float32;
-  /// The input's rows, if `lowest` is int7 and they are at hand. The result is the same without.
+  /// The input's rows, if `lowest` is int7 and they are at hand. Only the backward pass then reads
+  /// the input. The result is the same without.
   QuantisedRows quantised;
   /// For a stack of heads, in place of `dropout`: see DropoutMasks.
   at::Tensor mask;

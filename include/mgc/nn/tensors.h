@@ -41,4 +41,7 @@ at::Tensor to_device_if_room(const at::Tensor& matrix, at::Device device, at::Sc
 /// [rows, width] to [indices, width]. It may be a view.
 at::Tensor gather_rows(const at::Tensor& matrix, std::span<const int64_t> indices);
 
+/// An uninitialised float32 matrix on the CPU, in recycled memory.
+at::Tensor new_matrix(int64_t rows, int64_t columns);
+
 }  // namespace mgc::nn

@@ -18,7 +18,7 @@ void follow_stream(const Predictor& predictor, AudioStream& stream, const Listen
                    const std::function<void(double, const Decision&)>& announce);
 
 /// A list with the `start`, `end` and decision of each stretch of a file, judged by itself.
-Json draw_up_timeline(const Predictor& predictor, const fs::path& file, const AudioFacts& facts,
+Json draw_up_timeline(const Predictor& predictor, const HeardFile& file,
                       const Listening& listening);
 
 }  // namespace mgc

@@ -2,10 +2,10 @@
 
 #include <mutex>
 
-#include "mgc/audio/levels.h"
 #include "mgc/audio/recording.h"
 #include "mgc/classifiers/classifier.h"
 #include "mgc/eval/votes.h"
+#include "mgc/prediction/heard_file.h"
 #include "mgc/prediction/saved_model.h"
 
 namespace mgc {
@@ -34,9 +34,9 @@ class Predictor {
   [[nodiscard]] const std::vector<std::string>& classes() const { return model_.classes; }
   [[nodiscard]] int files_at_once() const;
 
-  /// An audio file, or one of embeddings. `facts` receives what decoding has shown.
-  [[nodiscard]] Decision classify(const fs::path& file, AudioFacts* facts = nullptr) const;
-
+  /// An audio file, or one of embeddings.
+  [[nodiscard]] Decision classify(const fs::path& file) const;
+  [[nodiscard]] Decision classify(const HeardFile& file) const;
   [[nodiscard]] Decision classify(const Recording& recording) const;
 
   /// Each row of a CSV, with its name.

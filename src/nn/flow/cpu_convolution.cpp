@@ -12,8 +12,10 @@ namespace {
 
 using Pair = std::array<int64_t, 2>;
 
-bool takes_winograd(const cpu::Patches& patches, int64_t channels) {
-  return patches.size == Pair{3, 3} && patches.stride == Pair{1, 1} && channels >= 8;
+// The filters are transformed anew for each batch, which a single small clip would not repay.
+bool takes_winograd(const cpu::Patches& patches, const at::Tensor& x) {
+  return patches.size == Pair{3, 3} && patches.stride == Pair{1, 1} && x.size(3) >= 8 &&
+         as_images(x).positions() >= 512;
 }
 
 // Each value that is quantised must take part in many multiplications.
@@ -37,7 +39,7 @@ at::Tensor convolve(const at::Tensor& x, const at::Tensor& filters, const at::Te
   at::Tensor y = x.new_empty(
       {x.size(0), patches.along(0, x.size(1)), patches.along(1, x.size(2)), filters.size(0)});
   const cpu::Images out = as_images(y);
-  if (takes_winograd(patches, x.size(3))) {
+  if (takes_winograd(patches, x)) {
     thread_local cpu::WinogradFilters transformed;
     cpu::winograd_transform(as_images(filters), worthwhile(lowest, x.size(3), out.channels),
                             transformed, libtorch_for);
@@ -75,7 +77,7 @@ at::Tensor input_gradient(const at::Tensor& x, const at::Tensor& filters, const 
 at::Tensor filter_gradient(const at::Tensor& x, const at::Tensor& filters, const at::Tensor& outer,
                            const cpu::Patches& patches, Arithmetic lowest) {
   const int64_t outputs = filters.size(0);
-  if (takes_winograd(patches, x.size(3))) {
+  if (takes_winograd(patches, x)) {
     at::Tensor gradient = at::empty_like(filters);
     cpu::winograd_filter_gradient(as_images(x), patches.padding[0], as_images(outer),
                                   worthwhile(lowest, x.size(3), outputs), as_images(gradient),
