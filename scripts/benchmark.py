@@ -73,6 +73,15 @@ def spread(values: list[float]) -> str:
     return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
+def describe_machine(rounds: int, only_avx2: bool = False) -> None:
+    processor = re.findall(r"model name\s*: (.*)", CPU_INFO)[0]
+    sets = [
+        name for name in ("avx2", "avx512f", "avx512_vnni", "avx512_bf16", "amx_tile") if name in CPU_INFO
+    ]
+    print(f"{CORES} cores of {processor}, with {', '.join(sets[:1] if only_avx2 else sets)}.")
+    print(f"Each figure is the median of {rounds} rounds, with their range.")
+
+
 def plain_operations(cut: Cut, track: Path) -> float:
     """With every matrix multiplication done in the textbook way."""
     model, batches = OneLayer(cut), make_batches(cut)(track)
@@ -224,9 +233,9 @@ class Bench:
         (folder / "labels.csv").write_text("track,label\n" + "".join(rows))
 
         def ours(precision: str) -> Measurement:
-            # The cost of further epochs, which leaves out loading as the peer's clock does.
+            # The cost of further epochs, which leaves out loading as the peer's clock does. Neither scales.
             def train(count: int) -> Measurement:
-                return self.run(precision, "train", folder, "--epochs", count)
+                return self.run(precision, "train", folder, "--scale", "none", "--epochs", count)
 
             # A disturbed short run would flatter mgc, so it is the best of two.
             short, long = peers.fastest([train(1), train(1)]), train(1 + 2 * epochs)
@@ -327,12 +336,7 @@ def main() -> None:
     if options.avx2:
         os.environ.update(ONLY_AVX2)
     has_bf16 = "avx512_bf16" in CPU_INFO and not options.avx2  # elsewhere it is emulated
-    processor = re.findall(r"model name\s*: (.*)", CPU_INFO)[0]
-    sets = [
-        name for name in ("avx2", "avx512f", "avx512_vnni", "avx512_bf16", "amx_tile") if name in CPU_INFO
-    ]
-    print(f"{CORES} cores of {processor}, with {', '.join(sets[:1] if options.avx2 else sets)}.")
-    print(f"Each figure is the median of {options.rounds} rounds, with their range.")
+    describe_machine(options.rounds, options.avx2)
     with tempfile.TemporaryDirectory() as work:
         bench = Bench(
             options.mgc.resolve(),

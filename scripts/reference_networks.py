@@ -144,6 +144,17 @@ def choi_crnn(net: Network, clips: Tensor) -> Tensor:
     return net.drop(net.gru(net.gru(by_time(x), 32)[0], 32)[0][:, -1], 0.3)
 
 
+def bbnn(net: Network, clips: Tensor) -> Any:
+    def unit(x: Tensor, kernel: int) -> Any:
+        return net.conv(net.norm(x).relu_(), 32, kernel, padding=kernel // 2)
+
+    x = F.max_pool2d(net.norm(net.conv(clips[:, None], 32, 3, padding=1)), (4, 1)).relu()
+    for _ in range(3):
+        branches = [unit(x, 1), unit(unit(x, 1), 3), unit(unit(x, 1), 5), unit(F.max_pool2d(x, 3, 1, 1), 1)]
+        x = torch.cat([x, *branches], 1)
+    return net.norm(F.avg_pool2d(unit(x, 1), 2)).relu_().mean((2, 3))
+
+
 def indrnn(net: Network, clips: Tensor) -> Tensor:
     def block(x: Tensor) -> Any:
         return net.norm(net.layer(lambda: IndRnn(x.shape[2], 128), x).flatten(0, 1)).unflatten(0, x.shape[:2])
@@ -155,5 +166,5 @@ def indrnn(net: Network, clips: Tensor) -> Tensor:
 
 BODIES: dict[str, Body] = {
     body.__name__.replace("_", "-"): body
-    for body in [pons_cnn, poonia_cnn, hassan_cnn, hassan_transformer, hassan_crnn, choi_crnn, indrnn]
+    for body in [pons_cnn, poonia_cnn, hassan_cnn, hassan_transformer, hassan_crnn, choi_crnn, bbnn, indrnn]
 }

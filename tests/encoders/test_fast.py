@@ -60,7 +60,7 @@ def test_real_weights_on_real_music(real_data, tmp_path):
     for genre in ("classical", "metal"):
         wave, rate = soundfile.read(min((real_data / "gtzan-original" / genre).iterdir()), dtype="float32")
         write_audio(tmp_path / f"data/{genre}/x.wav", wave[: 12 * rate], rate)
-    assert compare(tmp_path / "data", "wav2vec2-base-960h", tmp_path, ["", "libtorch"]) >= 0.995
+    assert compare(tmp_path / "data", "wav2vec2-base-960h", tmp_path, ["", "bfloat16", "libtorch"]) >= 0.995
 
 
 @pytest.mark.parametrize("name", ["wavlm-wide", "ast", "real"])

@@ -89,7 +89,7 @@ def test_table_1_runs_whole_and_table_2_adds_only_ast_and_the_networks(place, tm
 def test_table_2s_networks_run_and_are_checked(place, tmp_path):
     only = ["--only", "1D CRNN (Choi 2017)", "--only", "1D CNN (Dieleman 2014)"]
     entries = entries_of(run_preset("table2", place, tmp_path, *only, "--epochs", 1))
-    assert [entry["head"] for entry in entries] == ["choi-crnn", "dieleman-cnn"]
+    assert [entry["head"] for entry in entries] == ["choi-crnn:clip=5", "dieleman-cnn"]
     assert not any(
         entry["settings"][key] for entry in entries for key in ("double_softmax", "test_in_training_mode")
     )

@@ -138,6 +138,20 @@ TEST_F(FlowTest, WideConvolutionsAreRoundedUnderFast) {
   }
 }
 
+TEST_F(FlowTest, InEvaluationAConvolutionDoesNotDependOnTheBatch) {
+  const at::NoGradGuard no_gradients;
+  Parameters parameters;
+  FlowWeights weights{parameters};
+  Random random(0, "test");
+  const auto run = [&](const at::Tensor& clips) {
+    FlowPass pass{.weights = weights, .creating = &random, .precision = Precision::fast};
+    return Flow::begin(pass, clips).conv(128, 1).conv(128, 3).conv(128, 3).values();
+  };
+  const at::Tensor clips = at::randn({9, 17, 17});  // Winograd's form serves only the second layer
+  const at::Tensor together = run(clips);
+  EXPECT_LT(gap(run(clips.slice(0, 4, 5))[0], together[4]), 1e-6);
+}
+
 TEST_F(FlowTest, MaxPoolMatchesLibTorchs) {
   compare(
       at::randn({3, 14, 11}).mul(2).round(), true,

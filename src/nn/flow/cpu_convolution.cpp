@@ -12,10 +12,11 @@ namespace {
 
 using Pair = std::array<int64_t, 2>;
 
-// The filters are transformed anew for each batch, which a single small clip would not repay.
-bool takes_winograd(const cpu::Patches& patches, const at::Tensor& x) {
+// The filters are transformed anew for each batch, which a few small images would not repay. In
+// evaluation only an image's own size counts, so that its result does not depend on its batch.
+bool takes_winograd(const cpu::Patches& patches, const at::Tensor& x, bool is_training) {
   return patches.size == Pair{3, 3} && patches.stride == Pair{1, 1} && x.size(3) >= 8 &&
-         as_images(x).positions() >= 512;
+         (is_training ? x.size(0) : 1) * x.size(1) * x.size(2) >= 256;
 }
 
 // Each value that is quantised must take part in many multiplications.
@@ -35,11 +36,11 @@ cpu::Matrix patches_of(const cpu::Images& x, const cpu::Patches& patches, int64_
 }
 
 at::Tensor convolve(const at::Tensor& x, const at::Tensor& filters, const at::Tensor& bias,
-                    const cpu::Patches& patches, Arithmetic lowest) {
+                    const cpu::Patches& patches, Arithmetic lowest, bool is_training) {
   at::Tensor y = x.new_empty(
       {x.size(0), patches.along(0, x.size(1)), patches.along(1, x.size(2)), filters.size(0)});
   const cpu::Images out = as_images(y);
-  if (takes_winograd(patches, x)) {
+  if (takes_winograd(patches, x, is_training)) {
     thread_local cpu::WinogradFilters transformed;
     cpu::winograd_transform(as_images(filters), worthwhile(lowest, x.size(3), out.channels),
                             transformed, libtorch_for);
@@ -67,7 +68,8 @@ at::Tensor input_gradient(const at::Tensor& x, const at::Tensor& filters, const 
   const auto& [size, stride, padding] = patches;
   if (stride == Pair{1, 1}) {
     return convolve(outer, filters.flip({1, 2}).transpose(0, 3).contiguous(), {},
-                    {size, stride, {size[0] - 1 - padding[0], size[1] - 1 - padding[1]}}, lowest);
+                    {size, stride, {size[0] - 1 - padding[0], size[1] - 1 - padding[1]}}, lowest,
+                    /*is_training=*/true);
   }
   return channels_last(std::get<0>(at::convolution_backward(
       channels_second(outer), channels_second(x), channels_second(filters), std::nullopt, stride,
@@ -77,7 +79,7 @@ at::Tensor input_gradient(const at::Tensor& x, const at::Tensor& filters, const 
 at::Tensor filter_gradient(const at::Tensor& x, const at::Tensor& filters, const at::Tensor& outer,
                            const cpu::Patches& patches, Arithmetic lowest) {
   const int64_t outputs = filters.size(0);
-  if (takes_winograd(patches, x)) {
+  if (takes_winograd(patches, x, /*is_training=*/true)) {
     at::Tensor gradient = at::empty_like(filters);
     cpu::winograd_filter_gradient(as_images(x), patches.padding[0], as_images(outer),
                                   worthwhile(lowest, x.size(3), outputs), as_images(gradient),
@@ -108,12 +110,12 @@ at::Tensor filter_gradient(const at::Tensor& x, const at::Tensor& filters, const
 struct CpuConvolution : torch::autograd::Function<CpuConvolution> {
   static at::Tensor forward(torch::autograd::AutogradContext* context, const at::Tensor& x,
                             const at::Tensor& filters, const at::Tensor& bias,
-                            const cpu::Patches& patches, Arithmetic lowest) {
+                            const cpu::Patches& patches, Arithmetic lowest, bool is_training) {
     context->save_for_backward({x, filters});
     context->saved_data["stride"] = patches.stride;
     context->saved_data["padding"] = patches.padding;
     context->saved_data["lowest"] = static_cast<int>(lowest);
-    return convolve(x, filters, bias, patches, lowest);
+    return convolve(x, filters, bias, patches, lowest, is_training);
   }
 
   static torch::autograd::variable_list backward(torch::autograd::AutogradContext* context,
@@ -128,8 +130,11 @@ struct CpuConvolution : torch::autograd::Function<CpuConvolution> {
     const at::Tensor outer = gradients[0].contiguous();
     return {context->needs_input_grad(0) ? input_gradient(x, filters, outer, patches, lowest)
                                          : at::Tensor(),
-            filter_gradient(x, filters, outer, patches, lowest), outer.flatten(0, 2).sum(0),
-            at::Tensor(), at::Tensor()};
+            filter_gradient(x, filters, outer, patches, lowest),
+            outer.flatten(0, 2).sum(0),
+            at::Tensor(),
+            at::Tensor(),
+            at::Tensor()};
   }
 };
 
@@ -138,7 +143,7 @@ struct CpuConvolution : torch::autograd::Function<CpuConvolution> {
 at::Tensor convolve_on_cpu(const at::Tensor& x, const at::Tensor& filters, const at::Tensor& bias,
                            const cpu::Patches& patches, Precision precision) {
   return CpuConvolution::apply(x.contiguous(), filters.contiguous(), bias, patches,
-                               allowed(precision, Arithmetic::int16));
+                               allowed(precision, Arithmetic::int16), at::GradMode::is_enabled());
 }
 
 }  // namespace mgc::nn

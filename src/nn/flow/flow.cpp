@@ -49,8 +49,8 @@ std::pair<at::Tensor, at::Tensor> Flow::affine(at::IntArrayRef shape) const {
 
 Flow Flow::dense(int64_t width) const {
   const auto [matrix, bias] = affine({width, channels()});
-  // With few rows, packing the weights would cost more than it saves.
-  if (!uses_cpu_kernels(values_.device()) || values_.numel() < 256 * channels())
+  // With one row for each item, packing the weights would cost more than it saves.
+  if (!uses_cpu_kernels(values_.device()) || values_.dim() == 2)
     return next(at::linear(values_, matrix, bias));
   const at::Tensor y =
       convolve_on_cpu(values_.reshape({1, 1, -1, channels()}), matrix.view({width, 1, 1, -1}), bias,
