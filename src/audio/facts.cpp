@@ -5,27 +5,30 @@
 namespace mgc {
 namespace {
 
-class ExaminedStream : public AudioStream {
+class ObservedStream : public AudioStream {
  public:
-  ExaminedStream(AudioStream& source, Hasher& hasher, int64_t& samples)
-      : source_(source), hasher_(hasher), samples_(samples) {}
+  ObservedStream(AudioStream& source, std::function<void(std::span<const float>)> observe)
+      : source_(source), observe_(std::move(observe)) {}
 
   [[nodiscard]] int rate() const override { return source_.rate(); }
 
   size_t read(std::span<float> samples) override {
     const size_t count = source_.read(samples);
-    hasher_.add(std::as_bytes(samples.first(count)));
-    samples_ += static_cast<int64_t>(count);
+    observe_(samples.first(count));
     return count;
   }
 
  private:
   AudioStream& source_;
-  Hasher& hasher_;
-  int64_t& samples_;
+  std::function<void(std::span<const float>)> observe_;
 };
 
 }  // namespace
+
+std::unique_ptr<AudioStream> observed(AudioStream& source,
+                                      std::function<void(std::span<const float>)> observe) {
+  return std::make_unique<ObservedStream>(source, std::move(observe));
+}
 
 AudioFacts examine_audio(const fs::path& path,
                          const std::function<void(std::unique_ptr<AudioStream>)>& listen) {
@@ -33,8 +36,12 @@ AudioFacts examine_audio(const fs::path& path,
   AudioFacts facts{source->rate()};
   Hasher hasher;
   hasher.add(std::as_bytes(std::span(&facts.rate, 1)));
-  ExaminedStream stream(*source, hasher, facts.samples);
-  if (listen) listen(std::make_unique<ExaminedStream>(stream));
+  const auto examine = [&](std::span<const float> samples) {
+    hasher.add(std::as_bytes(samples));
+    facts.samples += std::ssize(samples);
+  };
+  if (listen) listen(observed(*source, examine));
+  ObservedStream stream(*source, examine);
   for (std::vector<float> rest(1 << 15); stream.read(rest) > 0;) continue;
   if (facts.samples == 0) throw InputError("{} holds no samples.", path.string());
   facts.recording = hasher.digest();

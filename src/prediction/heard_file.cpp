@@ -1,37 +1,15 @@
 #include "mgc/prediction/heard_file.h"
 
 namespace mgc {
-namespace {
-
-// Six minutes at 44.1 kHz, in 67 MB.
-constexpr size_t most_kept = 1 << 24;
-
-/// Keeps the first samples that pass through it.
-class KeepingStream : public AudioStream {
- public:
-  KeepingStream(AudioStream& source, std::vector<float>& kept) : source_(source), kept_(kept) {
-    kept_.reserve(most_kept);
-  }
-
-  [[nodiscard]] int rate() const override { return source_.rate(); }
-
-  size_t read(std::span<float> samples) override {
-    const size_t count = source_.read(samples);
-    kept_.append_range(samples.first(std::min(count, most_kept - kept_.size())));
-    return count;
-  }
-
- private:
-  AudioStream& source_;
-  std::vector<float>& kept_;
-};
-
-}  // namespace
 
 HeardFile::HeardFile(const fs::path& file) : track_{.source = file, .file_hash = hash_file(file)} {
+  constexpr size_t most_kept = 1 << 24;  // six minutes at 44.1 kHz, in 67 MB
+  samples_.reserve(most_kept);
+  const auto keep = [&](std::span<const float> more) {
+    samples_.append_range(more.first(std::min(more.size(), most_kept - samples_.size())));
+  };
   track_.audio = examine_audio(file, [&](const std::unique_ptr<AudioStream>& audio) {
-    KeepingStream keeping(*audio, samples_);
-    levels_ = measure_levels(keeping);
+    levels_ = measure_levels(*observed(*audio, keep));
   });
   if (std::ssize(samples_) < track_.audio.samples) samples_ = std::vector<float>();
 }

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 from xml.etree import ElementTree
 
@@ -15,6 +16,7 @@ from scipy.special import softmax
 from helpers import (
     blobs,
     every_family,
+    ffmpeg,
     mgc,
     mgc_json,
     peak_bytes,
@@ -193,6 +195,16 @@ def test_a_timeline_follows_the_music(data, tmp_path):
     )
 
 
+def test_a_song_is_decoded_once_for_its_genre_and_its_timeline(data, tmp_path):
+    mgc("run", data, *CLIPS, "--out", tmp_path / "run")
+    ffmpeg("-i", data / "jazz/00.wav", tmp_path / "song.m4a")
+    (tmp_path / "ffmpeg").write_text(f'#!/bin/sh\necho >>calls\nexec {shutil.which("ffmpeg")} "$@"\n')
+    (tmp_path / "ffmpeg").chmod(0o755)
+    path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    (found,) = predict("run", "song.m4a", "--timeline", cwd=tmp_path, env=path)
+    assert found["timeline"] and (tmp_path / "calls").read_text() == "\n"
+
+
 def test_long_audio_takes_no_more_memory(data, checkpoints, tmp_path):
     mgc(
         "run",
@@ -209,10 +221,11 @@ def test_long_audio_takes_no_more_memory(data, checkpoints, tmp_path):
         tmp_path,
     )
     peaks = []
-    for seconds in (30, 600):
-        write_audio(tmp_path / "long.wav", seconds * 16000)
-        peaks.append(peak_bytes("predict", tmp_path, tmp_path / "long.wav"))
+    for seconds, rate in [(30, 16000), (600, 16000), (600, 48000)]:
+        write_audio(tmp_path / "long.wav", seconds * rate, rate)
+        # Up to 2^24 samples are kept, so that a song is decoded once.
+        peaks.append(peak_bytes("predict", tmp_path, tmp_path / "long.wav") - 4 * min(seconds * rate, 2**24))
     assert (
-        peaks[1] < peaks[0] + 15e6
+        max(peaks) < peaks[0] + 15e6
         and read_json(tmp_path / "features/manifest.json")["width"] * 4 * 30000 > 30e6
     )

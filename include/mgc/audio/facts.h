@@ -33,6 +33,10 @@ void fields(auto& io, AudioFacts& facts) {
   io.optional("repeats", facts.repeats);
 }
 
+/// `source`, whose samples are shown to `observe` as they are read.
+std::unique_ptr<AudioStream> observed(AudioStream& source,
+                                      std::function<void(std::span<const float>)> observe);
+
 /// Decodes all of the file, so that any fault in it shows before the long work.
 /// `listen` may read the samples as they pass.
 AudioFacts examine_audio(const fs::path& path,
