@@ -73,13 +73,14 @@ def spread(values: list[float]) -> str:
     return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
-def describe_machine(rounds: int, only_avx2: bool = False) -> None:
+def describe_machine(rounds: int = 1, only_avx2: bool = False) -> None:
     processor = re.findall(r"model name\s*: (.*)", CPU_INFO)[0]
     sets = [
         name for name in ("avx2", "avx512f", "avx512_vnni", "avx512_bf16", "amx_tile") if name in CPU_INFO
     ]
     print(f"{CORES} cores of {processor}, with {', '.join(sets[:1] if only_avx2 else sets)}.")
-    print(f"Each figure is the median of {rounds} rounds, with their range.")
+    if rounds > 1:
+        print(f"Each figure is the median of {rounds} rounds, with their range.")
 
 
 def plain_operations(cut: Cut, track: Path) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy
 
-from benchmark import SCRIPTS, time_command
+from benchmark import SCRIPTS, describe_machine, time_command
 from families import write_random_checkpoint
 
 # So small that what is timed is the work around the encoder.
@@ -83,6 +83,12 @@ def by_count(work: Path, tracks: int, model: Path, threads: int) -> Commands:
         "`report`, HTML": ["report", sweep, "--out", work / "report.html"],
         "`report`, CSV": ["report", sweep, "--out", work / "report.csv"],
         "`check`": ["check", sweep, "--expect", work / "report.csv"],
+        "`compare`": ["compare", sweep],
+        "`probe`": ["probe", audio, "--model", model, *pool, "--out", work / "probe"],
+        "`embed`": ["embed", audio, "--model", model, *pool, "--out", work / "rows.npy"],
+        "`audit`": ["audit", audio, *pool],
+        "`export`": ["export", work / "run", "--out", work / "model.mgc"],
+        "`predict`": ["predict", work / "model.mgc", audio, *pool],
     }
 
 
@@ -122,6 +128,7 @@ def main() -> None:
     parser.add_argument("--mgc", type=Path, default=SCRIPTS.parent / "build/mgc")
     parser.add_argument("--only", choices=["count", "length"])
     options = parser.parse_args()
+    describe_machine()
     with tempfile.TemporaryDirectory() as folder:
         mgc, work = options.mgc, Path(folder, "work")
         work.mkdir()
