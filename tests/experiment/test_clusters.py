@@ -277,12 +277,16 @@ def test_a_head_that_trains_from_the_disk_has_the_bits_that_it_has_in_memory(fla
     assert contents(tmp_path / "disk/heads") == contents(tmp_path / "memory/heads")
 
 
+def write_embeddings(folder, tracks, shape):
+    folder.mkdir()
+    for index in range(tracks):
+        np.save(folder / f"{index}.npy", np.random.default_rng(index).random(shape, "float32"))
+    write_csv(folder / "labels.csv", [{"track": index, "label": index % 2} for index in range(tracks)])
+
+
 @can_mount
 def test_standardised_rows_that_were_quantised_once_give_the_bits_of_those_from_the_disk(tmp_path):
-    (tmp_path / "mine").mkdir()
-    for index in range(12):
-        np.save(tmp_path / f"mine/{index}.npy", np.random.default_rng(index).random((90, 256), "float32"))
-    write_csv(tmp_path / "mine/labels.csv", [{"track": index, "label": index % 2} for index in range(12)])
+    write_embeddings(tmp_path / "mine", 12, (90, 256))
     train = ["train", "mine", "--epochs", 2, "--precision", "fast", "--device", "cpu", "--out"]
     mgc(*train, "memory", cwd=tmp_path)
     assert "from the disk" in with_memory_limit(20_000, tmp_path, [*train, "disk"]).stderr
@@ -291,10 +295,7 @@ def test_standardised_rows_that_were_quantised_once_give_the_bits_of_those_from_
 
 @can_mount
 def test_training_from_the_disk_does_not_hold_the_features(tmp_path):
-    (tmp_path / "mine").mkdir()
-    for index in range(100):
-        np.save(tmp_path / f"mine/{index}.npy", np.random.default_rng(index).random((500, 2000), "float32"))
-    write_csv(tmp_path / "mine/labels.csv", [{"track": index, "label": index % 2} for index in range(100)])
+    write_embeddings(tmp_path / "mine", 100, (500, 2000))
     train = ["train", "mine", "--epochs", 1, "--batch-size", 200, "--threads", 2, "--scale", "none", "--out"]
     held, read = (
         int(with_memory_limit(size, tmp_path, [*train, size]).stderr.split()[-1]) for size in (10**10, 10**8)
