@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,8 @@ from families import LARGE, LARGER_CLAP, MAEST, MUQ, write_random_checkpoint
 from peer_jobs import TABLE_EPOCHS, TABLE_LAYER
 from peers import Measurement
 from reference import AST, distance
+
+Rounds = list[dict[str, Measurement]]
 
 SCRIPTS = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
@@ -71,6 +73,19 @@ def time_command(*command: Any) -> Measurement:
 
 def spread(values: list[float]) -> str:
     return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+
+
+def take_turns(programs: Mapping[str, Callable[[], Measurement]], count: int) -> Rounds:
+    return [{name: program() for name, program in programs.items()} for _ in range(count)]
+
+
+def speed_up(rounds: Rounds, own: str, rivals: list[str]) -> str:
+    """The fastest rival's time over `own`'s, within each round."""
+    return spread([min(one[name].seconds for name in rivals) / one[own].seconds for one in rounds])
+
+
+def memory(rounds: Rounds, name: str) -> str:
+    return f"{min(one[name].peak_bytes for one in rounds) / 1e9:.1f} GB"
 
 
 def describe_machine(rounds: int = 1, only_avx2: bool = False) -> None:
@@ -141,12 +156,12 @@ class Bench:
         programs: dict[str, Callable[[], Measurement]],
         **columns: Callable[[str, float], str],
     ) -> None:
-        rounds = [{name: program() for name, program in programs.items()} for _ in range(self.rounds)]
+        rounds = take_turns(programs, self.rounds)
         header = ["Program", "Seconds", "Memory", *columns]
         print(f"\n{title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
         for name in programs:
             seconds = [figures[name].seconds for figures in rounds]
-            cells = [name, spread(seconds), f"{min(one[name].peak_bytes for one in rounds) / 1e9:.1f} GB"]
+            cells = [name, spread(seconds), memory(rounds, name)]
             cells += [cell(name, statistics.median(seconds)) for cell in columns.values()]
             print(f"| {' | '.join(cells)} |")
         theirs = [name for name in programs if not name.startswith("mgc")]
@@ -159,8 +174,7 @@ class Bench:
             ("reduced-precision", reduced, "mgc fast"),
         ]:
             if rivals and own in programs:
-                ratios = [min(one[name].seconds for name in rivals) / one[own].seconds for one in rounds]
-                print(f"The fastest {kind} peer over {own}: {spread(ratios)}", flush=True)
+                print(f"The fastest {kind} peer over {own}: {speed_up(rounds, own, rivals)}", flush=True)
 
     def ours(self, measure: Callable[[str], Measurement]) -> dict[str, Callable[[], Measurement]]:
         return {f"mgc {precision}": functools.partial(measure, precision) for precision in PRECISIONS}

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 
 import peers
-from benchmark import CORES, PRECISIONS, SCRIPTS, describe_machine, spread, time_command
+from benchmark import CORES, PRECISIONS, SCRIPTS, describe_machine, memory, speed_up, take_turns, time_command
 from peers import Measurement
 from reference_networks import Network
 
@@ -73,18 +73,14 @@ def print_row(mgc: Path, work: Path, head: str, steps: int, count: int) -> None:
     rivals = PEERS[:-1] if head == "indrnn" else PEERS
     programs = {name: functools.partial(mgc_step, mgc, work, head, steps, name) for name in PRECISIONS}
     programs |= {peer: functools.partial(pytorch_step, head, steps, peer) for peer in rivals}
-    rounds = [{name: program() for name, program in programs.items()} for _ in range(count)]
+    rounds = take_turns(programs, count)
     cells = [
-        f"{1000 * statistics.median(one[name].seconds for one in rounds):,.0f} ms, "
-        f"{min(one[name].peak_bytes for one in rounds) / 1e9:.1f} GB"
+        f"{1000 * statistics.median(one[name].seconds for one in rounds):,.0f} ms, {memory(rounds, name)}"
         if name in programs
         else ""
         for name in PRECISIONS + PEERS
     ]
-    cells += [
-        spread([min(one[peer].seconds for peer in rivals) / one[own].seconds for one in rounds])
-        for own in PRECISIONS
-    ]
+    cells += [speed_up(rounds, own, rivals) for own in PRECISIONS]
     print(f"| `{head}` | {' | '.join(cells)} |", flush=True)
 
 

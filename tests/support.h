@@ -41,6 +41,11 @@ void for_seeds(uint64_t cases, Property property) {
   }
 }
 
+/// From 1 to `most`.
+inline int64_t up_to(Random& random, uint64_t most) {
+  return static_cast<int64_t>(1 + random.below(most));
+}
+
 inline auto refuses_with(const std::string& words) {
   return testing::ThrowsMessage<InputError>(testing::HasSubstr(words));
 }

@@ -70,10 +70,8 @@ class Mlp : public Network {
         [&](const Step& first) {
           return batch.map([&](const Batch& some) {
             const nn::QuantisedRows bytes = mix_.defined() ? nn::QuantisedRows() : some.quantised();
-            const bool is_unread = bytes.words.defined() && !at::GradMode::is_enabled();
-            return first(is_unread ? nn::new_matrix(bytes.words.size(0), layers_[0].weight.size(0))
-                                   : some.all(),
-                         bytes);
+            const bool needs_floats = !bytes.words.defined() || at::GradMode::is_enabled();
+            return first(needs_floats ? some.all() : at::Tensor(), bytes);
           });
         },
         [&](int64_t /*width*/) { return relu_and_dropout(dropout_, training); },

@@ -46,7 +46,7 @@ struct Dense {
   at::Tensor bias;
 
   at::Tensor operator()(const at::Tensor& x, const nn::DenseOptions& options = {}) const {
-    return nn::dense(x.contiguous(), weight, bias, options);
+    return nn::dense(x, weight, bias, options);
   }
 };
 

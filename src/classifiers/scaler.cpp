@@ -1,12 +1,11 @@
 #include "classifiers/scaler.h"
 
 #include <numeric>
+#include <ranges>
 
 #include "classifiers/heads.h"
 #include "mgc/core/moments.h"
 #include "mgc/core/parallel.h"
-#include "mgc/nn/dense.h"
-#include "mgc/nn/tensors.h"
 
 namespace mgc {
 namespace {
@@ -28,20 +27,6 @@ std::vector<size_t> first_positions(size_t count) {
   return positions;
 }
 
-void quantise_once(SegmentMatrix& features, const TrainingTask& task) {
-  const auto bytes = nn::QuantisedRows::with_room(features.rows(), features.width);
-  if (!bytes.words.defined()) return;
-  for (const auto* role : {&task.train, &task.validation}) {
-    parallel_for(std::ssize(*role), [&](int64_t index) {
-      const size_t track = (*role)[index].track;
-      std::vector<float> room;
-      bytes.put(features.offsets[track],
-                nn::view_of(features.values_of(track, room), features.width));
-    });
-  }
-  features.quantised = std::make_shared<nn::QuantisedRows>(bytes);
-}
-
 class ScaledClassifier : public Classifier {
  public:
   ScaledClassifier(std::unique_ptr<Classifier> classifier, bool standardise, const Head& head,
@@ -49,15 +34,19 @@ class ScaledClassifier : public Classifier {
       : classifier_(std::move(classifier)),
         standardise_(standardise),
         needs_validation_(head.needs_validation),
-        scales_batches_(head.cost.reads_batches && device.is_cpu()),
+        scales_batches_(head.cost.scales_batches_on(device)),
         precision_(device.precision) {}
 
   TrainingLog fit(const SegmentMatrix& features, const TrainingTask& task) override {
     scaler_ = std::make_unique<Scaler>(features, task.train, standardise_);
     if (takes_view(features)) {
       SegmentMatrix view = scaler_->view(features);
-      if (precision_ == nn::Precision::fast && features.is_plain() && !features.whole_tracks)
-        quantise_once(view, task);
+      if (precision_ == nn::Precision::fast && features.is_plain() && !features.whole_tracks) {
+        std::vector<size_t> tracks;
+        for (const auto* role : {&task.train, &task.validation})
+          tracks.append_range(*role | std::views::transform(&LabelledTrack::track));
+        view.quantise(tracks);
+      }
       return classifier_->fit(view, task);
     }
     TrainingTask renumbered = task;
@@ -91,7 +80,6 @@ class ScaledClassifier : public Classifier {
   }
 
  private:
-  // Any other head reads its rows again and again, or sends them to a GPU, and so gets a copy.
   [[nodiscard]] bool takes_view(const SegmentMatrix& features) const {
     return scales_batches_ || !features.is_plain();
   }

@@ -68,15 +68,15 @@ void Plan::check(Job& job) {
     job.layer_sets = select_layer_sets(experiment.features.layers, model_.layers, model_.model);
     for (Provenance part = model_; const std::vector<Layer>& set : job.layer_sets) {
       part.layers = set;
-      job.trainings.emplace_back(settings, head, job.fusion->form_with(part), *dataset_,
-                                 *job.split);
+      job.trainings.emplace_back(settings, head, job.fusion->form_with(part), *dataset_, *job.split,
+                                 device_);
     }
   } else if (!job.fusion->provenance().empty() || !job.robustness->all(settings.augment).empty()) {
     throw InputError("--fuse, --augment and --conditions need audio, and {} holds only features.",
                      model_.model);
   } else {
     job.trainings.emplace_back(settings, head, corpus_.features().layers.front()->form, *dataset_,
-                               *job.split);
+                               *job.split, device_);
   }
   const bool has_weights = extractor() == nullptr || extractor()->facts().has_weights;
   for (size_t index = 0; index < job.trainings.size(); ++index) {

@@ -19,12 +19,13 @@ Segmenting segmenting_for(const HeadSettings& settings, const Head& head, const 
 }
 
 TrainingPlan::TrainingPlan(const HeadSettings& settings, Head head, const FeatureForm& form,
-                           const Dataset& dataset, const Split& split)
+                           const Dataset& dataset, const Split& split, nn::Device device)
     : settings_(settings),
       form_(form),
       dataset_(dataset),
       fold_(split.front()),
       head_(std::move(head)),
+      device_(device),
       copies_(std::ssize(
           dsp::Degradation::parse_list(settings.augment, dsp::Degradation::Use::training))),
       segmenting_(segmenting_for(settings, head_, form)) {
@@ -150,7 +151,9 @@ uint64_t TrainingPlan::bytes_beside_features(MatrixSize size) const {
   // With copies, a network's rows are scaled as they are read.
   if (head_.cost.reads_batches && (preparation_ == Preparation::none || copies_ > 0)) return 0;
   const size_t tracks = fold_.train.size() + (head_.needs_validation ? fold_.validation.size() : 0);
-  return (1 + head_.cost.copies) * share_of(size, tracks).bytes();
+  const uint64_t copy = share_of(size, tracks).bytes();
+  if (!head_.cost.scales_batches_on(device_)) return (1 + head_.cost.copies) * copy;
+  return device_.precision == nn::Precision::fast ? copy / 4 : 0;  // the rows in bytes
 }
 
 void TrainingPlan::require_memory(MatrixSize size) const {

@@ -3,11 +3,11 @@
 #include <ATen/ATen.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "features/pooling.h"
 #include "mgc/core/parallel.h"
 #include "mgc/features/source.h"
-#include "mgc/nn/dense.h"
 #include "mgc/nn/gpu.h"
 #include "mgc/nn/tensors.h"
 
@@ -129,13 +129,13 @@ MatrixSize FeatureSource::size(const Segmenting& segmenting) const {
 
 SegmentMatrix FeatureSource::load_onto(nn::Device device) const {
   SegmentMatrix matrix = load({});
-  const at::Tensor rows =
-      at::from_blob(matrix.values.get(), {matrix.rows(), matrix.width}, at::kFloat);
   if (device.is_cpu()) {
     if (device.precision == nn::Precision::fast)
-      matrix.quantised = std::make_shared<nn::QuantisedRows>(nn::QuantisedRows::of(rows));
+      matrix.quantise(std::views::iota(size_t{0}, tracks()) | std::ranges::to<std::vector>());
     return matrix;
   }
+  const at::Tensor rows =
+      at::from_blob(matrix.values.get(), {matrix.rows(), matrix.width}, at::kFloat);
   const nn::OwnStream stream(device);
   const at::Tensor moved = nn::to_device_if_room(rows, nn::torch_device(device), at::kFloat);
   if (moved.defined()) matrix.on_device = std::make_shared<at::Tensor>(moved);

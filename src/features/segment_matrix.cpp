@@ -5,11 +5,24 @@
 
 #include "mgc/core/memory.h"
 #include "mgc/core/parallel.h"
+#include "mgc/nn/dense.h"
+#include "mgc/nn/tensors.h"
 
 namespace mgc {
 
 void SegmentMatrix::allocate() {
   values.reset(static_cast<float*>(allocate_block(MatrixSize{rows(), width}.bytes())), std::free);
+}
+
+void SegmentMatrix::quantise(std::span<const size_t> tracks) {
+  const auto bytes = nn::QuantisedRows::with_room(rows(), width);
+  if (!bytes.words.defined()) return;
+  parallel_for(std::ssize(tracks), [&](int64_t index) {
+    std::vector<float> room;
+    if (rows_of(tracks[index]) > 0)
+      bytes.put(offsets[tracks[index]], nn::view_of(values_of(tracks[index], room), width));
+  });
+  quantised = std::make_shared<nn::QuantisedRows>(bytes);
 }
 
 int64_t SegmentMatrix::segments(size_t track) const {

@@ -39,6 +39,15 @@ inline cpu::Output as_output(const at::Tensor& tensor) {
   return {tensor.mutable_data_ptr<float>(), tensor.stride(0)};
 }
 
+/// LibTorch takes channels second, so it gets views that merely say so.
+inline at::Tensor channels_second(const at::Tensor& x) {
+  return x.permute({0, 3, 1, 2});
+}
+
+inline at::Tensor channels_last(const at::Tensor& x) {
+  return x.permute({0, 2, 3, 1}).contiguous();
+}
+
 inline cpu::Images as_images(const at::Tensor& tensor) {
   TORCH_CHECK(tensor.dim() == 4 && tensor.is_contiguous(), "the CPU kernels need whole images");
   return {tensor.mutable_data_ptr<float>(), tensor.size(0), tensor.size(1), tensor.size(2),

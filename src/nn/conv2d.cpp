@@ -13,7 +13,7 @@ Conv2d::Conv2d(const at::Tensor& weight, const at::Tensor& bias, int64_t stride,
         weight.to(type_for(lowest, weight.device())).contiguous(at::MemoryFormat::ChannelsLast);
     return;
   }
-  const at::Tensor filters = weight.permute({0, 2, 3, 1}).contiguous();
+  const at::Tensor filters = channels_last(weight);
   if (stride == 1) {
     winograd_ = std::make_shared<cpu::WinogradFilters>();
     cpu::winograd_transform(as_images(filters), lowest, *winograd_, parallel_for);
@@ -28,7 +28,7 @@ at::Tensor Conv2d::operator()(const at::Tensor& x, const at::Tensor& residual, b
     return relu ? y.relu_() : y;
   };
   if (weight_.defined()) {
-    const at::Tensor image = x.to(weight_.dtype()).permute({2, 0, 1}).unsqueeze(0);
+    const at::Tensor image = channels_second(x.to(weight_.dtype()).unsqueeze(0));
     const at::Tensor y = at::conv2d(image, weight_, bias_.to(weight_.dtype()), stride_, 1);
     return complete(y[0].permute({1, 2, 0}), residual);
   }
@@ -56,11 +56,11 @@ at::Tensor Conv2d::operator()(const at::Tensor& x, const at::Tensor& residual, b
 at::Tensor depthwise_convolve(const at::Tensor& x, const at::Tensor& weight,
                               const at::Tensor& bias) {
   // As an image with its channels last, which is how the rows lie.
-  const at::Tensor image = x.to(at::kFloat).view({1, 1, x.size(0), -1}).permute({0, 3, 1, 2});
+  const at::Tensor image = channels_second(x.to(at::kFloat).view({1, 1, x.size(0), -1}));
   const at::Tensor y =
       at::conv2d(image, weight.unsqueeze(2), bias, at::IntArrayRef{1, 1},
                  at::IntArrayRef{0, weight.size(2) / 2}, at::IntArrayRef{1, 1}, x.size(1));
-  return y.permute({0, 2, 3, 1}).reshape(x.sizes()).contiguous();
+  return channels_last(y).view(x.sizes());
 }
 
 }  // namespace mgc::nn

@@ -50,13 +50,17 @@ at::Tensor back_through_activation(AutogradContext* context, const at::Tensor& o
   return masked;
 }
 
+at::Tensor dense_on_cpu(cpu::Matrix rows, const at::Tensor& weight, const at::Tensor& bias,
+                        const DenseOptions& options) {
+  rows.quantised = {reinterpret_cast<const int32_t*>(data_or_null(options.quantised.words)),
+                    data_or_null(options.quantised.scales)};
+  return matmul(rows, as_matrix(weight), options.lowest, epilogue_of(options, bias));
+}
+
 struct CpuDense : torch::autograd::Function<CpuDense> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& x, const at::Tensor& weight,
                             const at::Tensor& bias, const DenseOptions& options) {
-    cpu::Matrix rows = as_matrix(x);
-    rows.quantised = {reinterpret_cast<const int32_t*>(data_or_null(options.quantised.words)),
-                      data_or_null(options.quantised.scales)};
-    at::Tensor y = matmul(rows, as_matrix(weight), options.lowest, epilogue_of(options, bias));
+    at::Tensor y = dense_on_cpu(as_matrix(x), weight, bias, options);
     context->save_for_backward({x, weight, y});
     context->saved_data["lowest"] = static_cast<int>(std::min(options.lowest, Arithmetic::int16));
     remember(context, options);
@@ -127,12 +131,6 @@ at::Tensor activate_and_drop(const at::Tensor& x, const DenseOptions& options) {
 
 }  // namespace
 
-QuantisedRows QuantisedRows::of(const at::Tensor& matrix) {
-  const QuantisedRows rows = with_room(matrix.size(0), matrix.size(1));
-  if (rows.words.defined()) rows.put(0, matrix);
-  return rows;
-}
-
 QuantisedRows QuantisedRows::with_room(int64_t rows, int64_t width) {
   if (!uses_cpu_kernels(at::kCPU)) return {};
   const cpu::FrameLayout layout = layout_for_bytes(width);
@@ -168,9 +166,13 @@ at::Tensor drop_out(const at::Tensor& x, double rate, uint32_t seed) {
   return x * at::empty_like(x).bernoulli_(1 - rate, generator).div_(1 - rate);
 }
 
-at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
+at::Tensor dense(const at::Tensor& input, const at::Tensor& weight, const at::Tensor& bias,
                  const DenseOptions& options) {
   TORCH_CHECK(options.relu || options.dropout == 0, "dense: dropout needs relu");
+  if (!input.defined())
+    return dense_on_cpu({.rows = options.quantised.words.size(0), .columns = weight.size(0)},
+                        weight, bias, options);
+  const at::Tensor x = input.contiguous();
   if (uses_cpu_kernels(x.device())) return CpuDense::apply(x, weight, bias, options);
   return activate_and_drop(
       x.dim() == 2 ? at::addmm(bias, x, weight) : at::baddbmm(bias.unsqueeze(1), x, weight),

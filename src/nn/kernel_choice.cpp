@@ -22,10 +22,8 @@ std::string name_of_target(int64_t target) {
 std::string choose_cpu_kernels() {
   std::string wanted = lower(environment_variable("MGC_KERNELS").value_or(""));
   if (wanted == "libtorch") return wanted;
-  if (wanted.empty() || wanted == "bfloat16") {
-    cpu::use_bfloat16(!wanted.empty() || cpu::has_amx());
-    wanted.clear();
-  }
+  if (!wanted.empty()) cpu::override_bfloat16(wanted == "bfloat16");
+  if (wanted == "bfloat16") wanted.clear();
   std::vector<std::string> names{"libtorch", "bfloat16"};
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {  // best first
     std::string name = name_of_target(target);

@@ -110,15 +110,14 @@ at::Tensor two_convolutions(const at::Tensor& x, const Named& named, int64_t str
 
 TEST_F(FlowTest, ConvolutionsOfAnyShapeMatchLibTorchs) {
   for_seeds(40, [](Random& random) {
-    const auto up_to = [&](uint64_t most) { return static_cast<int64_t>(1 + random.below(most)); };
     const int64_t kernel = std::array{1, 3, 3, 3, 5}[random.below(5)];
-    const int64_t stride = up_to(4) == 1 ? 2 : 1;
-    const bool same = up_to(2) == 1;
-    const int64_t inputs = up_to(40);
-    const int64_t outputs = up_to(40);
+    const int64_t stride = up_to(random, 4) == 1 ? 2 : 1;
+    const bool same = up_to(random, 2) == 1;
+    const int64_t inputs = up_to(random, 40);
+    const int64_t outputs = up_to(random, 40);
     // Odd sides, which "same" pads alike at any stride.
     compare(
-        at::randn({up_to(4), 3 + 2 * up_to(30), 3 + 2 * up_to(15)}), true,
+        at::randn({up_to(random, 4), 3 + 2 * up_to(random, 30), 3 + 2 * up_to(random, 15)}), true,
         [&](const Flow& x) { return x.conv(inputs, 1).conv(outputs, kernel, {stride, same}); },
         [&](const at::Tensor& x, const Named& named) {
           return two_convolutions(x, named, stride, same ? kernel / 2 : 0);

@@ -23,10 +23,6 @@ class Kernels : public testing::Test {
   }
 };
 
-int64_t up_to(Random& random, uint64_t most) {
-  return static_cast<int64_t>(1 + random.below(most));
-}
-
 at::Tensor wide(const at::Tensor& tensor) {
   return tensor.to(at::kDouble);
 }
@@ -185,7 +181,10 @@ TEST_F(Kernels, RowsThatWereQuantisedOnceGiveTheSameBits) {
   std::vector<int64_t> rows(333);
   for (Random random(0, "rows"); int64_t& row : rows) row = static_cast<int64_t>(random.below(700));
   const at::Tensor x = gather_rows(all, rows);
-  const QuantisedRows once = QuantisedRows::of(all).gather(rows);
+  const QuantisedRows room = QuantisedRows::with_room(700, 512);
+  for (int64_t first = 0; room.words.defined() && first < 700; first += 350)
+    room.put(first, all.narrow(0, first, 350));
+  const QuantisedRows once = room.gather(rows);
   // Where they exist, the floats are not read.
   EXPECT_TRUE(dense(once.words.defined() ? 0 * x : x, weight, weight[0],
                     {.lowest = Arithmetic::int7, .quantised = once})

@@ -144,6 +144,12 @@ struct HeadCost {
   /// The memory of a network that is so large that folds take turns. It is an InputError if the
   /// network does not fit the shape.
   std::function<uint64_t(const HeadShape&)> large_network;
+
+  /// Whether its rows are scaled as they are read. Any other head reads them again and again, or
+  /// sends them to a GPU, and so gets a scaled copy.
+  [[nodiscard]] bool scales_batches_on(nn::Device device) const {
+    return reads_batches && device.is_cpu();
+  }
 };
 
 /// A kind of classifier with its options, before it has seen any data.

@@ -12,7 +12,7 @@ class TrainingPlan {
  public:
   /// Refuses a head that cannot read such features.
   TrainingPlan(const HeadSettings& settings, Head head, const FeatureForm& form,
-               const Dataset& dataset, const Split& split);
+               const Dataset& dataset, const Split& split, nn::Device device);
 
   [[nodiscard]] const Head& head() const { return head_; }
   [[nodiscard]] const Segmenting& segmenting() const { return segmenting_; }
@@ -54,6 +54,7 @@ class TrainingPlan {
   const Dataset& dataset_;
   const Fold& fold_;
   Head head_;
+  nn::Device device_;
   int64_t copies_;
   Segmenting segmenting_;
   Preparation preparation_;

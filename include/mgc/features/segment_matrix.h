@@ -51,6 +51,8 @@ struct SegmentMatrix {
 
   /// Makes room for the rows that `offsets` and `width` call for.
   void allocate();
+  /// Sets `quantised`, which then serves these tracks alone.
+  void quantise(std::span<const size_t> tracks);
   [[nodiscard]] int64_t rows() const { return offsets.back(); }
   [[nodiscard]] int64_t rows_of(size_t track) const { return offsets[track + 1] - offsets[track]; }
   /// Whether each segment is a row of `values`.

@@ -12,7 +12,6 @@ namespace mgc::nn {
 /// Rows as a matrix multiplication in bytes takes them, for those that are multiplied many times.
 /// Both are undefined if the CPU's kernels have no such arithmetic for them.
 struct QuantisedRows {
-  static QuantisedRows of(const at::Tensor& matrix);
   /// Those that are never `put` take no memory.
   static QuantisedRows with_room(int64_t rows, int64_t width);
   void put(int64_t first_row, const at::Tensor& matrix) const;
@@ -31,16 +30,17 @@ struct DenseOptions {
   uint32_t seed = 0;
   /// For the matrix multiplication. The gradients take at least 16 bits.
   Arithmetic lowest = Arithmetic::float32;
-  /// The input's rows, if `lowest` is int7 and they are at hand. Only the backward pass then reads
-  /// the input. The result is the same without.
+  /// The input's rows, if `lowest` is int7 and they are at hand. The result is the same without.
+  /// Only the backward pass then needs the input itself, which may otherwise be undefined.
   QuantisedRows quantised;
   /// For a stack of heads, in place of `dropout`: see DropoutMasks.
   at::Tensor mask;
 };
 
-/// dropout(relu(x × weight + bias)) as one differentiable step: [batch, in] × [in, out]. Off the
-/// CPU's kernels it also takes a stack of heads, in which every tensor has a first dimension more.
-at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias,
+/// dropout(relu(input × weight + bias)) as one differentiable step: [batch, in] × [in, out]. Off
+/// the CPU's kernels it also takes a stack of heads, in which every tensor has a first dimension
+/// more.
+at::Tensor dense(const at::Tensor& input, const at::Tensor& weight, const at::Tensor& bias,
                  const DenseOptions& options);
 
 /// Zeroes a share `rate` of the values, and scales the others up. See DenseOptions for `seed`.

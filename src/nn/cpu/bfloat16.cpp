@@ -2,6 +2,8 @@
 
 #include <ATen/native/CPUBlas.h>
 
+#include <optional>
+
 #include "mgc/core/parallel.h"
 #include "nn/cpu/integer.h"
 
@@ -12,16 +14,21 @@ namespace {
 // [depth / 2, columns, 2].
 constexpr int64_t panel_columns = 64;
 
-}  // namespace
+std::optional<bool> overridden;
 
 bool has_amx() {
   static const bool found = at::native::cpublas::could_pack(at::kBFloat16);
   return found;
 }
 
-bool use_bfloat16(bool wanted) {
-  static const bool used = wanted;
-  return used;
+}  // namespace
+
+bool use_bfloat16() {
+  return overridden ? *overridden : has_amx();
+}
+
+void override_bfloat16(bool used) {
+  overridden = used;
 }
 
 void pack_bfloat16(const Matrix& matrix, PackedMatrix& packed) {

@@ -9,9 +9,10 @@ namespace mgc::nn::cpu {
 /// A frame's width must be a multiple of this, which is a row of an AMX tile.
 inline constexpr int64_t bfloat16_depth = 32;
 
-bool has_amx();
-/// Whether they take the place of bytes. The first call decides. Without AMX they are slow.
-bool use_bfloat16(bool wanted = false);
+/// Whether they take the place of bytes: where there is AMX, unless the choice of kernels
+/// overrides that. Without AMX they are slow.
+bool use_bfloat16();
+void override_bfloat16(bool used);
 
 void pack_bfloat16(const Matrix& matrix, PackedMatrix& packed);
 void multiply_bfloat16(const Matrix& left, const PackedMatrix& right, Output out,

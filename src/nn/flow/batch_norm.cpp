@@ -90,10 +90,13 @@ struct CpuChannelNorm : torch::autograd::Function<CpuChannelNorm> {
                       static_cast<float>(slopes[0]), static_cast<float>(slopes[1])},
                      saved[2]);
     const at::Tensor outer = gradients[0].contiguous();
-    const at::Tensor sums = sum_items(x, [&](int64_t item, double* own) {
-                              cpu::sum_channel_gradients(norm, item_of<float>(winners, item),
-                                                         item_of<float>(outer, item), own);
-                            }).to(at::kFloat);
+    const auto add = [&](int64_t item, double* own) {
+      cpu::sum_channel_gradients(norm, item_of<float>(winners, item), item_of<float>(outer, item),
+                                 own);
+    };
+    // A bare pool has nothing to learn.
+    const at::Tensor sums = context->needs_input_grad(1) ? sum_items(x, add).to(at::kFloat)
+                                                         : x.new_zeros({2, norm.channels});
     // What comes back through the batch's mean and variance.
     const at::Tensor terms = at::stack({sums[0], sums[1] * inverse.square()}) * saved[2][1] /
                              (x.numel() / norm.channels);
