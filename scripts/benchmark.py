@@ -29,7 +29,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 import peers
 from engines import Cut, OneLayer, export_ctranslate2, export_onnx, make_batches
-from families import LARGE, LARGER_CLAP, MAEST, MUQ, write_random_checkpoint
+from families import LARGE, LARGER_CLAP, MAEST, MUQ, open_reference, write_random_checkpoint
 from peer_jobs import TABLE_EPOCHS, TABLE_LAYER
 from peers import Measurement
 from reference import AST, distance
@@ -191,6 +191,7 @@ class Bench:
             export_ctranslate2(cut)
         operations = plain_operations(cut, files[0])
         sample = files[: self.peer_tracks]
+        resamples = open_reference(model, depth=0).rate != soundfile.info(files[0]).samplerate
 
         layouts_of: dict[tuple[str, str], list[tuple[int, int]]] = {}
 
@@ -208,7 +209,8 @@ class Bench:
                     :1214
                 ]
 
-            if program.startswith("CTranslate2"):
+            # Where each side resamples, the difference would be that of their filters.
+            if program.startswith("CTranslate2") or (resamples and program.startswith("mgc")):
                 return ""
             folder = program.removeprefix("mgc ")
             pairs = [(first_window(folder, file), first_window("transformers fp32", file)) for file in sample]

@@ -84,7 +84,7 @@ def by_count(work: Path, tracks: int, model: Path, threads: int) -> Commands:
         "`report`, CSV": ["report", sweep, "--out", work / "report.csv"],
         "`check`": ["check", sweep, "--expect", work / "report.csv"],
         "`compare`": ["compare", sweep],
-        "`probe`": ["probe", audio, "--model", model, *pool, "--out", work / "probe"],
+        "`probe`": ["probe", audio, "--model", model, "--split", "3fold", *pool, "--out", work / "probe"],
         "`embed`": ["embed", audio, "--model", model, *pool, "--out", work / "rows.npy"],
         "`audit`": ["audit", audio, *pool],
         "`export`": ["export", work / "run", "--out", work / "model.mgc"],
