@@ -44,7 +44,7 @@ CPU_INFO = Path("/proc/cpuinfo").read_text(encoding="utf-8")
 PYTORCH = [("transformers", "fp32"), ("torch.compile", "fp32")]
 PEERS = [*PYTORCH, ("ONNX Runtime", "fp32"), ("OpenVINO", "fp32"), ("ONNX Runtime", "int8")]
 BF16_PEERS = [("transformers", "bf16"), ("OpenVINO", "bf16")]
-# ONNX Runtime has no such switch.
+# ONNX Runtime has no such switch, and OpenVINO cannot take it: see engines.py.
 ONLY_AVX2 = {
     "MGC_KERNELS": "avx2",
     "ATEN_CPU_CAPABILITY": "avx2",

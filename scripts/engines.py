@@ -1,5 +1,6 @@
 """The ways in which Python users run an encoder, each cut off at the wanted layer."""
 
+import os
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -77,6 +78,8 @@ def with_onnx_runtime(cut: Cut, precision: str, threads: int) -> Encode:
 
 
 def with_openvino(cut: Cut, precision: str, threads: int) -> Encode:
+    # Held to AVX2 on a processor with AVX-512, it generates code that crashes.
+    os.environ.pop("ONEDNN_MAX_CPU_ISA", None)
     import openvino
 
     settings = {

@@ -101,10 +101,10 @@ def measure(
     ]
     for worker in workers:
         worker.start()
-    while any(worker.is_alive() for worker in workers):
-        if any(worker.exitcode for worker in workers):
-            raise RuntimeError("a peer failed")
+    while any(worker.is_alive() for worker in workers) and not any(worker.exitcode for worker in workers):
         time.sleep(0.05)
+    if any(codes := [worker.exitcode for worker in workers]):
+        raise RuntimeError(f"a peer failed with the exit codes {codes}: {prepare.__name__}{arguments}")
     figures = [results.get(timeout=10) for _ in workers]
     return Measurement(max(seconds for seconds, _ in figures), sum(peak for _, peak in figures))
 
